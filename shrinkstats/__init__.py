@@ -1,0 +1,1 @@
+"""Shrinkage regression through R-style formulas."""

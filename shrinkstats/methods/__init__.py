@@ -1,0 +1,1 @@
+"""The fitting methods: each is a grid of candidates and the coefficients along it."""
