@@ -1,0 +1,1 @@
+"""Summaries, plots and reports, made from plain tables that know nothing of the models."""
