@@ -4,7 +4,7 @@ import html
 import re
 import unicodedata
 
-NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+|inf)(e[-+]?\d+)?%?")
+NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+|inf)(e[-+]\d\d+)?%?")
 
 _MARKDOWN_INLINE = re.compile(r"[\\`*_\[\]|$~#]")
 _MARKDOWN_BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=]+(?: |$)))")

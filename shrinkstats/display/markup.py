@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from shrinkstats.display.escaping import NUMBER, escape_html, escape_latex, escape_markdown
-from shrinkstats.display.layout import Facts, fact_rows, panels, side_by_side, text_width, wrap
+from shrinkstats.display.layout import Facts, column_widths, fact_rows, panels, side_by_side, wrap
 
 # Styles are inline because notebooks and mail programs drop style sheets. They name no colour,
 # so dark themes work.
@@ -48,9 +48,10 @@ def html_table(header: Sequence[str], rows: Sequence[Sequence[str]], title: str 
 def latex_facts(left: Facts, right: Facts) -> str:
     """Set two lists of facts side by side, or one under the other where they do not fit."""
     rows = fact_rows(left, right)
-    # Prose is narrower than digits, so facts may run to more characters than a table.
-    if sum(max(map(text_width, column)) for column in zip(*rows, strict=True)) <= 84:
-        return _tabular("lllr", [_latex_row(row) for row in rows])
+    joined = [[label, value, f"{other} {figure}"] for label, value, other, figure in rows]
+    if sum(column_widths(joined)) <= _LATEX_COLUMNS:
+        template = r"{} & {} & {}\hfill\ {} \\"
+        return _tabular("lll", [template.format(*map(escape_latex, row)) for row in rows])
     half = _LATEX_COLUMNS // 2
     stacked = [side_by_side([wrap(a, half), wrap(b, half)]) for a, b in (*left, *right)]
     return _tabular("lr", [_latex_row(line) for fact in stacked for line in fact])
