@@ -1,0 +1,173 @@
+"""The term operators of Wilkinson and Rogers (1973), with R's meanings.
+
+Main effects stay in one array, so that a selector of any width costs no loop in Python.
+"""
+
+import itertools
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.arrays import Ints
+from shrinkstats.errors import FormulaError, LimitError
+from shrinkstats.formula.axis import wavelengths
+from shrinkstats.formula.binding import Binder
+from shrinkstats.formula.diagnosis import warn
+from shrinkstats.formula.limits import MAX_INTERACTION_ORDER, MAX_INTERACTIONS, check_memory
+from shrinkstats.formula.syntax import Chain, Leaf, Syntax
+
+Term = tuple[int, ...]
+
+
+class Terms(NamedTuple):
+    """Distinct terms in order of appearance, as the binder's numbers for their variables."""
+
+    mains: Ints
+    interactions: dict[frozenset[int], Term]
+
+    @property
+    def size(self) -> int:
+        """The number of terms."""
+        return len(self.mains) + len(self.interactions)
+
+    def listed(self) -> list[Term]:
+        """Return the terms one by one."""
+        return [*zip(self.mains.tolist()), *self.interactions.values()]
+
+    def variables(self) -> Term:
+        """Return every variable that occurs in a term."""
+        return tuple(dict.fromkeys(itertools.chain.from_iterable(self.listed())))
+
+
+_NO_TERMS = Terms(np.empty(0, dtype=int), {})
+
+
+class Expansion:
+    """Expands one side of a formula into its terms, and notes what it says of the intercept."""
+
+    def __init__(self, binder: Binder, syntax: Syntax) -> None:
+        self._binder, self._syntax = binder, syntax
+        self._n_formed = 0
+        self.intercept = True
+
+    def expand(self, node: Leaf | Chain, adding: bool = True) -> Terms:
+        """Return the terms of ``node``; ``adding`` is False inside what is subtracted."""
+        if isinstance(node, Leaf):
+            return self._leaf(node, adding)
+        terms = _NO_TERMS
+        for symbol, links in itertools.groupby(node, key=lambda link: link[0]):
+            operands = [operand for _, operand in links]
+            if symbol == "+":
+                terms = _union([terms, *(self.expand(operand, adding) for operand in operands)])
+            elif symbol == "-":
+                removed = _union([self.expand(operand, not adding) for operand in operands])
+                terms = _difference(terms, removed)
+            else:
+                for operand in operands:
+                    if symbol == "^":
+                        terms = self._power(terms, operand)
+                    else:
+                        terms = self._interact(symbol, terms, self.expand(operand, adding))
+        return terms
+
+    def _leaf(self, leaf: Leaf, adding: bool) -> Terms:
+        if leaf.kind != "value":
+            return Terms(self._binder.variables(leaf, self._syntax), {})
+        if leaf.code not in ("0", "1"):
+            raise FormulaError(
+                f"The number {leaf.code} is not a term. Put a column's name in backticks, "
+                f"`{leaf.code}`; choose a range with cols(900, 1700); do arithmetic inside I()."
+            )
+        self.intercept = (leaf.code == "1") == adding
+        return _NO_TERMS
+
+    def _interact(self, symbol: str, left: Terms, right: Terms) -> Terms:
+        if not left.size or not right.size:
+            raise FormulaError(
+                f"{symbol!r} needs a term on each side, not 0 or 1. Do arithmetic inside I(), "
+                "as in I(1/x)."
+            )
+        if symbol == ":" and left.size == right.size == 1:
+            self._warn_if_range((*left.variables(), *right.variables()))
+        self._reserve({"/": right.size, "in": left.size}.get(symbol, left.size * right.size))
+        firsts = [left.variables()] if symbol == "/" else left.listed()
+        seconds = [right.variables()] if symbol == "in" else right.listed()
+        products = _collect(first + second for first in firsts for second in seconds)
+        kept = {"*": [left, right], "/": [left]}.get(symbol, [])
+        return _union([*kept, products])
+
+    def _power(self, base: Terms, exponent: Leaf | Chain) -> Terms:
+        if not (isinstance(exponent, Leaf) and exponent.code.isdigit() and float(exponent.code)):
+            raise FormulaError(
+                "'^' between terms needs a whole number, as in (a + b + c)^2. "
+                "For a power of a column, write I(x^0.5)."
+            )
+        if base.size == 1:
+            label = ":".join(self._binder.expression(v, "cells").label for v in base.variables())
+            warn(f"{label}^{exponent.code} is just {label}, as in R. For a power, use I(x^2).")
+        highest = int(min(float(exponent.code), base.size))
+        _check_order(min(highest, len(base.variables())))
+        sizes = range(2, highest + 1)
+        self._reserve(sum(math.comb(base.size, size) for size in sizes[:MAX_INTERACTION_ORDER]))
+        self._reserve(sum(math.comb(base.size, size) for size in sizes[MAX_INTERACTION_ORDER:]))
+        listed = base.listed()
+        groups = (group for size in sizes for group in itertools.combinations(listed, size))
+        return _union([base, _collect(sum(group, ()) for group in groups)])
+
+    def _reserve(self, count: int) -> None:
+        self._n_formed += count
+        if self._n_formed > MAX_INTERACTIONS:
+            raise LimitError(
+                f"The formula expands to {self._n_formed:,} or more interactions; the limit is "
+                f"{MAX_INTERACTIONS:,}. Cross fewer columns, or lower the power."
+            )
+        check_memory(len(self._binder.table.frame), count, "The interactions")
+
+    def _warn_if_range(self, variables: Term) -> None:
+        if len(variables) == 2 and max(variables) < self._binder.n_columns:
+            names = [self._binder.table.header[variable] for variable in variables]
+            first, last = wavelengths(names)
+            if not np.isnan(first + last):
+                warn(
+                    f"`{names[0]}`:`{names[1]}` is the product of two columns. "
+                    f"For the range between them, write cols({first:g}, {last:g})."
+                )
+
+
+def _check_order(order: int) -> None:
+    if order > MAX_INTERACTION_ORDER:
+        raise LimitError(
+            f"The formula has an interaction of {order} variables; the limit is "
+            f"{MAX_INTERACTION_ORDER}. Lower the power, or multiply numeric columns inside I()."
+        )
+
+
+def _collect(products: Iterable[Term]) -> Terms:
+    found: dict[frozenset[int], Term] = {}
+    for product in products:
+        key = frozenset(product)
+        found.setdefault(key, product if len(key) == len(product) else (*dict.fromkeys(product),))
+    _check_order(max(map(len, found), default=0))
+    mains = [found.pop(key)[0] for key in list(found) if len(key) == 1]
+    return Terms(np.array(mains, dtype=int), found)
+
+
+def _union(parts: list[Terms]) -> Terms:
+    parts = [part for part in parts if part.size]
+    if len(parts) <= 1:
+        return parts[0] if parts else _NO_TERMS
+    interactions: dict[frozenset[int], Term] = {}
+    for part in parts:
+        for key, term in part.interactions.items():
+            interactions.setdefault(key, term)
+    return Terms(pd.unique(np.concatenate([part.mains for part in parts])), interactions)
+
+
+def _difference(terms: Terms, removed: Terms) -> Terms:
+    return Terms(
+        terms.mains[~np.isin(terms.mains, removed.mains)],
+        {key: term for key, term in terms.interactions.items() if key not in removed.interactions},
+    )

@@ -1,0 +1,103 @@
+"""Lay terms out as columns, choosing for each factor between contrasts and a column a level."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.arrays import Bools
+from shrinkstats.formula.algebra import Term, Terms
+from shrinkstats.formula.layout import Layout, Piece, Product, piece_width
+from shrinkstats.formula.limits import check_memory
+from shrinkstats.formula.variables import Variable
+
+
+def lay_out(
+    header: pd.Index,
+    terms: Terms,
+    is_plain: Bools,
+    variables: dict[int, Variable],
+    unpenalized: Terms,
+    *,
+    intercept: bool,
+    one_hot: bool,
+    n_rows: int,
+) -> Layout:
+    """Order the terms by degree, then as written; ``is_plain`` main effects are mere copies."""
+    interactions = sorted(terms.interactions.values(), key=len)
+    is_free = np.concatenate(
+        [
+            np.isin(terms.mains, unpenalized.mains) if unpenalized.size else is_plain & False,
+            np.array([frozenset(t) in unpenalized.interactions for t in interactions], dtype=bool),
+        ]
+    )
+    computed: list[tuple[int, Term]] = [
+        *((at, (int(terms.mains[at]),)) for at in np.flatnonzero(~is_plain).tolist()),
+        *enumerate(interactions, start=len(terms.mains)),
+    ]
+    spanned: set[frozenset[int]] = {frozenset()} if intercept else set()
+    if interactions:
+        spanned.update(frozenset([main]) for main in terms.mains[is_plain].tolist())
+
+    widths = np.ones(len(is_free), dtype=int)
+    pieces, total = [], len(is_free)
+    for at, term in computed:
+        shrunk = one_hot and not is_free[at]
+        factors = [v for v in term if _takes_contrasts(variables[v], shrunk, len(term))]
+        pieces.append(_pieces(term, factors, spanned))
+        width = sum(piece_width(piece, variables) for piece in pieces[-1])
+        total += width - 1
+        if width > 1:
+            check_memory(n_rows, total, "The design")
+        widths[at] = width
+    check_memory(n_rows, total, "The design")
+
+    stops = np.cumsum(widths)
+    products = [
+        Product(int(stops[at] - widths[at]), int(stops[at]), term, its_pieces)
+        for (at, term), its_pieces in zip(computed, pieces, strict=True)
+        if widths[at]
+    ]
+    plain_at = stops[: len(is_plain)][is_plain] - 1
+    return Layout(
+        header, terms.mains[is_plain], plain_at, variables, products, np.repeat(is_free, widths)
+    )
+
+
+def _takes_contrasts(variable: Variable, shrunk: bool, degree: int) -> bool:
+    """Under shrinkage, a reference level is harmless only in a two-level main effect."""
+    if variable.levels is None:
+        return False
+    if not shrunk or variable.contrasts is not None or len(variable.levels) == 1:
+        return True
+    return len(variable.levels) == 2 and degree == 1
+
+
+def _pieces(term: Term, factors: list[int], spanned: set[frozenset[int]]) -> tuple[Piece, ...]:
+    """Return the columns that a term adds to those spanned so far, and record them as spanned.
+
+    A factor's levels span a constant and its contrasts, so a term spans one product of contrasts
+    for each subset of its factors. The subsets not yet spanned are kept, and two that differ by
+    one factor merge into a piece with all of that factor's levels.
+    """
+    others = frozenset(term).difference(factors)
+    pieces: list[dict[int, bool]] = []
+    for size in range(len(factors) + 1):
+        for subset in itertools.combinations(factors, size):
+            if (key := others.union(subset)) not in spanned:
+                spanned.add(key)
+                _merge_into(pieces, dict.fromkeys(subset, False))
+    return tuple(
+        tuple((v, piece.get(v, True)) for v in term if v in piece or v in others)
+        for piece in pieces
+    )
+
+
+def _merge_into(pieces: list[dict[int, bool]], new: dict[int, bool]) -> None:
+    for piece in pieces:
+        if len(new) == len(piece) + 1 and piece.items() <= new.items():
+            (extra,) = new.keys() - piece.keys()
+            if not new[extra]:
+                pieces.remove(piece)
+                return _merge_into(pieces, new | {extra: True})
+    return pieces.append(new)

@@ -1,0 +1,140 @@
+"""Recognise a misread file or a misspelt name from the frame that arrived, to explain an error."""
+
+import inspect
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.arrays import Floats, Ints
+from shrinkstats.errors import DataError, ShrinkstatsWarning, suggestion
+from shrinkstats.formula.cells import quote
+from shrinkstats.formula.syntax import Syntax
+from shrinkstats.formula.tables import Table
+
+_SEPARATORS = {";": '";"', "\t": r'"\t"', "|": '"|"', ",": '","', " ": r'r"\s+"'}
+_TITLE_ROWS = 20
+_SUGGESTED_FROM = 2000  # fuzzy matching is slow, so wide tables offer only their two ends
+
+
+def warn(message: str) -> None:
+    """Warn, pointing at the first caller outside the package."""
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").startswith("shrinkstats."):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, ShrinkstatsWarning, stacklevel=level)
+
+
+def why_absent(name: str, table: Table) -> str:
+    """Return a sentence or two on why the table has no column ``name``."""
+    names: list[str] = table.names.tolist()
+    folded = name.strip().casefold()
+    for known in names:
+        if known.strip("\ufeff\"' \t\xa0").casefold() == folded:
+            stray = known.casefold() != name.casefold()
+            fix = " Its header has stray spaces or quotes: strip them from data.columns."
+            return f" Did you mean {known!r}?" + (fix if stray else "")
+    if name in table.frame.index.names:
+        return " It is the table's index: call data.reset_index() first."
+    if misread := why_misread(table, name):
+        return misread
+    if len(names) > _SUGGESTED_FROM:
+        names = names[: _SUGGESTED_FROM // 2] + names[-_SUGGESTED_FROM // 2 :]
+    listed = ", ".join(f"{known!r:.40}" for known in names[:8]) + (", ..." * (len(names) > 8))
+    return suggestion(name, names) or f" The columns are {listed}."
+
+
+def why_misread(table: Table, name: str) -> str:
+    """Return how the file was misread if ``name`` lies inside a header or among the data."""
+    wanted = name.strip().casefold()
+
+    def holds(text: object, separator: str) -> bool:
+        return wanted in (part.strip("\"' ") for part in str(text).casefold().split(separator))
+
+    top = table.frame.iloc[:_TITLE_ROWS, :_SUGGESTED_FROM]
+    for separator, spelled in _SEPARATORS.items():
+        suspects = table.names[:1] if separator != " " or len(table.names) == 1 else []
+        if any(holds(joined, separator) for joined in suspects):
+            return (
+                f" The header {table.names[0]!r:.60} holds several names, so the file was split "
+                f"at the wrong character: read it with sep={spelled}."
+            )
+    for at, (label, row) in enumerate(zip(top.index, top.to_numpy(object), strict=True)):
+        cells = [*(label if isinstance(label, tuple) else [label]), *row]
+        texts = [cell for cell in cells if isinstance(cell, str)]
+        if any(holds(text, separator) for text in texts for separator in ";\t|,"):
+            place = f"data row {at + 1}" if at else "the first data row"
+            return (
+                f" The column names appear in {place}, so the file starts with a title: read it "
+                f"with skiprows={at + 1}, plus one for each blank line above the names."
+            )
+    if pd.to_numeric(table.names[:3], errors="coerce").notna().all():
+        return " The column names are numbers: if the file has no header, read it with names=[...]."
+    return ""
+
+
+def backtick_hint(formula: str, table: Table) -> str:
+    """Point out a column whose name stands in the formula without the backticks it needs."""
+    for name in sorted(table.names[:_SUGGESTED_FROM], key=len, reverse=True):
+        needs_them = quote(name) != name and not name.strip().replace(".", "").isalnum()
+        if needs_them and name.strip() and name in formula and quote(name) not in formula:
+            return f" To use the column {name!r}, put it in backticks: {quote(name)}."
+    return ""
+
+
+def warn_of_names_read_as_operators(syntax: Syntax, table: Table) -> None:
+    """Warn where a stretch such as ``Cu/Zn`` is also the name of a column."""
+    stretches = re.findall(r"\w+(?:[-+/:*^]\w+)+", syntax.masked)
+    stretches += [part.strip() for part in re.split("[+~]", syntax.masked)]
+    for stretch in dict.fromkeys(stretches):
+        if not stretch.isalnum() and not re.fullmatch(r"\w*", stretch):
+            name = syntax.label(stretch)
+            if name in table.names:
+                warn(
+                    f"{name} was read as formula syntax, but a column has that name. "
+                    f"To use the column, put it in backticks: {quote(name)}."
+                )
+
+
+def check_not_shifted(table: Table) -> None:
+    """Refuse a frame whose rows had one field more than its header, which shifts every name."""
+    frame = table.frame
+    if frame.index.name is not None or frame.index.dtype.kind in "iuM" or frame.index.nlevels > 1:
+        return
+    if frame.shape[1] > 1 and frame.iloc[:, -1].isna().all():
+        raise DataError(
+            f"The last column, {table.names[-1]!r}, is empty and the index holds data. Rows that "
+            "end in a separator shift every name by one column: read the file with "
+            "index_col=False. If the names are right, drop the empty column."
+        )
+
+
+def check_selected_have_names(table: Table, selected: Ints) -> None:
+    """Refuse a column without a header that a selector swept up."""
+    unnamed = table.names.str.startswith("Unnamed: ") | (table.names == "")
+    for position in selected[unnamed[selected]][:1]:
+        name = table.names[position]
+        if table.column(position).isna().all():
+            cause = "is empty and has no header, as when rows end in a separator: drop it"
+        elif position == 0:
+            cause = "looks like a saved row index: read the file with index_col=0"
+        else:
+            cause = "has no header: name it, or check the file for a title row"
+        raise DataError(f"Column {name!r} {cause}, or leave it out with - {quote(name)}.")
+
+
+def check_no_total_row(x: Floats, y: Floats, index: pd.Index) -> None:
+    """Refuse a last row that is the sum of the others in every column."""
+
+    def is_total(values: Floats) -> bool:
+        total = values[:-1].sum(axis=0)
+        return bool((np.abs(values[-1] - total) <= 1e-9 * np.abs(total)).all())
+
+    # Few rows, or rows of zeros and ones, can add up by chance.
+    if len(y) > 3 and x.size and y.size and is_total(y) and is_total(x):
+        if (np.count_nonzero(y[:-1], axis=0) > 2).all() and y[-1].all():
+            raise DataError(
+                f"The last row, {index[-1:].tolist()[0]!r}, is the sum of the rows above it, so "
+                "it seems to hold totals. Drop it, as with skipfooter=1."
+            )

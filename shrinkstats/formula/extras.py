@@ -1,0 +1,62 @@
+"""Options with a value for each row: weights, groups, strata and fold labels."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.errors import OptionError
+from shrinkstats.formula.cells import to_numbers
+from shrinkstats.formula.diagnosis import why_absent
+from shrinkstats.formula.tables import Table
+
+
+def read_extras(
+    extras: Mapping[str, object], table: Table
+) -> tuple[dict[str, pd.Series], list[int]]:
+    """Return each option's values on the table's rows, and the positions of the columns named."""
+    columns, named = {}, []
+    for option, given in extras.items():
+        if pd.api.types.is_scalar(given):
+            if (name := str(given)) not in table.header:
+                raise OptionError(f"{option}={given!r} is not a column.{why_absent(name, table)}")
+            named.append(table.header.get_loc(name))
+            column = table.column(named[-1])
+        else:
+            column = _aligned(option, given, table.frame.index).rename(option)
+        if option == "weights":
+            column = _weights(column)
+        elif isinstance(column.dtype, pd.StringDtype):
+            column = column.str.strip()
+        columns[option] = column
+    return columns, named
+
+
+def _aligned(option: str, given: object, index: pd.Index) -> pd.Series:
+    if not isinstance(given, pd.Series):
+        if np.ndim(given) != 1 or len(given) != len(index):  # type: ignore[arg-type]
+            raise OptionError(
+                f"{option} must be a column's name, or have one value for each of the "
+                f"{len(index)} rows; its shape is {np.shape(given)}."
+            )
+        values = given if isinstance(given, list | tuple) else np.asarray(given)
+        return pd.Series(values, index=index, copy=True)
+    if given.index.equals(index):
+        return given
+    if not (given.index.is_unique and index.is_unique and index.isin(given.index).all()):
+        raise OptionError(
+            f"{option} is a Series whose index does not match the table's. Align it, or pass "
+            "its .to_numpy() to match the rows by position."
+        )
+    return given.reindex(index)
+
+
+def _weights(column: pd.Series) -> pd.Series:
+    is_numeric = column.dtype.kind in "fiub"
+    weights = column.to_numpy(np.float64, na_value=np.nan) if is_numeric else to_numbers(column)
+    for row in np.flatnonzero((weights < 0) | np.isinf(weights))[:1]:
+        raise OptionError(
+            f"weights must be finite and not negative, but row "
+            f"{column.index[row : row + 1].tolist()[0]!r} has {weights[row]:g}."
+        )
+    return pd.Series(weights, index=column.index, name=column.name)

@@ -1,0 +1,166 @@
+"""Pretreatments of spectra, which work along each row, and substitution below detection limits."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.arrays import EPS, Floats
+from shrinkstats.formula.axis import wavelengths
+from shrinkstats.formula.cells import quote, read_censored
+from shrinkstats.formula.tables import finite_rows
+from shrinkstats.formula.values import Block, Site, numeric, whole
+
+# Steps of an axis may differ by this share, as rounded headers do, and still count as even.
+_EVEN_STEPS = 0.1
+
+
+def snv(x: Block) -> Block:
+    """Standard normal variate (Barnes, Dhanoa and Lister 1989): (x - mean) / sd of each row."""
+    values = _spectra(x, 2)
+    centred, _, spread = _centre_rows(values)
+    centred /= np.sqrt(spread / (values.shape[1] - 1))
+    return replace(x, values=centred)
+
+
+def msc(x: Block, reference: Any = None, *, _site: Site) -> Block:
+    """Multiplicative scatter correction (Geladi, MacDougall and Martens 1985): (x - a) / b.
+
+    Each row is regressed on the reference r, x = a + b r. By default r is the training mean.
+    """
+    values = _spectra(x, 2)
+    if reference is None:
+        if not _site.state:
+            _site.state["reference"] = _site.training(values).mean(axis=0)
+        reference = _site.state["reference"]
+    reference = np.asarray(reference, dtype=np.float64)
+    if reference.shape != values.shape[1:]:
+        raise ValueError(f"the reference needs one value for each of {values.shape[1]} columns")
+    shape, level, size = _centre_rows(reference[None, :])
+    if np.isnan(size).any():
+        raise ValueError("the reference spectrum is flat, as it is for centred data")
+    centred, _, spread = _centre_rows(values)
+    centred /= np.where(np.isnan(spread), np.nan, centred @ shape.T / size)
+    centred += level
+    return replace(x, values=centred)
+
+
+def savgol(
+    x: Block, window: int = 11, order: int = 2, deriv: int = 0, delta: float = 1, *, _site: Site
+) -> Block:
+    """Savitzky and Golay (1964): the value or derivative of a moving polynomial fit.
+
+    Derivatives are in column order, with columns ``delta`` apart. The ends keep their columns.
+    """
+    from scipy.signal import savgol_filter
+
+    window = whole(window, "the window", 3, _spectra(x, 3).shape[1])
+    if window % 2 == 0:
+        raise ValueError(f"the window must be odd, such as {window - 1}")
+    order = whole(order, "the order", 0, window - 1)
+    deriv = whole(deriv, "deriv", 0, order)
+    _note_axis(x, _site, directed=deriv % 2 == 1 and delta > 0)
+    return _on_finite_rows(x, lambda rows: savgol_filter(rows, window, order, deriv, float(delta)))
+
+
+def diff(x: Block, order: int = 1, *, _site: Site) -> Block:
+    """Differences between neighbouring columns, each named after the later column."""
+    values = _spectra(x, 2)
+    order = whole(order, "the order", 1, values.shape[1] - 1)
+    _note_axis(x, _site, directed=order % 2 == 1)
+    names = None if x.names is None else x.names[order:]
+    return replace(x, values=np.diff(values, order), names=names)
+
+
+def detrend(x: Block, order: int = 1) -> Block:
+    """Residuals of each row from a polynomial in wavelength (Barnes et al. 1989 use order 2)."""
+    values = _spectra(x, 2)
+    order = whole(order, "the order", 0, min(values.shape[1] - 2, 20))
+    axis = _axis(x)
+    if axis is None or len(np.unique(axis)) < len(axis):
+        axis = np.arange(values.shape[1], dtype=np.float64)
+    scaled = 2 * (axis - axis.min()) / np.ptp(axis) - 1
+    basis = np.linalg.qr(np.polynomial.legendre.legvander(scaled, order)).Q
+    return replace(x, values=values - values @ basis @ basis.T)
+
+
+def lod(x: pd.DataFrame, limit: Any = None, fraction: float = 0.5, *, _site: Site) -> Block:
+    """Put ``fraction`` of the detection limit in cells such as ``<0.05`` or ``< LOD``.
+
+    ``limit``, a number or a column, serves the cells that do not state their own.
+    """
+    if not isinstance(x, pd.DataFrame):
+        raise TypeError("it takes a column as it stands; write log(lod(x)), not lod(log(x))")
+    if not isinstance(fraction, int | float) or not 0 <= fraction <= 1:
+        raise ValueError("fraction must be a number from 0 to 1")
+    limits = np.asarray(limit.values if isinstance(limit, Block) else limit, dtype=np.float64)
+    if (limits <= 0).any():
+        raise ValueError("limit must be positive")
+    read = [read_censored(column) for _, column in x.items()]
+    values, below = (np.column_stack(part) for part in zip(*read, strict=True))
+    values = np.where(np.isnan(values), limits, values)
+    for row, column in np.argwhere(np.isnan(values))[:1]:
+        raise ValueError(
+            f"the cell {x.iat[row, column]!r} (row {x.index.tolist()[row]!r}) states no limit; "
+            f"give one, as in lod({quote(x.columns[column])}, limit=0.05)"
+        )
+    values[below] *= fraction
+    _site.notes.append(
+        f"{_site.label}: {below.sum()} of {below.size} values were below the detection limit "
+        f"and were replaced by {fraction:g} times the limit."
+    )
+    several = x.shape[1] > 1
+    return Block(values, x.columns.tolist() if several else None, separate=several)
+
+
+def _spectra(x: Block, at_least: int) -> Floats:
+    values = numeric(x).values
+    if values.shape[1] < at_least:
+        raise ValueError(
+            f"it works along each row, so it needs {at_least} or more columns, "
+            "such as cols(850, 1050)"
+        )
+    return values
+
+
+def _centre_rows(values: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return centred rows, their means, and their sums of squares (NaN for a flat row)."""
+    means = values.mean(axis=1, keepdims=True)
+    centred = values - means
+    squares = np.einsum("ij,ij->i", centred, centred)[:, None]
+    squares[squares <= values.shape[1] * (values.shape[1] * EPS * means) ** 2] = np.nan
+    return centred, means, squares
+
+
+def _on_finite_rows(x: Block, treat: Callable[[Floats], Floats]) -> Block:
+    """Keep a row that is not finite from stopping or spoiling the others."""
+    finite = finite_rows(x.values)[:, None]
+    if finite.all():
+        return replace(x, values=treat(x.values))
+    return replace(x, values=np.where(finite, treat(np.where(finite, x.values, 0)), np.nan))
+
+
+def _axis(x: Block) -> Floats | None:
+    if x.names is None or not x.separate:
+        return None
+    axis = wavelengths(x.names)
+    return None if np.isnan(axis).any() else axis
+
+
+def _note_axis(x: Block, site: Site, directed: bool) -> None:
+    # Only the first build, on all rows, reports notes.
+    if not isinstance(site.train, slice) or (axis := _axis(x)) is None:
+        return
+    steps = np.diff(axis)
+    if np.ptp(steps) > _EVEN_STEPS * np.abs(steps).max():
+        site.notes.append(
+            f"{site.label} treats its columns as evenly spaced, but their steps range from "
+            f"{steps.min():g} to {steps.max():g}."
+        )
+    if directed and (steps < 0).all():
+        site.notes.append(
+            f"{site.label} runs in column order, along a falling axis, so its sign is opposite "
+            "to that of the derivative by wavelength."
+        )

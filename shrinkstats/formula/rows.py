@@ -1,0 +1,119 @@
+"""Choose the rows that a fit can use, and explain those that it cannot."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.arrays import Bools, Floats, Ints
+from shrinkstats.errors import DataError, FormulaError
+from shrinkstats.formula.cells import present
+from shrinkstats.formula.expressions import Call, Evaluator, Expression, Inputs, walk
+from shrinkstats.formula.tables import Chunks, Table, finite_rows
+from shrinkstats.formula.values import Block, Factor
+
+
+def complete_rows(
+    table: Table, plain: Chunks, read: list[Inputs], extras: dict[str, pd.Series], missing: str
+) -> Bools:
+    """Return which rows have every value. An infinite one is an error, not a gap."""
+    complete = plain.finite_rows()
+    for inputs in read:
+        complete &= inputs.complete()
+    for column in extras.values():
+        complete &= present(column)
+    if complete.all():
+        return complete
+
+    for positions, rows, values in _numeric_parts(plain, read):
+        suspects = np.flatnonzero(~complete[rows])
+        if (infinite := np.isinf(values[suspects])).any():
+            row, column = np.argwhere(infinite)[0]
+            raise DataError(
+                f"Column {table.header[positions[column]]!r} is infinite in row "
+                f"{row_label(table.frame.index[rows], suspects[row])}. Correct it, or set it to "
+                "NaN to leave the row out."
+            )
+    if missing == "raise" or not complete.any():
+        gaps = _gaps(table, plain, read, extras)
+        if missing == "raise":
+            row = row_label(table.frame.index, int(complete.argmin()))
+            raise DataError(
+                f"Values are missing, first in row {row}: {gaps}. "
+                'Fill them in, or use missing="drop" to leave those rows out.'
+            )
+        raise DataError(f"No row is complete. Values are missing: {gaps}. Leave such columns out.")
+    return complete
+
+
+def row_label(index: pd.Index, position: int) -> str:
+    """Return a row's label as a message shows it."""
+    return repr(index[position : position + 1].tolist()[0])
+
+
+def _numeric_parts(plain: Chunks, read: list[Inputs]) -> Iterator[tuple[Ints, slice, Floats]]:
+    yield from ((plain.positions, rows, values) for rows, values in plain)
+    yield from ((inputs.positions, slice(None), inputs.numbers) for inputs in read)
+
+
+def _gaps(table: Table, plain: Chunks, read: list[Inputs], extras: dict[str, pd.Series]) -> str:
+    """List the columns that lack the most values."""
+    counts = np.zeros(len(table.header), dtype=int)
+    counts[plain.positions] = sum(np.isnan(values).sum(axis=0) for _, values in plain)
+    for inputs in read:
+        counts[inputs.positions] = np.isnan(inputs.numbers).sum(axis=0)
+        for position in [*inputs.factors, *inputs.cells]:
+            counts[position] = (~present(table.column(position))).sum()
+    worst = {table.header[at]: counts[at] for at in np.argsort(-counts, kind="stable")[:5]}
+    worst |= {column.name: (~present(column)).sum() for column in extras.values()}
+    return ", ".join(f"{count:,} in {name!r}" for name, count in worst.items() if count)
+
+
+def check_finite(values: Floats, names: Callable[[], Sequence[str]], index: pd.Index) -> None:
+    """Refuse computed columns that are not finite; ``names`` returns their labels."""
+    if not (finite := finite_rows(values)).all():
+        row = int(finite.argmin())
+        column = int(np.isfinite(values[row]).argmin())
+        others = f" and {(~finite).sum() - 1:,} more" * bool((~finite).sum() > 1)
+        raise DataError(
+            f"{names()[column]} is not finite in row {row_label(index, row)}{others}, as comes of "
+            "a log or root of zero or less, a division by zero, or a flat spectrum. Change the "
+            "term, or leave out those rows."
+        )
+
+
+def check_rows_stand_alone(expressions: list[Expression], evaluate: Evaluator) -> None:
+    """Refuse a user's function whose result for a row depends on the other rows.
+
+    Such a function would be recomputed from the new rows at prediction.
+    """
+    n_rows = len(evaluate.inputs.numbers)
+    for call in walk(expressions):
+        if not (isinstance(call, Call) and call.is_users):
+            continue
+        together = evaluate(call)
+        samples = [[0], [n_rows // 2], [n_rows - 1], list(range(n_rows))[:: -(n_rows // 50 + 2)]]
+        for rows in map(np.array, samples if isinstance(together, Block | Factor) else []):
+            alone = Evaluator(evaluate.inputs.take(rows), evaluate.functions, evaluate.states)
+            try:
+                agrees = _same(together, alone(call), rows)
+            except FormulaError:
+                agrees = False
+            if not agrees:
+                raise FormulaError(
+                    f"{call.label} gives a row another value when the other rows change, so it "
+                    "could not be repeated on new rows. Use center(), scale(), mean() and the "
+                    "like, which remember what they learn, or a formulaic stateful_transform."
+                )
+
+
+def _same(together: Block | Factor, alone: object, rows: Ints) -> bool:
+    if isinstance(together, Factor):
+        return isinstance(alone, Factor) and np.array_equal(
+            alone.recoded(together.levels)[0], together.codes[rows]
+        )
+    expected = together.values[rows]
+    if not isinstance(alone, Block) or alone.values.shape != expected.shape:
+        return False
+    size = np.abs(expected[np.isfinite(expected)]).max(initial=0)
+    return np.allclose(alone.values, expected, rtol=1e-6, atol=1e-9 * size, equal_nan=True)

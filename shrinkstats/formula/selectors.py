@@ -1,0 +1,61 @@
+"""Selectors, which choose many columns at once by their headers."""
+
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.arrays import Ints
+from shrinkstats.errors import FormulaError
+from shrinkstats.formula.axis import wavelengths
+from shrinkstats.formula.diagnosis import why_absent
+from shrinkstats.formula.tables import Table
+
+
+def cols(table: Table, ends: list[Any]) -> Ints:
+    """Select by the number in the header, or by position between two names; both ends count."""
+    if len(ends) == 2 and all(isinstance(end, numbers.Real) for end in ends):
+        axis = wavelengths(table.header)
+        chosen = np.flatnonzero((axis >= min(ends)) & (axis <= max(ends)))
+        if len(chosen):
+            return chosen
+        found = "No header is a number such as 850 or '850 nm': give two names instead."
+        if not np.isnan(axis).all():
+            found = f"The numbered headers run from {np.nanmin(axis):g} to {np.nanmax(axis):g}."
+        raise FormulaError(f"cols({ends[0]}, {ends[1]}) selects no columns. {found}")
+    if len(ends) != 2 or not all(isinstance(end, str) for end in ends):
+        raise FormulaError(
+            'cols() takes two numbers or two names: cols(850, 1050), cols("a", "b").'
+        )
+    for name in ends:
+        if name not in table.header:
+            raise FormulaError(f"The table has no column {name!r}.{why_absent(name, table)}")
+    first, last = sorted(table.header.get_loc(name) for name in ends)
+    return np.arange(first, last + 1)
+
+
+def starts_with(table: Table, prefixes: list[Any]) -> Ints:
+    """Select the columns whose names start with one of the prefixes."""
+    if not prefixes or not all(isinstance(prefix, str) for prefix in prefixes):
+        raise FormulaError('starts_with() takes text, as in starts_with("nm_").')
+    # A stray space in a header must not quietly cost the model a column.
+    names = table.header.str.lstrip()
+    chosen = np.flatnonzero(names.str.startswith(tuple(prefixes)))
+    if not len(chosen):
+        near = names[names.str.lower().str.startswith(prefixes[0].lower())]
+        hint = f" Letter case matters: there is {near[0]!r}." if len(near) else ""
+        raise FormulaError(f"No column's name starts with {prefixes[0]!r}.{hint}")
+    return chosen
+
+
+def matrix_columns(header: pd.Index, name: str) -> Ints:
+    """Return the columns that ``as_frame`` made of the matrix ``name``."""
+    return np.flatnonzero(header.str.startswith(f"{name}[") & header.str.endswith("]"))
+
+
+SELECTORS: dict[str, Callable[[Table, list[Any]], Ints]] = {
+    "cols": cols,
+    "starts_with": starts_with,
+}

@@ -1,0 +1,152 @@
+"""Work out what the left side, the right side and ``unpenalized`` ask for, and check them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from shrinkstats.arrays import Bools, Ints
+from shrinkstats.errors import DataError, FormulaError, OptionError, suggestion
+from shrinkstats.formula.algebra import Expansion, Terms
+from shrinkstats.formula.binding import Binder
+from shrinkstats.formula.cells import quote
+from shrinkstats.formula.diagnosis import check_selected_have_names
+from shrinkstats.formula.expressions import Call, Columns, Expression, columns_read, walk
+from shrinkstats.formula.syntax import Chain, Leaf, Syntax, parse
+
+
+class RightSide(NamedTuple):
+    """The terms, with the expressions of all that is not a ``plain`` numeric main effect."""
+
+    terms: Terms
+    is_plain: Bools
+    expressions: dict[int, Expression]
+    offsets: list[Expression]
+    intercept: bool
+
+    @property
+    def plain(self) -> Ints:
+        """The positions of the columns that are copied as they are."""
+        return self.terms.mains[self.is_plain]
+
+
+def bind_left(binder: Binder, syntax: Syntax, response: str) -> list[Expression]:
+    """Return the responses, and keep their columns out of later selectors."""
+    if not syntax.left and response != "none":
+        raise FormulaError("The formula has no response. Write it as 'y ~ a + b'.")
+    found = [binder.variables(leaf, syntax) for leaf in _summed_leaves(syntax.left)]
+    numbers = dict.fromkeys(number for part in found for number in part.tolist())
+    responses = [
+        binder.expression(v, "factor" if response == "class" else "number") for v in numbers
+    ]
+    responses = [part for whole in responses for part in _unbound(whole)]
+    if any(isinstance(leaf, Columns) and leaf.label == "." for leaf in walk(responses)) or any(
+        syntax.label(leaf.code) == "." for leaf in _summed_leaves(syntax.left)
+    ):
+        raise FormulaError("'.' cannot be on the left side. Name the responses, or use cols().")
+    binder.selectable[columns_read(responses)] = False
+    return [] if response == "none" else responses
+
+
+def _summed_leaves(chain: Chain) -> list[Leaf]:
+    leaves = []
+    for symbol, operand in chain:
+        if symbol != "+" or (isinstance(operand, Leaf) and operand.kind == "value"):
+            raise FormulaError(
+                "The left side may only list responses, joined by '+'. Put arithmetic inside "
+                "I(), as in I(y/w) ~ x, and a name with signs or spaces in backticks."
+            )
+        leaves += [operand] if isinstance(operand, Leaf) else _summed_leaves(operand)
+    return leaves
+
+
+def _unbound(expression: Expression) -> Sequence[Expression]:
+    if _is_call(expression, "cbind") and isinstance(expression, Call) and not expression.keywords:
+        return expression.args
+    return [expression]
+
+
+def _is_call(expression: Expression, function: str) -> bool:
+    return (
+        isinstance(expression, Call) and expression.function == function and not expression.is_users
+    )
+
+
+def bind_right(binder: Binder, syntax: Syntax, responses: list[Expression]) -> RightSide:
+    """Expand the right side, and refuse what a selector should not have swept up."""
+    expansion = Expansion(binder, syntax)
+    mains, interactions = expansion.expand(syntax.right)
+    needs_reading = mains >= binder.n_columns
+    if binder.table.kinds:
+        needs_reading |= np.isin(mains, list(binder.table.kinds))
+    crossed = dict.fromkeys(variable for term in interactions.values() for variable in term)
+    expressions = {v: binder.expression(v) for v in [*mains[needs_reading].tolist(), *crossed]}
+
+    offsets = []
+    for variable, expression in list(expressions.items()):
+        if isinstance(expression, Call) and _is_call(expression, "offset"):
+            if variable in crossed or len(expression.args) != 1 or expression.keywords:
+                raise FormulaError("offset() takes one argument and cannot be in an interaction.")
+            offsets.append(replace(expressions.pop(variable), function="I"))  # type: ignore[call-arg]
+            mains, needs_reading = mains[mains != variable], needs_reading[mains != variable]
+    right = RightSide(
+        Terms(mains, interactions), ~needs_reading, expressions, offsets, expansion.intercept
+    )
+
+    is_read = np.zeros(binder.n_columns, dtype=bool)
+    is_read[right.plain] = is_read[columns_read([*expressions.values(), *offsets])] = True
+    for response in responses:
+        _check_no_leak(response, is_read)
+    is_read[list(binder.named)] = False
+    if is_read.any():
+        check_selected_have_names(binder.table, np.flatnonzero(is_read))
+    return right
+
+
+def _check_no_leak(response: Expression, is_read: Bools) -> None:
+    """Refuse a response that the right side can compute; ``I(after - before) ~ before`` is fine."""
+    shared = is_read[columns_read([response])]
+    is_block = any(isinstance(leaf, Columns) and leaf.is_selection for leaf in walk([response]))
+    if shared.any() and (is_block or shared.all()):
+        raise FormulaError(
+            f"The response {response.label} is also used on the right side, where it would "
+            "predict itself. Remove it there."
+        )
+
+
+def check_not_identifier(name: str, n_levels: int, n_rows: int, is_named: bool) -> None:
+    """Refuse a factor that seems to label the samples, sooner if only a selector brought it in."""
+    if n_levels > 2 and (n_levels == n_rows if is_named else n_levels > n_rows / 2):
+        raise DataError(
+            f"Column {name!r} has {n_levels:,} different labels in {n_rows:,} rows, so it looks "
+            f"like a sample ID. Leave it out, as in '. - {quote(name)}', or make it the index. "
+            f"If it is a factor, write factor({quote(name)}) in its place."
+        )
+
+
+def bind_unpenalized(binder: Binder, labels: str | Sequence[str] | None, right: RightSide) -> Terms:
+    """Return the terms that ``labels`` name, all of which must be in the formula."""
+    chosen = Terms(right.plain[:0], {})
+    for label in [labels] if isinstance(labels, str | int) else [] if labels is None else labels:
+        label = str(label)
+        syntax = parse(quote(label) if label in binder.table.header else label)
+        try:
+            mains, interactions = Expansion(binder, syntax).expand(syntax.right)
+        except FormulaError as error:
+            raise OptionError(f"unpenalized={label!r} is not a term. {error}") from None
+        if not (
+            (len(mains) or interactions)
+            and np.isin(mains, right.terms.mains).all()
+            and interactions.keys() <= right.terms.interactions.keys()
+        ):
+            known = [
+                ":".join(binder.expression(variable, "cells").label for variable in term)
+                for term in right.terms.listed()[:2000]
+            ]
+            raise OptionError(
+                f"unpenalized names {label!r}, which is not a term of the formula."
+                + (suggestion(label, known) or " Add it to the right side.")
+            )
+        chosen = Terms(np.concatenate([chosen.mains, mains]), chosen.interactions | interactions)
+    return chosen

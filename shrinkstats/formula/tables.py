@@ -1,0 +1,172 @@
+"""Take any supported table as a DataFrame, and read its numbers in blocks, by position."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.arrays import Bools, Floats, Ints
+from shrinkstats.errors import DataError
+from shrinkstats.formula.cells import to_numbers
+
+_FLOAT64 = np.dtype(np.float64)
+_CHUNK_CELLS = 2**20
+_MIN_CHUNK_ROWS = 4096
+
+
+def as_frame(data: Any) -> pd.DataFrame:
+    """Return a pandas, polars or Arrow table, or a dict of columns, as a DataFrame.
+
+    In a dict, a matrix ``X`` becomes the columns ``X[0]``, ``X[1]``, ..., which a formula
+    can name together as ``X``. A Series, or a dict of single values, is one row.
+
+    Examples
+    --------
+    >>> list(as_frame({"y": [1, 2], "X": [[1, 2], [3, 4]]}))
+    ['y', 'X[0]', 'X[1]']
+    """
+    if isinstance(data, pd.DataFrame):
+        return data
+    if isinstance(data, pd.Series):
+        return data.to_frame().T.infer_objects()
+    if isinstance(data, Mapping):
+        return _from_mapping(data)
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return pd.DataFrame(data)
+    if hasattr(data, "to_pandas") and isinstance(frame := data.to_pandas(), pd.DataFrame):
+        return frame
+    raise DataError(
+        f"The data must be a pandas, polars or Arrow table or a dict of columns, not "
+        f"{type(data).__name__}. Read a file with pandas first; pass arrays as {{'y': y, 'X': X}}."
+    )
+
+
+def _from_mapping(data: Mapping[Any, Any]) -> pd.DataFrame:
+    parts = {name: _named_part(name, value) for name, value in data.items()}
+    indexed = [name for name in data if isinstance(data[name], pd.Series | pd.DataFrame)]
+    sized = indexed or [name for name in data if not pd.api.types.is_scalar(data[name])]
+    if not parts:
+        raise DataError("The data has no columns.")
+    first = sized[0] if sized else next(iter(parts))
+    index = parts[first].index
+    for name, part in parts.items():
+        if pd.api.types.is_scalar(data[name]):
+            part = part.iloc[np.zeros(len(index), dtype=int)]
+        if len(part) != len(index):
+            raise DataError(f"{name!r} has {len(part)} rows, but {first!r} has {len(index)}.")
+        if name in indexed and not part.index.equals(index):
+            raise DataError(f"{name!r} and {first!r} have different indexes. Align them first.")
+        parts[name] = part.set_axis(index)
+    return pd.concat(parts.values(), axis=1)
+
+
+def _named_part(name: Any, value: Any) -> pd.DataFrame:
+    if pd.api.types.is_scalar(value):
+        value = [value]
+    try:
+        part = pd.DataFrame(value)
+    except ValueError:
+        raise DataError(f"{name!r} must be a column or a matrix with a row a sample.") from None
+    if part.shape[1] <= 1 and np.ndim(value) == 1:
+        return part.set_axis([name], axis=1) if part.shape[1] else pd.DataFrame({name: []})
+    return part.set_axis([f"{name}[{label}]" for label in part.columns], axis=1)
+
+
+def header_of(frame: pd.DataFrame) -> pd.Index:
+    """Return the column names as unique strings."""
+    header = frame.columns
+    if isinstance(header, pd.MultiIndex):
+        raise DataError("The table has several rows of column names. Keep one, as with header=0.")
+    if not isinstance(header.dtype, pd.StringDtype) or header.hasnans:
+        header = pd.Index([str(name) for name in header.tolist()], dtype="str")
+    if not header.is_unique:
+        repeated = header[header.duplicated()][0]
+        raise DataError(f"More than one column is named {repeated!r}. Rename or drop one.")
+    return header
+
+
+def dtype_kinds(frame: pd.DataFrame) -> dict[int, str]:
+    """Return, by position, the dtype kind of each column that is not integer or floating."""
+    return {
+        position: dtype.kind
+        for position, dtype in enumerate(frame.dtypes.tolist())
+        if dtype is not _FLOAT64 and dtype.kind not in "fiu"
+    }
+
+
+def as_slice(positions: Ints) -> Ints | slice:
+    """Return consecutive positions as a slice, which selects without copying."""
+    if len(positions) and (positions[1:] - positions[:-1] == 1).all():
+        return slice(int(positions[0]), int(positions[-1]) + 1)
+    return positions
+
+
+def finite_rows(values: Floats) -> Bools:
+    """Return which rows are finite throughout, without a temporary of the full size."""
+    with np.errstate(all="ignore"):
+        # The small weight keeps sums of large finite values from overflowing.
+        finite: Bools = np.isfinite(values @ np.full(values.shape[1], 2.0**-40))
+    return finite
+
+
+class Table:
+    """A frame whose columns are addressed by their positions in the training table's header."""
+
+    def __init__(self, frame: pd.DataFrame, header: pd.Index | None = None) -> None:
+        self.frame = frame
+        self.names = header_of(frame)
+        self.header = self.names if header is None else header
+        same = self.header is self.names or self.header.equals(self.names)
+        self.where = np.arange(len(self.names)) if same else self.names.get_indexer(self.header)
+        self.kinds = dtype_kinds(frame)
+
+    def column(self, position: int) -> pd.Series:
+        """Return one column as it is, under its name."""
+        return self.frame.iloc[:, self.where[position]].rename(self.header[position])
+
+    def numbers(self, positions: Ints, rows: slice | None = None) -> Floats:
+        """Return columns as float64, NaN where missing: a read-only view where possible."""
+        part = self.frame if rows is None else self.frame.iloc[rows]
+        if not len(positions):
+            return np.empty((len(part), 0))
+        where = self.where[positions]
+        part = part.iloc[:, as_slice(where)]
+        if others := [at for at, kind in self.kinds.items() if kind != "b"]:
+            for at in np.flatnonzero(np.isin(where, others)).tolist():
+                part.isetitem(at, to_numbers(part.iloc[:, at].rename(self.names[where[at]])))
+        values: Floats = part.to_numpy(dtype=np.float64, na_value=np.nan)
+        return values
+
+
+class Chunks:
+    """Numeric columns read some rows at a time, so that no temporary has their full size."""
+
+    def __init__(self, table: Table, positions: Ints) -> None:
+        self._table, self.positions = table, positions
+        self._step = max(_CHUNK_CELLS // max(len(positions), 1), _MIN_CHUNK_ROWS)
+        is_short = len(table.frame) <= self._step
+        self._first = table.numbers(positions, None if is_short else slice(0, self._step))
+
+    def __iter__(self) -> Iterator[tuple[slice, Floats]]:
+        for start in range(0, len(self._table.frame), self._step):
+            rows = slice(start, start + self._step)
+            yield rows, self._table.numbers(self.positions, rows) if start else self._first
+
+    @property
+    def by_rows(self) -> bool:
+        """Whether a row's values lie side by side in memory."""
+        return abs(self._first.strides[1]) < abs(self._first.strides[0])
+
+    def finite_rows(self) -> Bools:
+        """Return which rows are finite throughout."""
+        return np.concatenate([finite_rows(values) for _, values in self])
+
+    def copy(self, keep: Bools, out: Floats, columns: Ints) -> None:
+        """Copy the rows to keep into the given columns of ``out``."""
+        start, target = 0, as_slice(columns)
+        for rows, values in self:
+            if not (kept := keep[rows]).all():
+                values = values[kept] if self.by_rows else values.T.compress(kept, axis=1).T
+            out[start : start + len(values), target] = values
+            start += len(values)
