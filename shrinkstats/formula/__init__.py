@@ -4,7 +4,8 @@
 expands the terms, ``coding`` lays them out as columns, and ``build`` runs those steps in turn.
 """
 
-from shrinkstats.formula.build import Design, build_design
+from shrinkstats.formula.build import build_design
+from shrinkstats.formula.design import Design
 from shrinkstats.formula.recipe import NewRows, Recipe
 from shrinkstats.formula.tables import as_frame
 

@@ -163,7 +163,9 @@ def _union(parts: list[Terms]) -> Terms:
     for part in parts:
         for key, term in part.interactions.items():
             interactions.setdefault(key, term)
-    return Terms(pd.unique(np.concatenate([part.mains for part in parts])), interactions)
+    mains = np.concatenate([part.mains for part in parts])
+    has_repeats = np.bincount(mains).max(initial=0) > 1
+    return Terms(pd.unique(mains) if has_repeats else mains, interactions)
 
 
 def _difference(terms: Terms, removed: Terms) -> Terms:

@@ -22,6 +22,7 @@ from shrinkstats.formula.tables import Table
 
 _CONSTANTS = {"TRUE": True, "True": True, "T": True, "FALSE": False, "False": False, "F": False}
 _NAMED_VALUES = {**_CONSTANTS, "None": None, "NULL": None, "pi": np.pi, "np.pi": np.pi}
+_CALLABLE = {*SELECTORS, "Q", "offset", *(name for name in FUNCTIONS if "<" not in name)}
 
 
 class Binder:
@@ -118,9 +119,9 @@ class _Translator:
                 function = "c"
             case ast.UnaryOp(op=op, operand=operand):
                 function, operands = f"<{type(op).__name__}>", [operand]
-            case ast.BinOp(a, op, b) | ast.Compare(a, [op], [b]):  # type: ignore[assignment]
+            case ast.BinOp(a, op, b) | ast.Compare(a, [op], [b]):
                 function, operands = f"<{type(op).__name__}>", [a, b]
-            case ast.BoolOp(op=op, values=operands):  # type: ignore[assignment]
+            case ast.BoolOp(op=op, values=operands):
                 function = f"<{type(op).__name__}>"
             case _:
                 function, operands = "", []
@@ -172,12 +173,12 @@ class _Translator:
 
     def _call(self, label: str, name: str, node: ast.Call, depth: int) -> Expression:
         binder = self._binder
-        is_users = callable(binder.context.get(name))
+        is_users = callable(binder.context.get(name)) and name != "offset"
         if is_users:
             binder.functions[name] = binder.context[name]
-        elif name not in FUNCTIONS and name not in [*SELECTORS, "Q", "offset"] or "<" in name:
+        elif name not in _CALLABLE:
             raise _unknown_function(name, binder.table.header)
-        if name == "offset" and not is_users and depth > 1:
+        if name == "offset" and depth > 1:
             raise FormulaError("offset() must be a term of its own, as in y ~ x + offset(log(n)).")
         if name in SELECTORS and not is_users:
             values = [self._selector_argument(arg, label) for arg in node.args]
@@ -207,8 +208,8 @@ class _Translator:
         """Hand text and dates to the user's function as they are."""
         argument = self.translate(node, depth, "number")
         if isinstance(argument, Columns) and not argument.is_selection:
-            if self._binder.table.kinds.get(int(argument.positions[0]), "b") != "b":
-                return replace(argument, kind="cells")
+            is_numeric = self._binder.table.kinds.get(int(argument.positions[0]), "b") == "b"
+            return argument if is_numeric else replace(argument, kind="cells")
         return argument
 
     def _selector_argument(self, node: ast.expr, label: str) -> Any:
@@ -230,7 +231,7 @@ def _unknown_function(name: str, header: pd.Index) -> FormulaError:
     if owner in header:
         hint = f" Columns have no methods: write {method}({owner}) if that function exists."
     else:
-        hint = suggestion(name, [*FUNCTIONS, *SELECTORS, "offset"])
+        hint = suggestion(name, sorted(_CALLABLE))
     return FormulaError(
         f"There is no function {name!r} for formulas.{hint} "
         f"Pass one of your own as context={{{name!r}: function}}."

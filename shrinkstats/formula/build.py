@@ -7,104 +7,19 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from shrinkstats.arrays import Bools, Floats, Ints
+from shrinkstats.arrays import Bools, Ints
 from shrinkstats.errors import DataError, FormulaError, OptionError
-from shrinkstats.formula import diagnosis, sides
+from shrinkstats.formula import describe, diagnosis, sides
 from shrinkstats.formula.binding import Binder
-from shrinkstats.formula.cells import check_letter_case
 from shrinkstats.formula.coding import lay_out
-from shrinkstats.formula.expressions import Call, Columns, Evaluator, Expression, Inputs, walk
+from shrinkstats.formula.design import Design
+from shrinkstats.formula.expressions import Evaluator, Inputs
 from shrinkstats.formula.extras import read_extras
 from shrinkstats.formula.recipe import Recipe, side_by_side
 from shrinkstats.formula.rows import check_finite, check_rows_stand_alone, complete_rows
 from shrinkstats.formula.syntax import parse
 from shrinkstats.formula.tables import Chunks, Table, as_frame
-from shrinkstats.formula.values import Block, Level, State
-from shrinkstats.formula.variables import Variable
-
-
-@dataclass(frozen=True, eq=False)
-class _Request:
-    """The arguments of :func:`build_design`, safe from later changes by the caller."""
-
-    formula: str
-    frame: pd.DataFrame
-    one_hot: bool
-    response: str
-    context: dict[str, Any]
-    missing: str
-    extras: dict[str, pd.Series]
-    reserved: list[int]
-    unpenalized: str | Sequence[str] | None
-    levels: Mapping[str, Sequence[Level]]
-    states: Mapping[str, State]
-    excluded: Ints
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Design:
-    """The numbers that a fit works on.
-
-    Attributes
-    ----------
-    recipe : Recipe
-        Names the columns, and repeats their making on new rows.
-    x, y : ndarray
-        The predictors, (n, p) without an intercept, and the responses, (n, q).
-    offset : ndarray or None
-        The sum of the ``offset()`` terms; it has not been subtracted from ``y``.
-    index, positions
-        The labels of the rows used, and where they stand in the table.
-    n_dropped : int
-        How many rows were left out as incomplete.
-    extras : dict of ndarray
-        Weights, groups and the like, on the rows used.
-    notes : tuple of str
-        Sentences for the summary.
-    """
-
-    recipe: Recipe
-    x: Floats
-    y: Floats
-    offset: Floats | None
-    index: pd.Index
-    positions: Ints
-    n_dropped: int
-    extras: dict[str, np.ndarray]
-    notes: tuple[str, ...]
-    _request: _Request
-    _inputs: Inputs | None
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """The rows used, with all of the user's columns."""
-        frame = self._request.frame
-        is_whole = len(self.positions) == len(frame)
-        return frame.copy(deep=False) if is_whole else frame.iloc[self.positions]
-
-    def relearn(self, train: Ints) -> tuple[Recipe, Floats]:
-        """Learn the terms' state from the rows ``train`` alone; return it, and x for all rows."""
-        if self._inputs is None:
-            return self.recipe, self.x
-        layout, learned = self.recipe.layout, self.recipe.states
-        learners = {
-            number
-            for number, variable in layout.variables.items()
-            if any(node.label in learned for node in walk([variable.expression]))
-        }
-        products = [p for p in layout.products if learners.intersection(p.variables)]
-        is_all_new = sum(p.stop - p.start for p in products) == layout.n_columns
-        x = np.empty_like(self.x) if is_all_new else self.x.copy(order="K")
-        evaluate = Evaluator(self._inputs, self.recipe.functions, {}, np.asarray(train))
-        needed = {number for product in products for number in product.variables}
-        layout.fill(x, {n: evaluate(layout.variables[n].expression) for n in needed}, products)
-        check_finite(x, lambda: layout.names, self.index)
-        return replace(self.recipe, states=evaluate.states), x
-
-    def without(self, rows: Ints) -> "Design":
-        """Return the design built afresh without some of its rows, given by position."""
-        excluded = np.concatenate([self._request.excluded, self.positions[rows]])
-        return _build(replace(self._request, excluded=excluded), Table(self._request.frame))
+from shrinkstats.formula.values import Level, State
 
 
 def build_design(
@@ -161,151 +76,119 @@ def build_design(
         raise OptionError(f'missing must be "drop" or "raise", not {missing!r}.')
     if not isinstance(context, Mapping | None):
         raise OptionError('context must be a dict, such as {"my_function": my_function}.')
-    frame = as_frame(data)
-    if not len(frame):
+    table = Table(as_frame(data))
+    if not len(table.frame):
         raise DataError("The table has no rows.")
-    table = Table(frame)
+    columns, reserved = read_extras(extras or {}, table)
     try:
-        words = parse(formula).words if context else ()
-        used = {w.value: context[w.value] for w in words if context and w.value in context}
-        columns, reserved = read_extras(extras or {}, table)
-        request = _Request(
-            *(formula, frame.copy(deep=False), one_hot, response, used, missing),
-            *(columns, reserved, unpenalized, levels or {}, states or {}),
-            excluded=np.empty(0, dtype=int),
-        )
-        design = _build(request, table)
+        syntax = parse(formula)
+        # Only what the formula mentions is kept, so that a design pickles with globals() too.
+        used = {w.value: context[w.value] for w in syntax.words if context and w.value in context}
+        builder = _Builder(
+            formula, table, one_hot, response, used, missing, columns, reserved, unpenalized,
+            levels or {}, states or {},
+        )  # fmt: skip
+        design = builder.build(excluded=np.empty(0, dtype=int))
     except FormulaError as error:
         if hint := diagnosis.backtick_hint(formula, table):
             raise FormulaError(f"{error}{hint}") from None
         raise
-    diagnosis.warn_of_names_read_as_operators(parse(formula), table)
+    diagnosis.warn_of_names_read_as_operators(syntax, table)
     diagnosis.check_not_shifted(table)
     diagnosis.check_no_total_row(design.x, design.y, design.index)
     return design
 
 
-def _build(request: _Request, table: Table) -> Design:
-    syntax, binder = parse(request.formula), Binder(table, request.context)
-    binder.selectable[request.reserved] = False
-    responses = sides.bind_left(binder, syntax, request.response)
-    right = sides.bind_right(binder, syntax, responses)
-    unpenalized = sides.bind_unpenalized(binder, request.unpenalized, right)
+@dataclass(frozen=True, eq=False)
+class _Builder:
+    """The arguments of :func:`build_design`, kept so that a subset can be built the same way."""
 
-    plain = Chunks(table, right.plain)
-    for_terms = Inputs.read(table, list(right.expressions.values()))
-    for_fixed = Inputs.read(table, [*responses, *right.offsets])
-    complete = complete_rows(table, plain, [for_terms, for_fixed], request.extras, request.missing)
-    keep, notes = _rows_to_keep(complete, request)
-    positions, index = np.flatnonzero(keep), table.frame.index
-    if not keep.all():
-        index = index[positions]
-        for_terms, for_fixed = for_terms.take(positions), for_fixed.take(positions)
+    formula: str
+    table: Table
+    one_hot: bool
+    response: str
+    context: dict[str, Any]
+    missing: str
+    extras: dict[str, pd.Series]
+    reserved: list[int]
+    unpenalized: str | Sequence[str] | None
+    levels: Mapping[str, Sequence[Level]]
+    states: Mapping[str, State]
 
-    fixed = Evaluator(for_fixed, binder.functions, _copy(request.states), slice(None), notes)
-    terms = Evaluator(for_terms, binder.functions, _copy(request.states), slice(None), notes)
-    y_variables = _describe_responses(responses, fixed, request)
-    offsets = [_describe_offset(offset, fixed) for offset in right.offsets]
-    values = {number: terms(expression) for number, expression in right.expressions.items()}
-    variables = {
-        number: _describe_term(expression, values[number], number in binder.named, request)
-        for number, expression in right.expressions.items()
-    }
-    check_rows_stand_alone([*responses, *right.offsets], fixed)
-    check_rows_stand_alone(list(right.expressions.values()), terms)
+    def build(self, excluded: Ints) -> Design:
+        """Bind the names, choose the rows, learn from them, and only then make the columns."""
+        table, syntax, binder = self.table, parse(self.formula), Binder(self.table, self.context)
+        binder.selectable[self.reserved] = False
+        responses = sides.bind_left(binder, syntax, self.response)
+        right = sides.bind_right(binder, syntax, responses)
+        unpenalized = sides.bind_unpenalized(binder, self.unpenalized, right)
 
-    layout = lay_out(
-        *(table.header, right.terms, right.is_plain, variables, unpenalized),
-        intercept=right.intercept,
-        one_hot=request.one_hot,
-        n_rows=len(positions),
-    )
-    recipe = Recipe(
-        *(request.formula, right.intercept, layout, y_variables, offsets),
-        *(terms.states, fixed.states, binder.functions),
-    )
-    x = np.empty((len(positions), layout.n_columns), order="C" if plain.by_rows else "F")
-    plain.copy(keep, x, layout.plain_at)
-    if layout.products:
-        layout.fill(x, values)
-        check_finite(x, lambda: layout.names, index)
-    y, offset = side_by_side(y_variables, fixed), side_by_side(offsets, fixed)
-    check_finite(y, lambda: recipe.response_names, index)
-    check_finite(offset, lambda: [variable.expression.label for variable in offsets], index)
-    return Design(
-        *(recipe, x, y, offset.sum(axis=1) if offsets else None, index, positions),
-        n_dropped=len(complete) - int(complete.sum()),
-        extras={name: column.to_numpy()[positions] for name, column in request.extras.items()},
-        notes=tuple(dict.fromkeys(notes)),
-        _request=request,
-        _inputs=replace(for_terms, numbers=for_terms.numbers.copy("K")) if recipe.learns else None,
-    )
+        plain = Chunks(table, right.plain, is_whole_design=not right.expressions)
+        for_terms, for_fixed = list(right.expressions.values()), [*responses, *right.offsets]
+        read = [Inputs.read(table, for_terms), Inputs.read(table, for_fixed)]
+        complete = complete_rows(table, plain, read, self.extras, self.missing)
+        keep, notes = self._rows_to_keep(complete, excluded)
+        positions, index = np.flatnonzero(keep), table.frame.index
+        if not keep.all():
+            index, read = index[positions], [inputs.take(positions) for inputs in read]
 
+        terms, fixed = (self._learner(inputs, binder, notes) for inputs in read)
+        y_variables = describe.responses(responses, fixed, self.response == "class", self.levels)
+        offsets = [describe.offset(offset, fixed) for offset in right.offsets]
+        values = {number: terms(expression) for number, expression in right.expressions.items()}
+        variables = describe.terms(right.expressions, values, self.levels)
+        check_rows_stand_alone(for_fixed, fixed)
+        check_rows_stand_alone(for_terms, terms)
+        if not len(excluded) and not self.levels:
+            describe.check_factors(variables, binder.named, len(positions))
 
-def _copy(states: Mapping[str, State]) -> dict[str, State]:
-    return {label: dict(state) for label, state in states.items()}
-
-
-def _rows_to_keep(complete: Bools, request: _Request) -> tuple[Bools, list[str]]:
-    keep, notes = complete.copy(), []
-    keep[request.excluded] = False
-    if "weights" in request.extras:
-        weightless = keep & (request.extras["weights"].to_numpy() == 0)
-        keep &= ~weightless
-        if count := int(weightless.sum()):
-            notes.append(f"{count} row{'s' * (count > 1)} of weight zero left out.")
-    if not keep.any():
-        raise DataError("No rows are left once those excluded or of weight zero are set aside.")
-    return keep, notes
-
-
-def _describe_responses(
-    responses: list[Expression], evaluate: Evaluator, request: _Request
-) -> list[Variable]:
-    values = [evaluate(response) for response in responses]
-    if request.response != "class":
-        variables = [Variable.describe(*pair) for pair in zip(responses, values, strict=True)]
-        for variable in variables:
-            if variable.levels is not None:
-                raise DataError(
-                    f"The response {variable.expression.label} is a factor, but this method needs "
-                    "numbers. To predict a class, use plsda or simca."
-                )
-        return variables
-    if len(responses) != 1:
-        raise FormulaError("The left side must be one column that holds the class.")
-    response, value = responses[0], values[0]
-    label = response.label
-    if isinstance(value, Block):
-        response = Call(label, "factor", (response,))
-        value = evaluate(response)
-    variable = Variable.describe(response, value, request.levels.get(label))
-    classes = variable.levels or ()
-    if len(classes) < 2 or 2 < len(classes) == len(value.codes) and label not in request.levels:
-        raise DataError(
-            f"The response {label} has {len(classes):,} different values in {len(value.codes):,} "
-            "rows. Classification needs two or more classes, with several rows in a class."
+        layout = lay_out(table.header, right, variables, unpenalized, self.one_hot, len(positions))
+        recipe = Recipe(
+            self.formula, right.intercept, layout, y_variables, offsets,
+            terms.states, fixed.states, binder.functions,
+        )  # fmt: skip
+        x = plain.design(keep, layout.n_columns, layout.plain_at)
+        if layout.products:
+            layout.fill(x, values)
+            check_finite(x, lambda: layout.names, index)
+        y, offset = side_by_side(y_variables, fixed), None
+        check_finite(y, lambda: recipe.response_names, index)
+        if offsets:
+            offset = side_by_side(offsets, fixed).sum(axis=1)
+            check_finite(offset[:, None], lambda: ["The offset"], index)
+        return Design(
+            recipe=recipe,
+            x=x,
+            y=y,
+            offset=offset,
+            index=index,
+            positions=positions,
+            n_dropped=len(complete) - int(complete.sum()),
+            extras={name: column.to_numpy()[positions] for name, column in self.extras.items()},
+            notes=tuple(dict.fromkeys(notes)),
+            _table=table,
+            _rebuild=self.build,
+            _excluded=excluded,
+            _inputs=replace(read[0], numbers=read[0].numbers.copy("K")) if recipe.learns else None,
         )
-    if isinstance(response, Columns):
-        check_letter_case(label, classes)
-    return [variable]
 
+    def _learner(self, inputs: Inputs, binder: Binder, notes: list[str]) -> Evaluator:
+        given = {label: dict(state) for label, state in self.states.items()}
+        return Evaluator(inputs, binder.functions, given, slice(None), notes)
 
-def _describe_offset(offset: Expression, evaluate: Evaluator) -> Variable:
-    variable = Variable.describe(offset, evaluate(offset))
-    if variable.levels is not None or variable.width() != 1:
-        raise FormulaError(f"{offset.label} must be one numeric column.")
-    return variable
-
-
-def _describe_term(
-    expression: Expression, value: Any, is_named: bool, request: _Request
-) -> Variable:
-    label = expression.label
-    variable = Variable.describe(expression, value, request.levels.get(label))
-    if variable.levels is not None and label not in request.levels and not len(request.excluded):
-        if isinstance(expression, Columns):
-            sides.check_not_identifier(label, len(variable.levels), len(value.codes), is_named)
-        if len(variable.levels) == 1:
-            diagnosis.warn(f"The factor {label} has only the level {variable.levels[0]!r}.")
-    return variable
+    def _rows_to_keep(self, complete: Bools, excluded: Ints) -> tuple[Bools, list[str]]:
+        keep, notes = complete.copy(), []
+        keep[excluded] = False
+        if "weights" in self.extras:
+            weightless = keep & (self.extras["weights"].to_numpy() == 0)
+            keep &= ~weightless
+            if count := int(weightless.sum()):
+                rows = (
+                    "1 row of weight zero was"
+                    if count == 1
+                    else f"{count} rows of weight zero were"
+                )
+                notes.append(f"{rows} left out.")
+        if not keep.any():
+            raise DataError("No rows are left once those excluded or of weight zero are set aside.")
+        return keep, notes

@@ -134,15 +134,17 @@ def read_censored(column: pd.Series) -> tuple[Floats, Bools]:
 
 
 def _distinct(column: pd.Series) -> tuple[Any, Any]:
-    if column.dtype.kind == "f":
-        return pd.factorize(column.to_numpy(np.float64, na_value=np.nan))
+    is_float = column.dtype.kind == "f"  # numpy has one kind of NaN, and Arrow two
     try:
-        return column.array.factorize()
+        codes, distinct = pd.factorize(
+            column.to_numpy(float, na_value=np.nan) if is_float else column.array
+        )
     except (TypeError, NotImplementedError):
         raise DataError(
             f"Column {column.name!r} holds lists or other containers. Spread it over several "
             "columns, or pass the data as a dict with a matrix in it."
         ) from None
+    return codes, distinct
 
 
 def _is_categorical(column: pd.Series) -> bool:

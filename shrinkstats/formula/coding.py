@@ -5,25 +5,23 @@ import itertools
 import numpy as np
 import pandas as pd
 
-from shrinkstats.arrays import Bools
 from shrinkstats.formula.algebra import Term, Terms
 from shrinkstats.formula.layout import Layout, Piece, Product, piece_width
 from shrinkstats.formula.limits import check_memory
+from shrinkstats.formula.sides import RightSide
 from shrinkstats.formula.variables import Variable
 
 
 def lay_out(
     header: pd.Index,
-    terms: Terms,
-    is_plain: Bools,
+    right: RightSide,
     variables: dict[int, Variable],
     unpenalized: Terms,
-    *,
-    intercept: bool,
     one_hot: bool,
     n_rows: int,
 ) -> Layout:
-    """Order the terms by degree, then as written; ``is_plain`` main effects are mere copies."""
+    """Order the terms by degree, then as written, and give each its columns."""
+    terms, is_plain = right.terms, right.is_plain
     interactions = sorted(terms.interactions.values(), key=len)
     is_free = np.concatenate(
         [
@@ -35,9 +33,9 @@ def lay_out(
         *((at, (int(terms.mains[at]),)) for at in np.flatnonzero(~is_plain).tolist()),
         *enumerate(interactions, start=len(terms.mains)),
     ]
-    spanned: set[frozenset[int]] = {frozenset()} if intercept else set()
+    spanned: set[frozenset[int]] = {frozenset()} if right.intercept else set()
     if interactions:
-        spanned.update(frozenset([main]) for main in terms.mains[is_plain].tolist())
+        spanned.update(frozenset([main]) for main in right.plain.tolist())
 
     widths = np.ones(len(is_free), dtype=int)
     pieces, total = [], len(is_free)
@@ -59,9 +57,7 @@ def lay_out(
         if widths[at]
     ]
     plain_at = stops[: len(is_plain)][is_plain] - 1
-    return Layout(
-        header, terms.mains[is_plain], plain_at, variables, products, np.repeat(is_free, widths)
-    )
+    return Layout(header, right.plain, plain_at, variables, products, np.repeat(is_free, widths))
 
 
 def _takes_contrasts(variable: Variable, shrunk: bool, degree: int) -> bool:

@@ -88,13 +88,15 @@ def warn_of_names_read_as_operators(syntax: Syntax, table: Table) -> None:
     stretches = re.findall(r"\w+(?:[-+/:*^]\w+)+", syntax.masked)
     stretches += [part.strip() for part in re.split("[+~]", syntax.masked)]
     for stretch in dict.fromkeys(stretches):
-        if not stretch.isalnum() and not re.fullmatch(r"\w*", stretch):
-            name = syntax.label(stretch)
-            if name in table.names:
-                warn(
-                    f"{name} was read as formula syntax, but a column has that name. "
-                    f"To use the column, put it in backticks: {quote(name)}."
-                )
+        if (
+            not stretch.isidentifier()
+            and not stretch.isdigit()
+            and (name := syntax.label(stretch)) in table.names
+        ):
+            warn(
+                f"{name} was read as formula syntax, but a column has that name. "
+                f"To use the column, put it in backticks: {quote(name)}."
+            )
 
 
 def check_not_shifted(table: Table) -> None:
@@ -112,7 +114,8 @@ def check_not_shifted(table: Table) -> None:
 
 def check_selected_have_names(table: Table, selected: Ints) -> None:
     """Refuse a column without a header that a selector swept up."""
-    unnamed = table.names.str.startswith("Unnamed: ") | (table.names == "")
+    unnamed = table.names.str.startswith("Unnamed: ")
+    unnamed = np.r_[unnamed[0] or not table.names[0], unnamed[1:]]  # polars leaves it blank
     for position in selected[unnamed[selected]][:1]:
         name = table.names[position]
         if table.column(position).isna().all():
@@ -131,10 +134,10 @@ def check_no_total_row(x: Floats, y: Floats, index: pd.Index) -> None:
         total = values[:-1].sum(axis=0)
         return bool((np.abs(values[-1] - total) <= 1e-9 * np.abs(total)).all())
 
-    # Few rows, or rows of zeros and ones, can add up by chance.
-    if len(y) > 3 and x.size and y.size and is_total(y) and is_total(x):
-        if (np.count_nonzero(y[:-1], axis=0) > 2).all() and y[-1].all():
-            raise DataError(
-                f"The last row, {index[-1:].tolist()[0]!r}, is the sum of the rows above it, so "
-                "it seems to hold totals. Drop it, as with skipfooter=1."
-            )
+    if len(y) <= 3 or not x.size or not y.size or not is_total(y) or not is_total(x):
+        return
+    if (np.count_nonzero(y, axis=0) > 3).all():  # a few zeros and ones can add up by chance
+        raise DataError(
+            f"The last row, {index[-1:].tolist()[0]!r}, is the sum of the rows above it, so it "
+            "seems to hold totals. Drop it, as with skipfooter=1."
+        )

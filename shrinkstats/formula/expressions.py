@@ -66,7 +66,9 @@ def columns_read(expressions: Iterable[Expression], *kinds: Kind) -> Ints:
     """Return the sorted positions of the columns that are read, or read as one of ``kinds``."""
     leaves = [leaf for leaf in walk(expressions) if isinstance(leaf, Columns)]
     positions = [leaf.positions for leaf in leaves if not kinds or leaf.kind in kinds]
-    return np.sort(pd.unique(np.concatenate(positions))) if positions else np.empty(0, dtype=int)
+    if not positions:
+        return np.empty(0, dtype=int)
+    return np.flatnonzero(np.bincount(np.concatenate(positions)))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Options with a value for each row: weights, groups, strata and fold labels."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,9 +33,9 @@ def read_extras(
     return columns, named
 
 
-def _aligned(option: str, given: object, index: pd.Index) -> pd.Series:
+def _aligned(option: str, given: Any, index: pd.Index) -> pd.Series:
     if not isinstance(given, pd.Series):
-        if np.ndim(given) != 1 or len(given) != len(index):  # type: ignore[arg-type]
+        if np.ndim(given) != 1 or len(given) != len(index):
             raise OptionError(
                 f"{option} must be a column's name, or have one value for each of the "
                 f"{len(index)} rows; its shape is {np.shape(given)}."

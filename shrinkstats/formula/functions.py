@@ -184,7 +184,8 @@ def _contrasts(name: str) -> Function:
 
 
 def _cbind(*blocks: Block) -> Block:
-    names = [name for block in blocks if numeric(block).names is not None for name in block.names]
+    headers = [numeric(block).names for block in blocks]
+    names = [name for header in headers if header is not None for name in list(header)]
     return Block(np.hstack([block.values for block in blocks]), names, separate=True)
 
 

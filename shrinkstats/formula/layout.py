@@ -39,7 +39,7 @@ def piece_width(piece: Piece, variables: dict[int, Variable]) -> int:
 class Layout:
     """The columns of a design.
 
-    Those at ``plain_at`` are copies of the table's columns at ``plain``; ``products`` fill the rest.
+    Those at ``plain_at`` are copies of the table's columns at ``plain``; ``products`` are the rest.
     """
 
     header: pd.Index
@@ -96,7 +96,8 @@ class Layout:
         starts_a_term = np.ones(self.n_columns, dtype=bool)
         for product in self.products:
             starts_a_term[product.start + 1 : product.stop] = self._is_separate(product)
-        return np.cumsum(starts_a_term) - 1
+        terms: Ints = np.cumsum(starts_a_term) - 1
+        return terms
 
     @cached_property
     def term_names(self) -> list[str]:

@@ -34,7 +34,7 @@ class NewRows(NamedTuple):
 
     x: Floats
     offset: Floats | None
-    index: pd.Index  # type: ignore[assignment]
+    index: pd.Index
     complete: Bools
 
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from shrinkstats.arrays import Bools, Ints
-from shrinkstats.errors import DataError, FormulaError, OptionError, suggestion
+from shrinkstats.errors import FormulaError, OptionError, suggestion
 from shrinkstats.formula.algebra import Expansion, Terms
 from shrinkstats.formula.binding import Binder
 from shrinkstats.formula.cells import quote
 from shrinkstats.formula.diagnosis import check_selected_have_names
-from shrinkstats.formula.expressions import Call, Columns, Expression, columns_read, walk
+from shrinkstats.formula.expressions import Call, Columns, Expression, Kind, columns_read, walk
 from shrinkstats.formula.syntax import Chain, Leaf, Syntax, parse
 
 
@@ -35,16 +35,13 @@ def bind_left(binder: Binder, syntax: Syntax, response: str) -> list[Expression]
     """Return the responses, and keep their columns out of later selectors."""
     if not syntax.left and response != "none":
         raise FormulaError("The formula has no response. Write it as 'y ~ a + b'.")
-    found = [binder.variables(leaf, syntax) for leaf in _summed_leaves(syntax.left)]
-    numbers = dict.fromkeys(number for part in found for number in part.tolist())
-    responses = [
-        binder.expression(v, "factor" if response == "class" else "number") for v in numbers
-    ]
-    responses = [part for whole in responses for part in _unbound(whole)]
-    if any(isinstance(leaf, Columns) and leaf.label == "." for leaf in walk(responses)) or any(
-        syntax.label(leaf.code) == "." for leaf in _summed_leaves(syntax.left)
-    ):
+    leaves = _summed_leaves(syntax.left)
+    if any(word.typed == "." for leaf in leaves for word in syntax.words_in(leaf.code)):
         raise FormulaError("'.' cannot be on the left side. Name the responses, or use cols().")
+    found = [binder.variables(leaf, syntax) for leaf in leaves]
+    numbers = dict.fromkeys(number for part in found for number in part.tolist())
+    kind: Kind | None = None if response == "numeric" else "factor"
+    responses = [part for number in numbers for part in _unbound(binder.expression(number, kind))]
     binder.selectable[columns_read(responses)] = False
     return [] if response == "none" else responses
 
@@ -62,15 +59,10 @@ def _summed_leaves(chain: Chain) -> list[Leaf]:
 
 
 def _unbound(expression: Expression) -> Sequence[Expression]:
-    if _is_call(expression, "cbind") and isinstance(expression, Call) and not expression.keywords:
-        return expression.args
+    match expression:
+        case Call(function="cbind", is_users=False) if not expression.keywords:
+            return expression.args
     return [expression]
-
-
-def _is_call(expression: Expression, function: str) -> bool:
-    return (
-        isinstance(expression, Call) and expression.function == function and not expression.is_users
-    )
 
 
 def bind_right(binder: Binder, syntax: Syntax, responses: list[Expression]) -> RightSide:
@@ -83,12 +75,13 @@ def bind_right(binder: Binder, syntax: Syntax, responses: list[Expression]) -> R
     crossed = dict.fromkeys(variable for term in interactions.values() for variable in term)
     expressions = {v: binder.expression(v) for v in [*mains[needs_reading].tolist(), *crossed]}
 
-    offsets = []
+    offsets: list[Expression] = []
     for variable, expression in list(expressions.items()):
-        if isinstance(expression, Call) and _is_call(expression, "offset"):
+        if isinstance(expression, Call) and expression.function == "offset":
             if variable in crossed or len(expression.args) != 1 or expression.keywords:
                 raise FormulaError("offset() takes one argument and cannot be in an interaction.")
-            offsets.append(replace(expressions.pop(variable), function="I"))  # type: ignore[call-arg]
+            offsets.append(replace(expression, function="I"))
+            del expressions[variable]
             mains, needs_reading = mains[mains != variable], needs_reading[mains != variable]
     right = RightSide(
         Terms(mains, interactions), ~needs_reading, expressions, offsets, expansion.intercept
@@ -112,16 +105,6 @@ def _check_no_leak(response: Expression, is_read: Bools) -> None:
         raise FormulaError(
             f"The response {response.label} is also used on the right side, where it would "
             "predict itself. Remove it there."
-        )
-
-
-def check_not_identifier(name: str, n_levels: int, n_rows: int, is_named: bool) -> None:
-    """Refuse a factor that seems to label the samples, sooner if only a selector brought it in."""
-    if n_levels > 2 and (n_levels == n_rows if is_named else n_levels > n_rows / 2):
-        raise DataError(
-            f"Column {name!r} has {n_levels:,} different labels in {n_rows:,} rows, so it looks "
-            f"like a sample ID. Leave it out, as in '. - {quote(name)}', or make it the index. "
-            f"If it is a factor, write factor({quote(name)}) in its place."
         )
 
 

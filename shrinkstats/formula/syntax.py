@@ -62,11 +62,16 @@ class Syntax:
         """Return the word behind an alias."""
         return self.words[int(alias.strip("_"))]
 
+    def words_in(self, code: str) -> list[Word]:
+        """Return the words that occur in aliased code."""
+        return [self.word(alias) for alias in _ALIAS.findall(code)]
+
     def label(self, code: str) -> str:
         """Return aliased code as the user typed it."""
-        for r_form, python_form in _R_TO_PYTHON.items():
-            code = code.replace(_marked(python_form), r_form)
-        code = code.replace("not \t", "!")  # where a stretch of code starts with it
+        if "\t" in code:
+            for r_form, python_form in _R_TO_PYTHON.items():
+                code = code.replace(_marked(python_form), r_form)
+            code = code.replace("not \t", "!")  # where a stretch of code starts with it
         return _ALIAS.sub(lambda alias: self.word(alias[0]).typed, code)
 
     def identity(self, code: str) -> str:
@@ -167,7 +172,7 @@ def _resolver() -> Any:
     """Return R's operators and precedence; ``algebra`` gives them their meaning."""
     from formulaic.parser.types import Operator, OperatorResolver
 
-    class Resolver(OperatorResolver):
+    class Resolver(OperatorResolver):  # type: ignore[misc]
         @property
         def operators(self) -> list[Operator]:
             return [

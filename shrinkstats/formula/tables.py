@@ -9,10 +9,13 @@ import pandas as pd
 from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import DataError
 from shrinkstats.formula.cells import to_numbers
+from shrinkstats.formula.limits import check_memory
 
 _FLOAT64 = np.dtype(np.float64)
 _CHUNK_CELLS = 2**20
 _MIN_CHUNK_ROWS = 4096
+_SMALL_CELLS = 2**15  # converting this many costs less than one selection by pandas
+_CACHE_CELLS = 2**15
 
 
 def as_frame(data: Any) -> pd.DataFrame:
@@ -88,11 +91,10 @@ def header_of(frame: pd.DataFrame) -> pd.Index:
 
 def dtype_kinds(frame: pd.DataFrame) -> dict[int, str]:
     """Return, by position, the dtype kind of each column that is not integer or floating."""
-    return {
-        position: dtype.kind
-        for position, dtype in enumerate(frame.dtypes.tolist())
-        if dtype is not _FLOAT64 and dtype.kind not in "fiu"
-    }
+    dtypes = frame.dtypes.tolist()
+    if dtypes.count(_FLOAT64) == len(dtypes):
+        return {}
+    return {at: dtype.kind for at, dtype in enumerate(dtypes) if dtype.kind not in "fiu"}
 
 
 def as_slice(positions: Ints) -> Ints | slice:
@@ -111,62 +113,106 @@ def finite_rows(values: Floats) -> Bools:
 
 
 class Table:
-    """A frame whose columns are addressed by their positions in the training table's header."""
+    """A snapshot of a frame, whose columns go by their positions in the training header."""
 
     def __init__(self, frame: pd.DataFrame, header: pd.Index | None = None) -> None:
-        self.frame = frame
         self.names = header_of(frame)
         self.header = self.names if header is None else header
         same = self.header is self.names or self.header.equals(self.names)
         self.where = np.arange(len(self.names)) if same else self.names.get_indexer(self.header)
         self.kinds = dtype_kinds(frame)
+        self.labels = frame.columns
+        # Copy-on-write makes this a snapshot; numbered columns are the quickest to select.
+        self.frame = frame.set_axis(pd.RangeIndex(len(self.names)), axis=1)
+        is_small = not self.kinds and len(frame) * len(self.names) <= _SMALL_CELLS
+        self._matrix = _floats(self.frame) if is_small else None
 
     def column(self, position: int) -> pd.Series:
         """Return one column as it is, under its name."""
-        return self.frame.iloc[:, self.where[position]].rename(self.header[position])
+        column = self.frame[self.where[position]]
+        column.name = self.header[position]
+        return column
 
     def numbers(self, positions: Ints, rows: slice | None = None) -> Floats:
         """Return columns as float64, NaN where missing: a read-only view where possible."""
+        where = self.where[positions]
+        if self._matrix is not None:
+            return self._matrix[rows or slice(None), where]
         part = self.frame if rows is None else self.frame.iloc[rows]
         if not len(positions):
             return np.empty((len(part), 0))
-        where = self.where[positions]
         part = part.iloc[:, as_slice(where)]
         if others := [at for at, kind in self.kinds.items() if kind != "b"]:
             for at in np.flatnonzero(np.isin(where, others)).tolist():
                 part.isetitem(at, to_numbers(part.iloc[:, at].rename(self.names[where[at]])))
-        values: Floats = part.to_numpy(dtype=np.float64, na_value=np.nan)
-        return values
+        return _floats(part)
+
+
+def _floats(frame: pd.DataFrame) -> Floats:
+    values: Floats = frame.to_numpy(dtype=np.float64, na_value=np.nan)
+    return values
 
 
 class Chunks:
     """Numeric columns read some rows at a time, so that no temporary has their full size."""
 
-    def __init__(self, table: Table, positions: Ints) -> None:
-        self._table, self.positions = table, positions
+    def __init__(self, table: Table, positions: Ints, is_whole_design: bool) -> None:
+        self._table, self.positions, self._n_rows = table, positions, len(table.frame)
         self._step = max(_CHUNK_CELLS // max(len(positions), 1), _MIN_CHUNK_ROWS)
-        is_short = len(table.frame) <= self._step
+        is_short = self._n_rows <= self._step
         self._first = table.numbers(positions, None if is_short else slice(0, self._step))
+        self._by_rows = abs(self._first.strides[1]) < abs(self._first.strides[0])
+        self._is_whole_design = is_whole_design
+        self._whole: Floats | None = None
 
     def __iter__(self) -> Iterator[tuple[slice, Floats]]:
-        for start in range(0, len(self._table.frame), self._step):
+        for start in range(0, self._n_rows, self._step):
             rows = slice(start, start + self._step)
             yield rows, self._table.numbers(self.positions, rows) if start else self._first
 
-    @property
-    def by_rows(self) -> bool:
-        """Whether a row's values lie side by side in memory."""
-        return abs(self._first.strides[1]) < abs(self._first.strides[0])
-
     def finite_rows(self) -> Bools:
-        """Return which rows are finite throughout."""
-        return np.concatenate([finite_rows(values) for _, values in self])
+        """Return which rows are finite throughout.
 
-    def copy(self, keep: Bools, out: Floats, columns: Ints) -> None:
-        """Copy the rows to keep into the given columns of ``out``."""
-        start, target = 0, as_slice(columns)
+        Where the columns are the whole design, copying each tile while it is in
+        the cache saves :meth:`design` a second pass through memory.
+        """
+        if not self._is_whole_design:
+            return np.concatenate([finite_rows(values) for _, values in self])
+        check_memory(self._n_rows, len(self.positions), "The design")
+        self._whole = self._empty(self._n_rows, len(self.positions))
+        finite = np.ones(self._n_rows, dtype=bool)
         for rows, values in self:
-            if not (kept := keep[rows]).all():
-                values = values[kept] if self.by_rows else values.T.compress(kept, axis=1).T
-            out[start : start + len(values), target] = values
-            start += len(values)
+            for tile in self._tiles(values):
+                self._whole[rows][tile] = values[tile]
+                finite[rows][tile[0]] &= finite_rows(values[tile])
+        return finite
+
+    def design(self, keep: Bools, n_columns: int, columns: Ints) -> Floats:
+        """Return a new matrix of the rows to keep, with these columns at ``columns``."""
+        x, self._whole = self._whole, None
+        if x is not None and keep.all():
+            return x
+        del x  # before its replacement is allocated
+        x, start = self._empty(int(keep.sum()), n_columns), 0
+        for rows, values in self:
+            kept = keep[rows]
+            stop = start + int(kept.sum())
+            if kept.all():
+                x[start:stop, as_slice(columns)] = values
+            else:
+                width = max(8 * _CACHE_CELLS // len(values), 64)
+                for first in range(0, len(columns), width):
+                    some = slice(first, first + width)
+                    x[start:stop, as_slice(columns[some])] = values[kept, some]
+            start = stop
+        return x
+
+    def _empty(self, n_rows: int, n_columns: int) -> Floats:
+        return np.empty((n_rows, n_columns), order="C" if self._by_rows else "F")
+
+    def _tiles(self, values: Floats) -> list[tuple[slice, slice]]:
+        """Cut a chunk into pieces that fit the cache, along the axis that is not contiguous."""
+        length, breadth = values.shape if self._by_rows else values.shape[::-1]
+        step = max(_CACHE_CELLS // max(breadth, 1), 4)
+        cuts = [slice(start, start + step) for start in range(0, length, step)]
+        return [(cut, slice(None)) if self._by_rows else (slice(None), cut) for cut in cuts]

@@ -1,0 +1,84 @@
+"""Describe the responses, offsets and terms from their training values, refusing unfit ones."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from shrinkstats.errors import DataError, FormulaError
+from shrinkstats.formula.cells import check_letter_case, quote
+from shrinkstats.formula.diagnosis import warn
+from shrinkstats.formula.expressions import Call, Columns, Evaluator, Expression
+from shrinkstats.formula.values import Block, Level
+from shrinkstats.formula.variables import Variable
+
+Levels = Mapping[str, Sequence[Level]]
+
+
+def responses(
+    expressions: list[Expression], evaluate: Evaluator, is_class: bool, levels: Levels
+) -> list[Variable]:
+    """Describe the left side."""
+    if is_class:
+        if len(expressions) != 1:
+            raise FormulaError("The left side must be one column that holds the class.")
+        return [_classes(expressions[0], evaluate, levels)]
+    variables = [Variable.describe(expression, evaluate(expression)) for expression in expressions]
+    for variable in variables:
+        if variable.levels is not None:
+            raise DataError(
+                f"The response {variable.expression.label!r} is a factor, with levels such as "
+                f"{variable.levels[0]!r}, but this method needs numbers. To predict a class, "
+                "use plsda or simca."
+            )
+    return variables
+
+
+def _classes(expression: Expression, evaluate: Evaluator, levels: Levels) -> Variable:
+    label, value = expression.label, evaluate(expression)
+    if isinstance(value, Block):
+        expression = Call(label, "factor", (expression,))
+        value = evaluate(expression)
+    variable = Variable.describe(expression, value, levels.get(label))
+    classes, n_rows = variable.levels or (), len(value.codes)
+    if label not in levels and (len(classes) < 2 or 2 < len(classes) == n_rows):
+        raise DataError(
+            f"The response {label!r} has {len(classes):,} distinct values in {n_rows:,} rows. "
+            "Classification needs two or more classes, with several rows in a class."
+        )
+    if isinstance(expression, Columns):
+        check_letter_case(label, classes)
+    return variable
+
+
+def offset(expression: Expression, evaluate: Evaluator) -> Variable:
+    """Describe an offset."""
+    variable = Variable.describe(expression, evaluate(expression))
+    if variable.levels is not None or variable.width() != 1:
+        raise FormulaError(f"{expression.label} must be one numeric column.")
+    return variable
+
+
+def terms(
+    expressions: dict[int, Expression], values: dict[int, Any], levels: Levels
+) -> dict[int, Variable]:
+    """Describe the variables of the right side."""
+    return {
+        number: Variable.describe(expression, values[number], levels.get(expression.label))
+        for number, expression in expressions.items()
+    }
+
+
+def check_factors(variables: dict[int, Variable], named: set[int], n_rows: int) -> None:
+    """Refuse a column that seems to label the samples, sooner if only a selector brought it in."""
+    for number, variable in variables.items():
+        if variable.levels is None:
+            continue
+        name, count = variable.expression.label, len(variable.levels)
+        if count == 1:
+            warn(f"The factor {name} has only one level, {variable.levels[0]!r}.")
+        is_many = count == n_rows if number in named else count > n_rows / 2
+        if is_many and count > 2 and isinstance(variable.expression, Columns):
+            raise DataError(
+                f"Column {name!r} has {count:,} different labels in {n_rows:,} rows, so it looks "
+                f"like a sample ID. Leave it out, as in '. - {quote(name)}', or make it the "
+                f"index. If it is a factor, write factor({quote(name)}) in its place."
+            )
