@@ -79,6 +79,7 @@ def build_design(
     table = Table(as_frame(data))
     if not len(table.frame):
         raise DataError("The table has no rows.")
+    diagnosis.check_not_shifted(table)
     columns, reserved = read_extras(extras or {}, table)
     try:
         syntax = parse(formula)
@@ -94,7 +95,6 @@ def build_design(
             raise FormulaError(f"{error}{hint}") from None
         raise
     diagnosis.warn_of_names_read_as_operators(syntax, table)
-    diagnosis.check_not_shifted(table)
     diagnosis.check_no_total_row(design.x, design.y, design.index)
     return design
 

@@ -48,7 +48,8 @@ def lay_out(
         if width > 1:
             check_memory(n_rows, total, "The design")
         widths[at] = width
-    check_memory(n_rows, total, "The design")
+    if computed:  # plain columns alone were checked before they were copied
+        check_memory(n_rows, total, "The design")
 
     stops = np.cumsum(widths)
     products = [

@@ -146,6 +146,20 @@ def _spline(name: str, **defaults: Any) -> Function:
     return apply
 
 
+_cubic_spline = _spline("natural_cubic_spline", constraints="center")
+
+
+def _natural_spline(
+    x: Block, df: int = 1, knots: Any = None, *, _site: Site, **options: Any
+) -> Block:
+    """The space of R's ``ns``, whose knots are at quantiles of all the values, ties included."""
+    if knots is None and not _site.state:
+        shares = np.linspace(0, 1, whole(df, "df", 1, MAX_BASIS_COLUMNS) + 1)[1:-1]
+        knots = np.quantile(_site.training(single(x)), shares)
+    basis: Block = _cubic_spline(x, knots=knots, _site=_site, **options)
+    return basis
+
+
 def _factor(x: Block | Factor, levels: Any = None) -> Factor:
     if not isinstance(x, Factor):
         values = single(x)
@@ -204,7 +218,6 @@ _NUMPY: dict[str, Function] = {
 _R_SPELLINGS = {"ceiling": "ceil", "pmin": "minimum", "pmax": "maximum", "ifelse": "where"}
 _R_SPELLINGS |= {"asin": "arcsin", "acos": "arccos", "atan": "arctan"}
 _NOT = _elementwise(np.logical_not, 1, logical=True)
-_NATURAL_SPLINE = _spline("natural_cubic_spline", constraints="center")
 
 # Keyed by the names of Python's syntax nodes, in brackets so that no word can spell them.
 _OPERATORS: dict[str, Function] = {
@@ -264,7 +277,7 @@ FUNCTIONS: dict[str, Function] = {
     "center": _center,
     "poly": _poly,
     "bs": _spline("basis_spline", extrapolation="extend"),
-    "ns": _NATURAL_SPLINE,
-    "cr": _NATURAL_SPLINE,
+    "ns": _natural_spline,
+    "cr": _cubic_spline,
     "cc": _spline("cyclic_cubic_spline", constraints="center"),
 }

@@ -33,14 +33,16 @@ def msc(x: Block, reference: Any = None, *, _site: Site) -> Block:
     values = _spectra(x, 2)
     if reference is None:
         if not _site.state:
-            _site.state["reference"] = _site.training(values).mean(axis=0)
+            _site.state["reference"] = mean = (rows := _site.training(values)).mean(axis=0)
+            if np.ptp(mean) <= len(rows) * EPS * np.ptp(rows[0]):
+                raise ValueError("the mean spectrum is flat, as it is for centred data")
         reference = _site.state["reference"]
     reference = np.asarray(reference, dtype=np.float64)
     if reference.shape != values.shape[1:]:
         raise ValueError(f"the reference needs one value for each of {values.shape[1]} columns")
     shape, level, size = _centre_rows(reference[None, :])
     if np.isnan(size).any():
-        raise ValueError("the reference spectrum is flat, as it is for centred data")
+        raise ValueError("the reference spectrum is flat")
     centred, _, spread = _centre_rows(values)
     centred /= np.where(np.isnan(spread), np.nan, centred @ shape.T / size)
     centred += level

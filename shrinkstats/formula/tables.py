@@ -15,7 +15,7 @@ _FLOAT64 = np.dtype(np.float64)
 _CHUNK_CELLS = 2**20
 _MIN_CHUNK_ROWS = 4096
 _SMALL_CELLS = 2**15  # converting this many costs less than one selection by pandas
-_CACHE_CELLS = 2**15
+_CACHE_CELLS = 2**16
 
 
 def as_frame(data: Any) -> pd.DataFrame:
@@ -184,7 +184,9 @@ class Chunks:
         for rows, values in self:
             for tile in self._tiles(values):
                 self._whole[rows][tile] = values[tile]
-                finite[rows][tile[0]] &= finite_rows(values[tile])
+                with np.errstate(all="ignore"):
+                    if not np.isfinite(values[tile].sum()):
+                        finite[rows][tile[0]] &= finite_rows(values[tile])
         return finite
 
     def design(self, keep: Bools, n_columns: int, columns: Ints) -> Floats:
@@ -200,7 +202,7 @@ class Chunks:
             if kept.all():
                 x[start:stop, as_slice(columns)] = values
             else:
-                width = max(8 * _CACHE_CELLS // len(values), 64)
+                width = max(4 * _CACHE_CELLS // len(values), 64)
                 for first in range(0, len(columns), width):
                     some = slice(first, first + width)
                     x[start:stop, as_slice(columns[some])] = values[kept, some]

@@ -1,0 +1,100 @@
+"""Invented tables, saved in the ways that laboratories save them and read by bare pandas."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from shrinkstats.errors import DataError, ShrinkstatsError
+from tests.formula.common import build
+
+HEADER = "tox,pH,Cu,site"
+ROWS = [
+    "2.5,7.1,0.31,up",
+    "4.0,6.2,0.64,down",
+    "3.5,6.6,0.52,up",
+    "5.5,5.8,0.97,down",
+    "1.5,7.7,0.12,up",
+]
+CLEAN = "\n".join([HEADER, *ROWS])
+FORMULAS = ["tox ~ pH + Cu + site", "tox ~ ."]
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def read(text, **options):
+    return pd.read_csv(io.StringIO(text), **options)
+
+
+@pytest.mark.parametrize("formula", FORMULAS)
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (CLEAN.replace("\n", "\r\n"), {}),
+        (CLEAN.replace("\n4.0", "\n,,,\n\n4.0") + "\n,,,", {}),
+        (CLEAN.replace("31,up", "31 , up "), {}),
+        (SEMICOLONS, {"sep": ";", "decimal": ","}),
+    ],
+)
+def test_variants_with_the_clean_result(formula, text, options):
+    assert_array_equal(build(formula, read(text, **options)).x, build(formula, read(CLEAN)).x)
+
+
+@pytest.mark.parametrize("formula", FORMULAS)
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (SEMICOLONS, {}, 'sep=";"'),
+        (SEMICOLONS, {"sep": ";"}, 'decimal=","'),
+        (CLEAN.replace(",", "\t"), {}, r'sep="\\t"'),
+        (CLEAN.replace(",", "  "), {}, r"sep=r"),
+        ("Survey,,,\n" + CLEAN, {}, "first data row.*skiprows=1"),
+        ("Survey\n" + CLEAN, {}, "first data row.*skiprows=1"),
+        ("Survey of tox data,,,\n2020,,,\n" + CLEAN, {}, "skiprows=2"),
+        ("\n".join(ROWS), {}, "no header"),
+        ("\n".join([HEADER, "%,,mg/L,", *ROWS]), {}, r"\(row 0\).*units"),
+        ("\n".join([HEADER, *ROWS, HEADER, *ROWS]), {}, "header seems to be repeated"),
+        ("\n".join([HEADER, *(row + "," for row in ROWS)]), {}, "index_col=False"),
+        (CLEAN.replace("tox", "Tox"), {}, "Did you mean 'Tox'"),
+        (CLEAN.replace("tox", "tox "), {}, "stray spaces"),
+        (CLEAN.replace("0.12", "<0.2"), {}, r"'Cu'.*'<0.2' \(row 4\).*lod\(Cu\)"),
+        (CLEAN.replace("0.12", "-"), {}, "na_values"),
+        (CLEAN.replace("31,up", "31,Up"), {}, "letter case"),
+        (CLEAN, {"index_col": 0}, "reset_index"),
+    ],
+)
+def test_variants_with_an_error_that_names_the_cause(formula, text, options, message):
+    with pytest.raises(ShrinkstatsError, match=message):
+        build(formula, read(text, **options))
+
+
+def test_a_row_of_totals():
+    with pytest.raises(DataError, match="totals"):
+        build("tox ~ pH + Cu", read(CLEAN + "\n17.0,33.4,2.56,Total"))
+
+
+def test_a_saved_index_or_an_empty_last_column_is_not_swept_up():
+    saved = read(read(CLEAN).to_csv())
+    with pytest.raises(DataError, match="'Unnamed: 0' looks like a saved row index"):
+        build("tox ~ .", saved)
+    assert build("tox ~ . - `Unnamed: 0`", saved).x.shape == (5, 3)
+    with pytest.raises(DataError, match="'Unnamed: 4' is empty"):
+        build("tox ~ .", read(CLEAN.replace("\n", ",\n") + ","))
+
+
+@pytest.mark.parametrize("formula", FORMULAS)
+def test_spreadsheets(formula):
+    def through_excel(frame, **options):
+        file = io.BytesIO()
+        frame.to_excel(file, index=False, **options)
+        return pd.read_excel(file)
+
+    clean = read(CLEAN)
+    assert_array_equal(build(formula, through_excel(clean)).x, build(formula, clean).x)
+    with pytest.raises(ShrinkstatsError, match="skiprows=2"):
+        build(formula, through_excel(clean, startrow=2))
+    censored = clean.astype({"Cu": object}).replace({0.12: "< LOD"})
+    with pytest.raises(DataError, match=r"lod\(Cu\)"):
+        build(formula, through_excel(censored))
+    assert np.isin(0.1, build("tox ~ lod(Cu, 0.2)", through_excel(censored)).x)
