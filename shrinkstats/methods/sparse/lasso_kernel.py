@@ -1,0 +1,250 @@
+"""The active-set method of Osborne, Presnell and Turlach (2000), on a matrix of cross-products.
+
+With t = lam/2, c = sxy - G b and signs s, the optimum has g = c - delta*b - t*s = 0 on the active
+set A and |c| <= t off it. Each round admits columns that break the second condition, then takes
+Newton steps for the first, dropping a column whenever its coefficient reaches zero. Every round
+lowers the objective, so ties cannot make it cycle, and ends with c computed afresh, so errors do
+not accumulate. R is the upper Cholesky factor of G_AA + delta*I, and z solves R'z = g.
+
+Loops count in unsigned integers: numba then omits its test for negative indices, and vectorises.
+"""
+
+import math
+
+import numpy as np
+from numba import boolean, float64, int64, uint64
+
+from shrinkstats.arrays import Floats, Ints
+from shrinkstats.methods.sparse.compiling import (
+    CONSTANT_MATRIX,
+    INDICES,
+    MATRIX,
+    VECTOR,
+    helper,
+    kernel,
+)
+
+_BATCH = 64  # the most columns admitted in a round
+_WEAK_PIVOT = 1e-10  # squared and relative: below this a column nearly depends on the active ones
+_LEAST_PIVOT = 1e-14
+
+
+@helper
+def _forward(R: Floats, k: int, rows: Floats, count: int) -> None:
+    """Overwrite each of the first ``count`` rows x with the solution of R'z = x."""
+    whole = k - k % 4
+    for i in range(0, whole, 4):
+        for m in range(count):
+            z0 = rows[m, i] / R[i, i]
+            z1 = (rows[m, i + 1] - z0 * R[i, i + 1]) / R[i + 1, i + 1]
+            z2 = (rows[m, i + 2] - z0 * R[i, i + 2] - z1 * R[i + 1, i + 2]) / R[i + 2, i + 2]
+            z3 = rows[m, i + 3] - z0 * R[i, i + 3] - z1 * R[i + 1, i + 3] - z2 * R[i + 2, i + 3]
+            z3 /= R[i + 3, i + 3]
+            rows[m, i], rows[m, i + 1], rows[m, i + 2], rows[m, i + 3] = z0, z1, z2, z3
+            for j in range(uint64(i + 4), uint64(k)):
+                rows[m, j] -= z0 * R[i, j] + z1 * R[i + 1, j] + z2 * R[i + 2, j] + z3 * R[i + 3, j]
+    for i in range(whole, k):
+        for m in range(count):
+            rows[m, i] /= R[i, i]
+            for j in range(i + 1, k):
+                rows[m, j] -= rows[m, i] * R[i, j]
+
+
+@helper
+def _backward(R: Floats, k: int, z: Floats, d: Floats) -> None:
+    """Solve R d = z."""
+    for i in range(k - 1, -1, -1):
+        total = 0.0
+        for j in range(uint64(i + 1), uint64(k)):
+            total += R[i, j] * d[j]
+        d[i] = (z[i] - total) / R[i, i]
+
+
+@helper
+def _correlate(G: Floats, sxy: Floats, active: Ints, k: int, b: Floats, c: Floats) -> None:
+    """Set c = sxy - G b."""
+    for j in range(len(c)):
+        c[j] = sxy[j]
+    whole = k - k % 4
+    for i in range(0, whole, 4):
+        a0, a1, a2, a3 = active[i], active[i + 1], active[i + 2], active[i + 3]
+        b0, b1, b2, b3 = b[a0], b[a1], b[a2], b[a3]
+        for j in range(len(c)):
+            c[j] -= b0 * G[a0, j] + b1 * G[a1, j] + b2 * G[a2, j] + b3 * G[a3, j]
+    for i in range(whole, k):
+        a0 = active[i]
+        b0 = b[a0]
+        for j in range(len(c)):
+            c[j] -= b0 * G[a0, j]
+
+
+@helper
+def _violators(c: Floats, s: Floats, t: float, slack: Floats, most: int, found: Ints) -> int:
+    """List up to ``most`` inactive columns with |c| > t, worst first, and count them."""
+    count = 0
+    for j in range(len(c)):
+        if abs(c[j]) > t + slack[j] and s[j] == 0.0:
+            place = count
+            # The slack lets the earlier of two tied columns stay ahead.
+            while place > 0 and abs(c[found[place - 1]]) < abs(c[j]) - slack[j]:
+                found[place] = found[place - 1]
+                place -= 1
+            found[place] = j
+            if count < most:
+                count += 1
+    return count
+
+
+@helper
+def _admit(
+    G: Floats, delta: float, t: float, R: Floats, active: Ints, k: int, s: Floats, z: Floats,
+    c: Floats, slack: Floats, found: Ints, count: int, rows: Floats, stationary: bool,
+) -> int:  # fmt: skip
+    """Append each candidate that would still break |c| <= t after a Newton step without it."""
+    for m in range(count):
+        for i in range(k):
+            rows[m, i] = G[found[m], active[i]]
+    _forward(R, k, rows, count)
+    before = k
+    for m in range(count):
+        j = found[m]
+        diagonal = G[j, j] + delta
+        pivot, expected = diagonal, c[j]
+        for i in range(k):
+            pivot -= rows[m, i] * rows[m, i]
+            expected -= rows[m, i] * z[i]
+        weak = pivot < _WEAK_PIVOT * diagonal
+        if abs(expected) <= t + 0.5 * slack[j] or (weak and (k > before or not stationary)):
+            continue
+        # A dependent column enters alone, with a token pivot. The step then runs along the null
+        # vector until another coefficient reaches zero, which exchanges the two columns.
+        R[k, k] = math.sqrt(max(pivot, _LEAST_PIVOT * diagonal))
+        for i in range(k):
+            R[i, k] = rows[m, i]
+        active[k], s[j] = j, math.copysign(1.0, expected)
+        z[k] = (expected - t * s[j]) / R[k, k]
+        if weak:
+            return k + 1
+        for later in range(m + 1, count):
+            total = G[j, found[later]]
+            for i in range(k):
+                total -= rows[later, i] * rows[m, i]
+            rows[later, k] = total / R[k, k]
+        k += 1
+    return k
+
+
+@helper
+def _remove(R: Floats, active: Ints, k: int, z: Floats, place: int) -> None:
+    """Delete a column of R and restore its triangle by Givens rotations, which z shares."""
+    one = uint64(1)
+    for i in range(place + 1):
+        for j in range(uint64(place), uint64(k - 1)):
+            R[i, j] = R[i, j + one]
+    for i in range(place, k - 1):
+        active[i] = active[i + 1]
+        length = math.sqrt(R[i, i] * R[i, i] + R[i + 1, i + 1] * R[i + 1, i + 1])
+        cos, sin = R[i, i] / length, R[i + 1, i + 1] / length
+        for j in range(uint64(i), uint64(k - 1)):
+            upper, lower = R[i, j], R[i + 1, j + one]
+            R[i, j], R[i + 1, j] = cos * upper + sin * lower, cos * lower - sin * upper
+        z[i], z[i + 1] = cos * z[i] + sin * z[i + 1], cos * z[i + 1] - sin * z[i]
+
+
+@helper
+def _step(R: Floats, active: Ints, k: int, s: Floats, b: Floats, z: Floats, d: Floats) -> int:
+    """Move b to the minimum on the active set, dropping the columns that reach zero on the way."""
+    while True:
+        _backward(R, k, z, d)
+        share, blocked = 1.0, -1
+        for i in range(k):
+            j = active[i]
+            if d[i] * s[j] < 0.0 and b[j] * s[j] <= -share * d[i] * s[j]:
+                share, blocked = max(-b[j] / d[i], 0.0), i
+        for i in range(k):
+            b[active[i]] += share * d[i]
+            z[i] *= 1.0 - share
+        if blocked < 0:
+            return k
+        b[active[blocked]] = s[active[blocked]] = 0.0
+        _remove(R, active, k, z, blocked)
+        k -= 1
+
+
+@kernel(
+    CONSTANT_MATRIX, VECTOR, VECTOR, float64, float64, float64, float64, VECTOR, MATRIX, INDICES,
+    int64, VECTOR, VECTOR, MATRIX, VECTOR, boolean, MATRIX,
+)  # fmt: skip
+def descend(
+    G: Floats, sxy: Floats, norms: Floats, y_norm: float, delta: float, relative: float,
+    rounding: float, ts: Floats, R: Floats, active: Ints, k: int, s: Floats, b: Floats,
+    coefs: Floats, pivots: Floats, with_slopes: bool, slopes: Floats,
+) -> tuple[int, int]:  # fmt: skip
+    """Solve at each t in turn, starting from and updating the state (R, active, k, s, b).
+
+    A row of ``coefs`` is written only when both conditions hold for every column j, to within
+    ``relative * t + rounding * norms[j] * (y_norm + sum(norms * |b|))``. Beside it go the smallest
+    relative squared pivot and, if asked for, the slope -db/dt.
+
+    Returns the number of rows written and the new k. It stops early, with k = len(R), when R is
+    full, and with a smaller k when it cannot converge.
+    """
+    p, room = len(sxy), len(R)
+    c, ahead, trend, slack = np.empty(p), np.empty(p), np.empty(p), np.empty(p)
+    d, found = np.empty(room), np.empty(_BATCH + 1, np.int64)
+    rows, right = np.empty((_BATCH, room)), np.empty((1, room))
+    z, single = right[0], len(right)
+    _correlate(G, sxy, active, k, b, c)
+    for j in range(p):
+        ahead[j] = trend[j] = c[j]
+    for index in range(len(ts)):
+        t, rounds = ts[index], 0
+        while True:
+            size = y_norm
+            for i in range(k):
+                size += norms[active[i]] * abs(b[active[i]])
+            for j in range(p):
+                slack[j] = relative * t + rounding * size * norms[j]
+            stationary = rounds > 0
+            for i in range(k):
+                j = active[i]
+                z[i] = c[j] - delta * b[j] - t * s[j]
+                if not abs(z[i]) <= slack[j] + rounding * delta * abs(b[j]):
+                    stationary = False
+            count = 0
+            if stationary or rounds == 0:
+                most = min(4 + k // 8, _BATCH)
+                count = _violators(c if stationary else ahead, s, t, slack, most, found)
+            if stationary and count == 0:
+                break
+            rounds += 1
+            if (stationary and k == room) or rounds > 1000 + 20 * room:
+                return index, k
+            _forward(R, k, right, single)
+            count = min(count, room - k)
+            k = _admit(G, delta, t, R, active, k, s, z, c, slack, found, count, rows, stationary)
+            k = _step(R, active, k, s, b, z, d)
+            _correlate(G, sxy, active, k, b, c)
+
+        pivots[index] = 1.0
+        for i in range(k):
+            j = active[i]
+            pivots[index] = min(pivots[index], R[i, i] * R[i, i] / (G[j, j] + delta))
+            z[i] = s[j]
+            # A tie can leave a column active with a coefficient that is only rounding error.
+            if b[j] * s[j] * (G[j, j] + delta) > 0.25 * rounding * size * norms[j]:
+                coefs[index, j] = b[j]
+        if with_slopes:
+            _forward(R, k, right, single)
+            _backward(R, k, z, d)
+            for i in range(k):
+                slopes[index, active[i]] = d[i]
+
+        # Extending c in a straight line to the next t foretells most of the columns that enter.
+        reach = 0.0
+        if 0 < index < len(ts) - 1 and ts[index - 1] > t:
+            reach = (t - ts[index + 1]) / (ts[index - 1] - t)
+        for j in range(p):
+            ahead[j] = c[j] + reach * (c[j] - trend[j])
+            trend[j] = c[j]
+    return len(ts), k

@@ -1,0 +1,162 @@
+"""What is read from the lasso solver: fits at penalties or budgets, entries, degrees of freedom."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from shrinkstats.arrays import EPS, Floats, Ints
+from shrinkstats.methods.sparse.lasso_solver import LassoSolver
+from shrinkstats.methods.sparse.working_set import RELATIVE, ROUNDING, Equations, Solutions
+
+_TRUSTED_PIVOT = 1e-6  # below this, cross-products may leave a coefficient under eight digits
+
+
+@dataclass(frozen=True)
+class LassoFits:
+    """Fits in compact form: a row for each, and only the columns that some fit uses.
+
+    ``unshrunk`` has the fits on the same active sets with lam = 0, or is None.
+    ``smallest_pivot`` is the smallest squared pivot met, relative to its diagonal element.
+    """
+
+    lams: Floats
+    columns: Ints
+    coefs: Floats
+    unshrunk: Floats | None
+    smallest_pivot: float
+
+
+def fits_at(equations: Equations, lams: Floats, delta: float, relaxed: bool = False) -> LassoFits:
+    """Solve at each of ``lams``, which may come in any order."""
+    solver = LassoSolver(equations, delta, with_slopes=relaxed)
+    order = np.argsort(-lams, kind="stable")
+    solutions = solver.solve(lams[order] / 2)[np.argsort(order)]
+    halves = np.minimum(lams / 2, solver.largest_half)[:, None]
+    coefs = solutions.coefs
+    unshrunk = (coefs + halves * solutions.slopes) * (coefs != 0) if relaxed else None
+    if equations.response is not None:
+        for index in np.flatnonzero(solutions.pivots < _TRUSTED_PIVOT):
+            sharp = _solve_by_qr(
+                equations, delta, halves[index, 0], solutions.columns, coefs[index]
+            )
+            if sharp is not None:
+                coefs[index] = sharp[0]
+                if unshrunk is not None:
+                    unshrunk[index] = sharp[1]
+    return LassoFits(lams, solutions.columns, coefs, unshrunk, float(solutions.pivots.min()))
+
+
+def _solve_by_qr(
+    equations: Equations, delta: float, half: float, columns: Ints, coefs: Floats
+) -> Floats | None:
+    """Solve again on the active set without squaring the condition number, at lam and at 0.
+
+    Returns None if that changes a sign, which shows that the data do not settle the active set.
+    """
+    active = np.flatnonzero(coefs)
+    size, signs = len(active), np.sign(coefs[active])
+    stacked = np.block([
+        [equations.matrix[:, columns[active]], np.reshape(equations.response, (-1, 1))],
+        [np.sqrt(delta) * np.eye(size), np.zeros((size, 1))],
+    ])  # fmt: skip
+    triangle = np.linalg.qr(stacked, mode="r")
+    triangle, rotated = triangle[:size, :size], triangle[:size, size]
+    if not triangle.diagonal().all():
+        return None
+    pull = half * scipy.linalg.solve_triangular(triangle, signs, trans="T")
+    both = np.zeros((2, len(coefs)))
+    both[:, active] = scipy.linalg.solve_triangular(triangle, np.c_[rotated - pull, rotated]).T
+    return both if np.array_equal(np.sign(both[0, active]), signs) else None
+
+
+def lams_for_budgets(equations: Equations, budgets: Floats, delta: float) -> Floats:
+    """Find the lam at which sum|b| equals each budget, or 0 if it never gets there."""
+    solver = LassoSolver(equations, delta)
+    known = {solver.largest_half: 0.0}
+
+    def excess(half: float, budget: float) -> float:
+        if half not in known:
+            known[half] = float(np.abs(solver.solve(np.array([half])).coefs).sum())
+        return known[half] - budget
+
+    lams = np.zeros(len(budgets))
+    upper = lower = solver.largest_half
+    for index in np.argsort(budgets):
+        budget = budgets[index]
+        while lower > 0 and excess(lower, budget) < 0:
+            upper, lower = lower, lower / 2 if lower > EPS * solver.largest_half else 0.0
+        if excess(lower, budget) <= 0:
+            lams[index] = 2 * lower
+        else:
+            precision = EPS * upper
+            lams[index] = 2 * scipy.optimize.brentq(excess, lower, upper, (budget,), precision)
+    return lams
+
+
+def entries(equations: Equations, delta: float, last_lam: float, most: int) -> tuple[Ints, Floats]:
+    """Return the columns in the order in which they first enter, and the lam at which each does.
+
+    The path is linear between knots (Efron, Hastie, Johnstone and Tibshirani 2004), so each
+    solution tells where the next knot is. This walks down to ``last_lam``, or until ``most``
+    columns have entered, solving just past every knot.
+    """
+    solver = LassoSolver(equations, delta, with_slopes=True)
+    half = solver.largest_half
+    matrix = equations.matrix
+    squares = (
+        matrix.diagonal() if equations.response is None else np.einsum("ij,ij->j", matrix, matrix)
+    )
+    norms = np.sqrt(np.abs(squares))
+    first: dict[int, float] = {}
+    solution = solver.solve(np.array([half]))
+    while len(first) < most and half > last_lam / 2:
+        knots, past = _next_knots(solver, half, solution, norms)
+        half = max(past, last_lam / 2)
+        solution = solver.solve(np.array([half]))
+        for column in solution.columns:
+            first.setdefault(int(column), 2 * max(knots[column], half))
+    return np.array(list(first), dtype=np.int64), np.array(list(first.values()))
+
+
+def _next_knots(
+    solver: LassoSolver, half: float, solution: Solutions, norms: Floats
+) -> tuple[Floats, float]:
+    """Return the t at which each column would enter, and a t just past the next change."""
+    matrix, active = solver.equations.matrix, solution.columns
+    coefs, slopes = both = np.concatenate([solution.coefs, solution.slopes])
+    if solver.equations.response is None:
+        explained, rates = both @ matrix[active]
+    else:
+        explained, rates = both @ matrix[:, active].T @ matrix
+    correlations = solver.equations.sxy - explained
+    # Aim past the knot by more than the solver overlooks, or the column would not enter.
+    size = solver.working.y_norm + norms[active] @ np.abs(coefs)
+    margins = 4 * (RELATIVE * half + ROUNDING * size * norms)
+    signs = np.array([[1.0], [-1.0]])
+    gaps, closing = half - signs * correlations, 1 - signs * rates
+    closing[:, active] = 0.0
+    never = np.full(gaps.shape, np.inf)
+    exact = np.divide(gaps, closing, out=never.copy(), where=closing > 1e-9).min(axis=0)
+    nudged = np.divide(gaps + margins, closing, out=never, where=closing > 1e-9).min()
+    shrinking = coefs * slopes < 0
+    leaving = np.min(-coefs[shrinking] / slopes[shrinking], initial=np.inf)
+    return half - np.maximum(exact, 0.0), half - max(min(nudged, leaving), 0.0) - 1e-8 * half
+
+
+def degrees_of_freedom(equations: Equations, columns: Ints, delta: float) -> float:
+    """Return the df of a fit on these active columns (Zou, Hastie and Tibshirani 2007).
+
+    It is the sum of l/(l + delta) over the eigenvalues l of their cross-products. With delta = 0
+    that is their rank, and the solver keeps them independent.
+    """
+    if delta == 0 or len(columns) == 0:
+        return float(len(columns))
+    if equations.response is None:
+        products = equations.matrix[np.ix_(columns, columns)]
+    else:
+        factor = equations.matrix[:, columns]
+        products = factor.T @ factor if len(columns) < len(factor) else factor @ factor.T
+    values = np.linalg.eigvalsh(products)
+    values = values[values > len(values) * EPS * values[-1]]
+    return float(np.sum(values / (values + delta)))

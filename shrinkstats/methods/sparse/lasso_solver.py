@@ -1,0 +1,171 @@
+"""Minimise RSS + lam*sum|b| + delta*sum b^2 exactly, for one training set and many lam.
+
+Each penalty starts from the solution at the last. On a factor the solvers see only a working set
+of columns. Their answers are then checked against the rows, for every column; one that should have
+entered joins the working set, and the penalty is solved again.
+"""
+
+import math
+
+import numpy as np
+
+from shrinkstats.arrays import Floats, Ints
+from shrinkstats.errors import ConvergenceError
+from shrinkstats.methods.sparse.lasso_dual import DualNewton
+from shrinkstats.methods.sparse.lasso_primal import ActiveSet
+from shrinkstats.methods.sparse.working_set import (
+    CHECK_MARGIN,
+    ROUNDING,
+    Equations,
+    Solutions,
+    WorkingSet,
+)
+
+_STRIDE = 0.8  # no penalty is solved from one more than 1/_STRIDE times as large
+_DEEPEST = 1e-10  # below this share of lam_max, one stride reaches any penalty
+_CLOSE = 0.85  # a column joins the working set if its correlation nears this share of lam/2
+
+
+class LassoSolver:
+    """Solves one training set at a fixed delta. Penalties are given halved, as t = lam/2."""
+
+    def __init__(self, equations: Equations, delta: float, with_slopes: bool = False) -> None:
+        self.equations, self.delta, self._with_slopes = equations, delta, with_slopes
+        self.working = WorkingSet(equations)
+        self.largest_half = float(np.abs(equations.sxy).max(initial=0.0))
+        self._half = self.largest_half
+        self._primal = ActiveSet(self.working, delta)
+        self._dual: DualNewton | None = None
+        crowds = delta > 0 and equations.response is not None
+        self._primal_limit = len(equations.matrix) + 100 if crowds else math.inf
+        # The last two sets of correlations X'e that were seen, each with its t.
+        self._seen = [(self.largest_half, equations.sxy)] * 2
+        self._overlooked, self._stuck = np.empty(0, dtype=np.int64), False
+
+    def solve(self, halves: Floats) -> Solutions:
+        """Return the solutions for penalties in decreasing order."""
+        rungs, wanted = self._ladder(halves)
+        parts, done = [], 0
+        while done < len(rungs):
+            if self.equations.response is None:
+                parts.append(self._solve_in_hand(rungs[done : done + 50]))
+            else:
+                parts.append(self._solve_screened(rungs[done : done + self._stage_length()]))
+            done += len(parts[-1].pivots)
+        self._half = min(float(rungs[-1]), self.largest_half)
+        return Solutions.joined(parts, self._with_slopes)[wanted]
+
+    def _ladder(self, halves: Floats) -> tuple[Floats, slice | Ints]:
+        """Put rungs between distant penalties, and say where the given ones went."""
+        rungs, places, last = [], [], self._half
+        for half in np.minimum(halves, self.largest_half).tolist():
+            while last * _STRIDE > max(half, _DEEPEST * self.largest_half):
+                last *= _STRIDE
+                rungs.append(last)
+            places.append(len(rungs))
+            rungs.append(last := half)
+        return np.array(rungs), slice(None) if len(places) == len(rungs) else np.array(places)
+
+    def _solve_in_hand(self, halves: Floats) -> Solutions:
+        """Solve on the working set: in the columns while few are active, then in the rows."""
+        solutions = Solutions.zeros(len(halves), self.working.columns, self._with_slopes)
+        done = 0
+        if self._dual is None:
+            done = self._primal.solve(halves, solutions, self._primal_limit)
+            response = self.equations.response
+            if self._primal.count >= self._primal_limit and response is not None:
+                self._dual = DualNewton(self.working, response, self.delta, self._primal.coefs)
+        if self._dual is not None:
+            done += self._dual.solve(halves[done:], solutions[done:])
+            if done < len(halves):  # delta is too small to divide by
+                self._dual, self._primal_limit = None, math.inf
+                done += self._primal.solve(halves[done:], solutions[done:], math.inf)
+        if done < len(halves):
+            raise _unconverged(halves[done])
+        return solutions
+
+    def _solve_screened(self, halves: Floats) -> Solutions:
+        """Return the solutions up to the first at which a column left out should have entered."""
+        self._admit(self._forecast(halves[-1]), _CLOSE * halves[-1])
+        solutions = self._solve_in_hand(halves)
+        working, coefs = self.working, solutions.coefs
+        correlations = (self.equations.response - coefs @ working.vectors) @ self.equations.matrix
+        self._certify(halves, coefs, correlations[:, working.columns])
+        self._seen = [self._seen[1], (halves[-1], correlations[-1].copy())]
+        correlations[:, working.columns] = 0.0
+        peaks = np.maximum(correlations.max(axis=1), -correlations.min(axis=1))
+        self._overlooked, self._stuck = np.empty(0, dtype=np.int64), False
+        for index in np.flatnonzero(peaks > halves):
+            if self._should_enter(halves[index], coefs[index], correlations[index]):
+                late = np.flatnonzero(peaks > halves)
+                excess = (np.abs(correlations[late]) - halves[late, None]).max(axis=0)
+                self._overlooked = _largest(excess, 0.0, self._most_admitted())
+                self._stuck = index == 0
+                return solutions[:index]
+        return solutions
+
+    def _forecast(self, half: float) -> Floats:
+        """Guess the size of each correlation at a penalty, along the line through those seen."""
+        (earlier_half, earlier), (later_half, later) = self._seen
+        if not earlier_half > later_half:
+            return np.abs(later)
+        reach = min((later_half - half) / (earlier_half - later_half), 2.0)
+        return np.abs(later + reach * (later - earlier))
+
+    def _admit(self, sizes: Floats, threshold: float) -> None:
+        """Take in hand the overlooked columns, and the largest inactive ones above a threshold.
+
+        They replace idle columns, unless no progress was made: the same oversight must not recur.
+        """
+        held, active = self.working.columns, self._primal.active
+        replaces = self._dual is None and not self._stuck
+        sizes[held[active] if replaces else held] = 0.0
+        wanted = np.zeros(len(sizes), dtype=bool)
+        wanted[_largest(sizes, threshold, self._most_admitted())] = True
+        wanted[self._overlooked] = wanted[held[active]] = True
+        spare = np.flatnonzero(~wanted[held] & replaces)
+        wanted[held] = False
+        self.working.add(np.flatnonzero(wanted), spare)
+
+    def _stage_length(self) -> int:
+        """Count the penalties that share a check: fewer when solving them again would be dear."""
+        crowded = self._dual is None and self._primal.count**2 > 20 * len(self.equations.sxy)
+        return 4 if crowded else 12
+
+    def _most_admitted(self) -> int:
+        """Limit the columns taken at once: in spectra nearly all qualify, and few ever enter."""
+        return 100 + (3 * self._primal.count if self._dual is None else len(self.working))
+
+    def _should_enter(self, half: float, coefs: Floats, correlations: Floats) -> bool:
+        """Say whether any correlation exceeds t by more than rounding."""
+        suspects = np.flatnonzero(np.abs(correlations) > half)
+        if np.abs(correlations[suspects]).max() > half * 1.001 > 0.0:
+            return True
+        norms = np.linalg.norm(self.equations.matrix[:, suspects], axis=0)
+        slack = self.working.slack(np.array([half]), coefs[None], norms)[0]
+        return bool(np.any(np.abs(correlations[suspects]) > half + slack))
+
+    def _certify(self, halves: Floats, coefs: Floats, correlations: Floats) -> None:
+        """Raise unless the working set meets the optimality conditions, judged from the rows."""
+        ridge = self.delta * coefs
+        misses = np.abs(correlations - ridge - halves[:, None] * np.sign(coefs))
+        misses -= halves[:, None] * (coefs == 0)
+        slack = self.working.slack(halves, coefs, self.working.norms) + ROUNDING * np.abs(ridge)
+        met = np.all(misses <= CHECK_MARGIN * slack, axis=1)
+        if not met.all():
+            raise _unconverged(halves[np.argmin(met)])
+
+
+def _largest(sizes: Floats, threshold: float, most: int) -> Ints:
+    columns = np.flatnonzero(sizes > threshold)
+    if len(columns) <= most:
+        return columns
+    return columns[np.argsort(-sizes[columns], kind="stable")[:most]]
+
+
+def _unconverged(half: float) -> ConvergenceError:
+    return ConvergenceError(
+        f"The fit at lam={2 * half:.6g} could not be shown to be optimal, probably because the "
+        "predictors are too nearly dependent for so small a penalty. Use a larger lam, or "
+        "elastic_net with a larger delta."
+    )

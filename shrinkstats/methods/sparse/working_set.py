@@ -1,0 +1,145 @@
+"""The columns that the lasso solver has in hand, and how exact its answers must be."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shrinkstats.arrays import EPS, Floats, Ints
+
+# With t = lam/2, column j may miss its optimality condition by
+#     RELATIVE * t + ROUNDING * |x_j| * (|y| + sum_k |x_k| |b_k|).
+# The solvers aim at these figures, and the check on the rows allows CHECK_MARGIN times as much.
+RELATIVE = 1e-9
+ROUNDING = 8 * EPS
+CHECK_MARGIN = 8
+
+
+@dataclass(frozen=True)
+class Equations:
+    """One training set's normal equations.
+
+    ``matrix`` is Sxx itself when ``response`` is None. Otherwise it is a factor F, with
+    F'F = Sxx and F'response = sxy.
+    """
+
+    sxy: Floats
+    syy: float
+    matrix: Floats
+    response: Floats | None = None
+
+
+class WorkingSet:
+    """A list of columns, with their cross-products.
+
+    Given Sxx it holds every column from the start. Given a factor it starts empty, and forms
+    cross-products only among the columns that were added, and only when they are asked for.
+    """
+
+    def __init__(self, equations: Equations) -> None:
+        self.equations = equations
+        self.y_norm = float(np.sqrt(max(equations.syy, 0.0)))
+        matrix = equations.matrix
+        if equations.response is None:
+            self.columns: Ints = np.arange(len(matrix))
+            self.norms: Floats = np.sqrt(np.maximum(matrix.diagonal(), 0.0))
+            self._gram = np.ascontiguousarray(matrix)
+        else:
+            self.columns = np.empty(0, dtype=np.int64)
+            self.norms = np.empty(0)
+            self._gram = np.empty((0, 0))
+        self._vectors: Floats = np.empty((0, len(matrix)))
+        self._unformed = np.zeros(len(self.columns), dtype=bool)
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    @property
+    def vectors(self) -> Floats:
+        """The factor's columns, one in each row."""
+        return self._vectors[: len(self)]
+
+    def add(self, columns: Ints, spare: Ints) -> None:
+        """Take more of the factor's columns in hand, first into the ``spare`` places."""
+        held, spare = len(self), spare[: len(columns)]
+        size = held + len(columns) - len(spare)
+        if size > len(self._vectors):
+            larger = np.empty((self._room_for(size), self._vectors.shape[1]))
+            larger[:held] = self.vectors
+            self._vectors = larger
+        places = np.concatenate([spare, np.arange(held, size)])
+        new = self.equations.matrix.take(columns, axis=1)
+        self._vectors[places] = new.T
+        self.columns, self.norms = np.resize(self.columns, size), np.resize(self.norms, size)
+        self._unformed = np.resize(self._unformed, size)
+        self.columns[places], self._unformed[places] = columns, True
+        self.norms[places] = np.sqrt(np.einsum("ij,ij->j", new, new))
+
+    def gram(self) -> Floats:
+        """Return a matrix whose leading block holds the columns' cross-products."""
+        size, places = len(self), np.flatnonzero(self._unformed)
+        if size > len(self._gram):
+            larger = np.empty((self._room_for(size),) * 2)
+            larger[: len(self._gram), : len(self._gram)] = self._gram
+            self._gram = larger
+        if len(places):
+            products = self.vectors[places] @ self.vectors.T
+            self._gram[places, :size] = products
+            for first in range(0, size, 64):  # in strips, which stay in the cache
+                strip = slice(first, min(first + 64, size))
+                self._gram[strip, places] = products[:, strip].T
+            self._unformed[:] = False
+        return self._gram
+
+    def slack(self, halves: Floats, coefs: Floats, norms: Floats) -> Floats:
+        """Return the miss allowed to columns of these norms, a row for each row of ``coefs``."""
+        sizes = self.y_norm + np.abs(coefs) @ self.norms
+        return RELATIVE * halves[:, None] + ROUNDING * sizes[:, None] * norms
+
+    def _room_for(self, size: int) -> int:
+        return min(2 * size + 200, len(self.equations.sxy))
+
+
+def widened(values: Floats, size: int) -> Floats:
+    """Pad with zeros, for the columns added since ``values`` was computed."""
+    return np.concatenate([values, np.zeros(size - len(values))])
+
+
+@dataclass(frozen=True)
+class Solutions:
+    """Solutions on some columns, a row for each penalty.
+
+    ``slopes`` is -db/dt, or has no columns if it was not asked for. ``pivots`` is the smallest
+    squared pivot of the active columns, relative to its diagonal element.
+    """
+
+    columns: Ints
+    coefs: Floats
+    slopes: Floats
+    pivots: Floats
+
+    @classmethod
+    def zeros(cls, count: int, columns: Ints, with_slopes: bool) -> "Solutions":
+        """Make room for ``count`` solutions."""
+        coefs = np.zeros((count, len(columns)))
+        return cls(columns, coefs, np.zeros((count, len(columns) * with_slopes)), np.ones(count))
+
+    @classmethod
+    def joined(cls, parts: list["Solutions"], with_slopes: bool) -> "Solutions":
+        """Stack solutions, keeping only the columns that are in use, in increasing order."""
+        used = [np.flatnonzero(part.coefs.any(axis=0)) for part in parts]
+        names = [part.columns[places] for part, places in zip(parts, used, strict=True)]
+        count = sum(len(part.pivots) for part in parts)
+        whole, done = cls.zeros(count, np.unique(np.concatenate(names)), with_slopes), 0
+        for part, places, columns in zip(parts, used, names, strict=True):
+            rows, targets = (
+                whole[done : done + len(part.pivots)],
+                whole.columns.searchsorted(columns),
+            )
+            rows.coefs[:, targets], rows.pivots[:] = part.coefs[:, places], part.pivots
+            if with_slopes:
+                rows.slopes[:, targets] = part.slopes[:, places]
+            done += len(part.pivots)
+        return whole
+
+    def __getitem__(self, rows: slice | Ints) -> "Solutions":
+        return Solutions(self.columns, self.coefs[rows], self.slopes[rows], self.pivots[rows])

@@ -1,0 +1,33 @@
+import os
+import subprocess
+import sys
+
+SMALL_KERNEL = """
+from numba import float64
+from shrinkstats.methods.sparse.compiling import kernel
+
+@kernel(float64)
+def doubled(x):
+    return 2 * x
+
+print(doubled(2.0))
+"""
+
+
+def run(script, user_cache):
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    environment |= {"XDG_CACHE_HOME": str(user_cache), "HOME": str(user_cache)}
+    done = subprocess.run([sys.executable, script], env=environment, capture_output=True, text=True)
+    assert done.stdout == "4.0\n", done.stderr
+    return done.stderr
+
+
+def test_an_unwritable_installation_caches_elsewhere_or_not_at_all(tmp_path):
+    script = tmp_path / "small.py"
+    script.write_text(SMALL_KERNEL)
+    # A file where the directory should be stops even the superuser from writing there.
+    blocked = tmp_path / "__pycache__"
+    blocked.touch()
+    assert "compiling" in run(script, blocked)
+    assert "compiling" in run(script, tmp_path / "cache")
+    assert run(script, tmp_path / "cache") == ""
