@@ -45,7 +45,8 @@ def helper(function: Function) -> Function:
 
     Keep it in its kernel's file: numba's cache notices changes to that file alone.
     """
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    options = _OPTIONS | {"no_cpython_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 def kernel(*argument_types: Any) -> Callable[[Function], Function]:

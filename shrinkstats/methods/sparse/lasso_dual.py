@@ -80,7 +80,7 @@ class DualNewton:
         return float(scipy.optimize.brentq(slope, 0.0, 1.0, rtol=1e-2, disp=False))
 
     def _polish(self, half: float, coefs: Floats) -> bool:
-        """Check the optimality conditions, refining once for the digits lost in dividing by delta."""
+        """Check the optimality conditions, refining once: dividing by delta loses digits."""
         working, vectors = self._working, self._working.vectors
         slack = working.slack(np.array([half]), coefs[None], working.norms)[0]
         for _ in range(2):

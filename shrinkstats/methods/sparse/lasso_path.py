@@ -57,10 +57,10 @@ def _solve_by_qr(
     active = np.flatnonzero(coefs)
     size, signs = len(active), np.sign(coefs[active])
     stacked = np.block([
-        [equations.matrix[:, columns[active]], np.reshape(equations.response, (-1, 1))],
+        [equations.matrix[:, columns[active]], np.asarray(equations.response)[:, None]],
         [np.sqrt(delta) * np.eye(size), np.zeros((size, 1))],
     ])  # fmt: skip
-    triangle = np.linalg.qr(stacked, mode="r")
+    triangle = np.asarray(np.linalg.qr(stacked, mode="r"))
     triangle, rotated = triangle[:size, :size], triangle[:size, size]
     if not triangle.diagonal().all():
         return None

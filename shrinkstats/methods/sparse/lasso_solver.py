@@ -40,7 +40,8 @@ class LassoSolver:
         self._primal_limit = len(equations.matrix) + 100 if crowds else math.inf
         # The last two sets of correlations X'e that were seen, each with its t.
         self._seen = [(self.largest_half, equations.sxy)] * 2
-        self._overlooked, self._stuck = np.empty(0, dtype=np.int64), False
+        self._overlooked: Ints = np.empty(0, dtype=np.int64)
+        self._stuck = False
 
     def solve(self, halves: Floats) -> Solutions:
         """Return the solutions for penalties in decreasing order."""
@@ -89,7 +90,8 @@ class LassoSolver:
         self._admit(self._forecast(halves[-1]), _CLOSE * halves[-1])
         solutions = self._solve_in_hand(halves)
         working, coefs = self.working, solutions.coefs
-        correlations = (self.equations.response - coefs @ working.vectors) @ self.equations.matrix
+        residuals = np.asarray(self.equations.response) - coefs @ working.vectors
+        correlations = residuals @ self.equations.matrix
         self._certify(halves, coefs, correlations[:, working.columns])
         self._seen = [self._seen[1], (halves[-1], correlations[-1].copy())]
         correlations[:, working.columns] = 0.0

@@ -6,6 +6,7 @@ adjacent columns. Loops count in unsigned integers so that numba vectorises them
 """
 
 import math
+from typing import cast
 
 import numpy as np
 from numba import float64, int64, uint64
@@ -15,6 +16,8 @@ from shrinkstats.methods.sparse.compiling import INDICES, MATRIX, VECTOR, helper
 
 # The fields of a node in the search tree.
 FIXED, FREE, WIDTH, CHILD = range(4)
+# A literal 0 would make numba compile each helper that receives it a second time.
+ZERO = cast(int, np.int64(0))
 
 
 @helper
@@ -53,7 +56,7 @@ def _orthonormalise(
     X: Floats, first: int, width: int, low: int, high: int, tiny: float, basis: Floats
 ) -> int:
     """Fill ``basis`` with an orthonormal basis of a term, and return its size."""
-    size = np.int64(0)
+    size = ZERO
     for column in range(first, first + width):
         for i in range(low, high):
             basis[size, i] = X[column, i]
@@ -71,7 +74,7 @@ def _orthonormalise(
 @kernel(MATRIX, INDICES, int64, float64, MATRIX, VECTOR)
 def sweep(X: Floats, starts: Ints, term: int, tiny: float, basis: Floats, gains: Floats) -> None:
     """Project a term (none if negative) out of X, and find each term's share of X's last row."""
-    y, low, high, size = len(X) - 1, np.int64(0), X.shape[1], 0
+    y, low, high, size = len(X) - 1, ZERO, X.shape[1], 0
     taken, spare = basis[: len(basis) // 2], basis[len(basis) // 2 :]
     if term >= 0:
         width = starts[term + 1] - starts[term]
@@ -109,7 +112,7 @@ def echelon(X: Floats, heights: Ints, width: int, tiny: float) -> float:
     Column ``width`` is the response. Each column is zero from its entry in ``heights`` on; on
     return that entry is the rank up to and including it. Returns the residual sum of squares.
     """
-    rank = high = np.int64(0)
+    rank = high = ZERO
     for column in range(width):
         high = max(high, heights[column])
         length = _dot(X, column, X, column, rank, high)
@@ -150,7 +153,7 @@ def _drop_costs(
                 V[row, j] *= scale
             for above in range(row):
                 _subtract(V, above, X[column, above], V, row, row, rank)
-    column = row = np.int64(0)
+    column = row = ZERO
     for place in range(free):
         column += widths[terms[place]]
         end = heights[column - 1]
@@ -214,7 +217,7 @@ def branch(
     CHILD < 0, is in echelon form but has not been examined. The search is over at level -1.
     """
     order, starts = np.empty(len(chosen) + 2, np.int64), np.empty(len(chosen) + 2, np.int64)
-    spare, zero = len(Xs) - 1, np.int64(0)
+    spare = len(Xs) - 1
     while level >= 0 and effort > 0:
         fixed, free, width = nodes[level, FIXED], nodes[level, FREE], nodes[level, WIDTH]
         X, tops, held = Xs[level], heights[level], terms[level]
@@ -223,14 +226,14 @@ def branch(
             effort -= 100 + width * rank
             reach = _open_size(bars, fixed + 1, fixed + free, rss[level]) - fixed
             if reach == 1:  # only one more term can matter, so try each
-                total, column = rss[level] + _dot(X, width, X, width, zero, rank), zero
+                total, column = rss[level] + _dot(X, width, X, width, ZERO, rank), ZERO
                 for place in range(free):
                     chosen[fixed], wide = held[place], widths[held[place]]
                     top = tops[column + wide - 1]
-                    left = total - _gain(X, column, wide, X, width, zero, top, tiny, basis)
+                    left = total - _gain(X, column, wide, X, width, ZERO, top, tiny, basis)
                     if left < bars[fixed + 1] + 1e-12 * total:  # a difference loses digits
                         order[0] = place
-                        _gather(X, tops, held, free, widths, order, zero + 1, zero, starts,
+                        _gather(X, tops, held, free, widths, order, ZERO + 1, ZERO, starts,
                                 Xs[spare], heights[spare], terms[spare])  # fmt: skip
                         left = rss[level] + echelon(Xs[spare], heights[spare], wide, tiny)
                         if left < bars[fixed + 1]:
@@ -254,11 +257,11 @@ def branch(
                         cost[slot], order[slot] = cost[slot - 1], order[slot - 1]
                         slot -= 1
                     cost[slot], order[slot] = value, place
-                _gather(X, tops, held, free, widths, order, free, zero, starts,
+                _gather(X, tops, held, free, widths, order, free, ZERO, starts,
                         Xs[spare], heights[spare], terms[spare])  # fmt: skip
                 for place in range(free):
                     order[place] = place
-                _gather(Xs[spare], heights[spare], terms[spare], free, widths, order, free, zero,
+                _gather(Xs[spare], heights[spare], terms[spare], free, widths, order, free, ZERO,
                         starts, X, tops, held)  # fmt: skip
                 rss[level] += echelon(X, tops, width, tiny)
             left, row, column = rss[level], tops[width], width
@@ -289,7 +292,7 @@ def branch(
             order[place] = child + 1 + place
         # The last child takes its parent's place, which bounds the depth by the largest size.
         above = level + 1 if child else level
-        low = tops[column - 1] if child else zero
+        low = tops[column - 1] if child else ZERO
         width = _gather(X, tops, held, free, widths, order, count, low, starts,
                         Xs[above], heights[above], terms[above])  # fmt: skip
         rss[above] = rss[level] + echelon(Xs[above], heights[above], width, tiny)

@@ -156,7 +156,8 @@ class SubsetSearch:
     def _columns_of(self, terms: Ints) -> Ints:
         widths = self._widths[terms]
         offsets = self._starts[terms] - (np.cumsum(widths) - widths)
-        return np.repeat(offsets, widths) + np.arange(widths.sum())
+        columns: Ints = np.repeat(offsets, widths) + np.arange(widths.sum())
+        return columns
 
     def _unit_columns(self, columns: Ints | slice) -> Floats:
         """Return the columns at unit length, one in each row, with the response in a last row."""
