@@ -8,6 +8,7 @@ import pandas as pd
 
 from shrinkstats.arrays import Floats
 
+_MANY = 500
 _UNIT = r"(?:nm|[µμu]m|cm\^?-1|cm⁻¹|1/cm|ppm|eV|Hz)"
 _WAVELENGTH = re.compile(
     rf"""\s*(?:(?:nm|wl|wn)[\s_.]?        # nm_850
@@ -18,7 +19,14 @@ _WAVELENGTH = re.compile(
 )
 
 
-def wavelengths(names: Sequence[str]) -> Floats:
+def wavelengths(names: Sequence[str] | pd.Index) -> Floats:
     """Return the number in each header such as ``850``, ``850.5 nm`` or ``nm_850``, else NaN."""
-    matches = map(_WAVELENGTH.fullmatch, names.tolist() if isinstance(names, pd.Index) else names)
-    return np.array([float(match[1].replace(",", ".")) if match else np.nan for match in matches])
+    axis = np.full(len(names), np.nan)
+    rest = np.ones(len(names), dtype=bool)
+    header = pd.Index(names, dtype="str")
+    if len(names) > _MANY:  # plain numbers, the usual case, need no loop in Python
+        rest = ~header.str.fullmatch(r"[0-9]+(?:\.[0-9]+)?")
+        axis[~rest] = header[~rest].to_numpy(object).astype(np.float64)
+    matches = map(_WAVELENGTH.fullmatch, header[rest].tolist())
+    axis[rest] = [float(match[1].replace(",", ".")) if match else np.nan for match in matches]
+    return axis

@@ -16,7 +16,12 @@ from shrinkstats.formula.design import Design
 from shrinkstats.formula.expressions import Evaluator, Inputs
 from shrinkstats.formula.extras import read_extras
 from shrinkstats.formula.recipe import Recipe, side_by_side
-from shrinkstats.formula.rows import check_finite, check_rows_stand_alone, complete_rows
+from shrinkstats.formula.rows import (
+    check_finite,
+    check_rows_stand_alone,
+    complete_rows,
+    note_heavy_losses,
+)
 from shrinkstats.formula.syntax import parse
 from shrinkstats.formula.tables import Chunks, Table, as_frame
 from shrinkstats.formula.values import Level, State
@@ -128,6 +133,7 @@ class _Builder:
         read = [Inputs.read(table, for_terms), Inputs.read(table, for_fixed)]
         complete = complete_rows(table, plain, read, self.extras, self.missing)
         keep, notes = self._rows_to_keep(complete, excluded)
+        notes += note_heavy_losses(complete, table, plain, read, self.extras)
         positions, index = np.flatnonzero(keep), table.frame.index
         if not keep.all():
             index, read = index[positions], [inputs.take(positions) for inputs in read]

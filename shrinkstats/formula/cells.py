@@ -4,6 +4,7 @@ import datetime
 import decimal
 import numbers
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -45,18 +46,20 @@ def classify(column: pd.Series) -> Literal["number", "boolean", "factor"]:
     texts = [value.strip() for value in values]
     if any(map(_NUMBER.fullmatch, texts)) or all(map(_is_dressed_number, texts)):
         raise _not_numbers(column, f" If it is a factor, write factor({quote(column.name)}).")
-    check_letter_case(column.name, texts)
+    check_no_look_alikes(column.name, [as_level(text) for text in texts])
     return "factor"
 
 
-def check_letter_case(name: str, levels: Sequence[Level]) -> None:
-    """Refuse levels that differ only in letter case, which is usually a slip in typing."""
+def check_no_look_alikes(name: str, levels: Sequence[Level]) -> None:
+    """Refuse levels that differ only in case, spacing or a full stop: usually slips in typing."""
     seen: dict[str, Level] = {}
     for level in levels:
-        if (first := seen.setdefault(str(level).casefold(), level)) != level:
+        folded = unicodedata.normalize("NFKC", str(level)).casefold()
+        if (first := seen.setdefault("".join(folded.split()).rstrip(".\0"), level)) != level:
             raise DataError(
                 f"Column {name!r} has the levels {first!r} and {level!r}, which differ only in "
-                f"letter case. Make them agree, or write factor({quote(name)}) if they do differ."
+                f"letter case or typing. Make them agree, or write factor({quote(name)}) if they "
+                "are different."
             )
 
 
@@ -97,7 +100,9 @@ def as_level(value: Any) -> Level:
         value = value.item()
     if isinstance(value, float) and value.is_integer():
         return int(value)
-    return value if isinstance(value, int | float) else str(value).strip()
+    if isinstance(value, int | float):
+        return value
+    return unicodedata.normalize("NFC", str(value).strip())
 
 
 def present(column: pd.Series) -> Bools:
@@ -188,7 +193,7 @@ def _not_numbers(column: pd.Series, otherwise: str = "") -> DataError:
             f"Convert it with pandas.to_numeric.{otherwise}"
         )
     chosen = np.isin(codes, list(odd))
-    only_first = chosen[0] and not chosen[1:].any() and len(column) > 1
+    only_first = bool(chosen[0]) and not chosen[1:].any() and len(column) > 1
     cause = _likely_cause(name, list(odd.values()), only_first)
     return DataError(
         f"Column {name!r} has cells that are not numbers: {_cells(column, chosen)}. "
@@ -211,9 +216,9 @@ def _likely_cause(name: str, odd: list[Any], only_first_row: bool) -> str:
         return 'Read the file with thousands="," (or its own separator), or with decimal=",".'
     if any(re.fullmatch(r"[-+]?[\d.]*,\d+(?:[eE][-+]?\d+)?", text) for text in texts):
         return 'They seem to have decimal commas: read the file with decimal=",".'
-    if only_first_row:
-        return "If the first row holds units, read the file with skiprows=[1]."
-    return (
-        "Remove any units, signs or notes from them, or list marks for a missing value in "
-        "na_values= when reading the file."
+    remedy = (
+        "Retype them as plain numbers, without units or notes, or list marks for a missing value "
+        "in na_values= when reading the file."
     )
+    units = "If the first row holds units, read the file with skiprows=[1]. "
+    return units * only_first_row + remedy

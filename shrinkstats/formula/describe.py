@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from shrinkstats.errors import DataError, FormulaError
-from shrinkstats.formula.cells import check_letter_case, quote
+from shrinkstats.formula.cells import check_no_look_alikes, quote
 from shrinkstats.formula.diagnosis import warn
 from shrinkstats.formula.expressions import Call, Columns, Evaluator, Expression
 from shrinkstats.formula.values import Block, Level
@@ -45,7 +45,7 @@ def _classes(expression: Expression, evaluate: Evaluator, levels: Levels) -> Var
             "Classification needs two or more classes, with several rows in a class."
         )
     if isinstance(expression, Columns):
-        check_letter_case(label, classes)
+        check_no_look_alikes(label, classes)
     return variable
 
 

@@ -37,15 +37,17 @@ def why_absent(name: str, table: Table) -> str:
             return f" Did you mean {known!r}?" + (fix if stray else "")
     if name in table.frame.index.names:
         return " It is the table's index: call data.reset_index() first."
-    if misread := why_misread(table, name):
+    if misread := _why_misread(table, name):
         return misread
     if len(names) > _SUGGESTED_FROM:
         names = names[: _SUGGESTED_FROM // 2] + names[-_SUGGESTED_FROM // 2 :]
     listed = ", ".join(f"{known!r:.40}" for known in names[:8]) + (", ..." * (len(names) > 8))
+    if any(re.fullmatch(r"-?[0-9.]+", known) for known in names[:2]):
+        listed += ". If the file has no header, read it with names=[...]"
     return suggestion(name, names) or f" The columns are {listed}."
 
 
-def why_misread(table: Table, name: str) -> str:
+def _why_misread(table: Table, name: str) -> str:
     """Return how the file was misread if ``name`` lies inside a header or among the data."""
     wanted = name.strip().casefold()
 
@@ -69,8 +71,6 @@ def why_misread(table: Table, name: str) -> str:
                 f" The column names appear in {place}, so the file starts with a title: read it "
                 f"with skiprows={at + 1}, plus one for each blank line above the names."
             )
-    if pd.to_numeric(table.names[:3], errors="coerce").notna().all():
-        return " The column names are numbers: if the file has no header, read it with names=[...]."
     return ""
 
 

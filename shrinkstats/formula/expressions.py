@@ -123,7 +123,7 @@ class Inputs:
             return pd.concat([self.cells[at] for at in columns.positions], axis=1)
         values = self.numbers[:, as_slice(np.searchsorted(self.positions, columns.positions))]
         if columns.is_selection:
-            return Block(values, self.header[as_slice(columns.positions)], separate=True)
+            return Block(values, self.header.take(columns.positions).tolist(), separate=True)
         return Block(values, indicator=columns.kind == "boolean")
 
 
@@ -166,14 +166,16 @@ class Evaluator:
             n_rows = len(self.inputs.numbers)
             return _call_users(self.functions[call.function], args, keywords, site, n_rows)
         if call.function == "cbind":
-            args = [
-                replace(arg, names=[source.label])
-                if isinstance(arg, Block) and arg.names is None
-                else arg
-                for arg, source in zip(args, call.args, strict=True)
-            ]
+            args = [_named(arg, source.label) for arg, source in zip(args, call.args, strict=True)]
         function = FUNCTIONS[call.function]
         return function(*args, **keywords, **({"_site": site} if _takes_site(function) else {}))
+
+
+def _named(value: Any, label: str) -> Any:
+    """Give a block's columns names that still make sense beside other columns."""
+    if not isinstance(value, Block) or value.separate:
+        return value
+    return replace(value, names=[f"{label}[{name}]" for name in value.names or []] or [label])
 
 
 @functools.cache

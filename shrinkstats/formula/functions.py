@@ -198,8 +198,7 @@ def _contrasts(name: str) -> Function:
 
 
 def _cbind(*blocks: Block) -> Block:
-    headers = [numeric(block).names for block in blocks]
-    names = [name for header in headers if header is not None for name in list(header)]
+    names = [name for block in blocks for name in numeric(block).names or []]
     return Block(np.hstack([block.values for block in blocks]), names, separate=True)
 
 

@@ -31,13 +31,13 @@ def complete_rows(
             row, column = np.argwhere(infinite)[0]
             raise DataError(
                 f"Column {table.header[positions[column]]!r} is infinite in row "
-                f"{row_label(table.frame.index[rows], suspects[row])}. Correct it, or set it to "
+                f"{_row_label(table.frame.index[rows], suspects[row])}. Correct it, or set it to "
                 "NaN to leave the row out."
             )
     if missing == "raise" or not complete.any():
         gaps = _gaps(table, plain, read, extras)
         if missing == "raise":
-            row = row_label(table.frame.index, int(complete.argmin()))
+            row = _row_label(table.frame.index, int(complete.argmin()))
             raise DataError(
                 f"Values are missing, first in row {row}: {gaps}. "
                 'Fill them in, or use missing="drop" to leave those rows out.'
@@ -46,7 +46,16 @@ def complete_rows(
     return complete
 
 
-def row_label(index: pd.Index, position: int) -> str:
+def note_heavy_losses(
+    complete: Bools, table: Table, plain: Chunks, read: list[Inputs], extras: dict[str, pd.Series]
+) -> list[str]:
+    """Name the columns to blame if most rows are incomplete, as with a column of remarks."""
+    if complete.mean() >= 0.5:
+        return []
+    return [f"Most rows are incomplete. Values are missing: {_gaps(table, plain, read, extras)}."]
+
+
+def _row_label(index: pd.Index, position: int) -> str:
     """Return a row's label as a message shows it."""
     return repr(index[position : position + 1].tolist()[0])
 
@@ -76,7 +85,7 @@ def check_finite(values: Floats, names: Callable[[], Sequence[str]], index: pd.I
         column = int(np.isfinite(values[row]).argmin())
         others = f" and {(~finite).sum() - 1:,} more" * bool((~finite).sum() > 1)
         raise DataError(
-            f"{names()[column]} is not finite in row {row_label(index, row)}{others}, as comes of "
+            f"{names()[column]} is not finite in row {_row_label(index, row)}{others}, as comes of "
             "a log or root of zero or less, a division by zero, or a flat spectrum. Change the "
             "term, or leave out those rows."
         )

@@ -109,6 +109,9 @@ def parse(formula: str) -> Syntax:
     brackets = (1 if bracket in "([{" else -1 for bracket in re.findall(r"[][(){}]", masked))
     if max(itertools.accumulate(brackets), default=0) > MAX_NESTING:
         raise too_deep()
+    summands = re.split(r"[-+~,]", masked.replace("**", "^").replace("%in%", "/"))
+    if max(sum(map(summand.count, ":*/^")) for summand in summands) > MAX_NESTING:
+        raise too_deep()
     left, tilde, right = masked.partition("~")
     if not tilde:
         left, right = "", left

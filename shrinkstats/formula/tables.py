@@ -1,6 +1,7 @@
 """Take any supported table as a DataFrame, and read its numbers in blocks, by position."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from shrinkstats.formula.limits import check_memory
 _FLOAT64 = np.dtype(np.float64)
 _CHUNK_CELLS = 2**20
 _MIN_CHUNK_ROWS = 4096
-_SMALL_CELLS = 2**15  # converting this many costs less than one selection by pandas
+_FEW_COLUMNS = 32
 _CACHE_CELLS = 2**16
 
 
@@ -124,8 +125,7 @@ class Table:
         self.labels = frame.columns
         # Copy-on-write makes this a snapshot; numbered columns are the quickest to select.
         self.frame = frame.set_axis(pd.RangeIndex(len(self.names)), axis=1)
-        is_small = not self.kinds and len(frame) * len(self.names) <= _SMALL_CELLS
-        self._matrix = _floats(self.frame) if is_small else None
+        self._non_numeric = [at for at, kind in self.kinds.items() if kind != "b"]
 
     def column(self, position: int) -> pd.Series:
         """Return one column as it is, under its name."""
@@ -135,17 +135,37 @@ class Table:
 
     def numbers(self, positions: Ints, rows: slice | None = None) -> Floats:
         """Return columns as float64, NaN where missing: a read-only view where possible."""
-        where = self.where[positions]
-        if self._matrix is not None:
-            return self._matrix[rows or slice(None), where]
-        part = self.frame if rows is None else self.frame.iloc[rows]
         if not len(positions):
-            return np.empty((len(part), 0))
-        part = part.iloc[:, as_slice(where)]
-        if others := [at for at, kind in self.kinds.items() if kind != "b"]:
-            for at in np.flatnonzero(np.isin(where, others)).tolist():
-                part.isetitem(at, to_numbers(part.iloc[:, at].rename(self.names[where[at]])))
+            return np.empty((len(self.frame.index[rows or slice(None)]), 0))
+        where = self.where[positions]
+        objects = np.flatnonzero(np.isin(where, self._non_numeric)) if self.kinds else where[:0]
+        if not len(objects) and self._is_quicker_whole(len(where)):
+            whole = self._blanked if rows is None else self._blanked.iloc[rows]
+            return _floats(whole)[:, as_slice(where)]
+        part = (self.frame if rows is None else self.frame.iloc[rows]).iloc[:, as_slice(where)]
+        for at in objects.tolist():
+            part.isetitem(at, to_numbers(part.iloc[:, at].rename(self.names[where[at]])))
         return _floats(part)
+
+    def _is_quicker_whole(self, n_wanted: int) -> bool:
+        """Whether to convert every column and select in numpy, as pandas selects slowly.
+
+        That pays for a small frame, and for one that stores each column apart, as read_csv's do.
+        """
+        n_rows, n_columns = self.frame.shape
+        if n_columns <= _FEW_COLUMNS:
+            return not self.kinds and n_rows * n_columns <= _CACHE_CELLS
+        if n_wanted < n_columns / 2 or len(self._non_numeric) > _FEW_COLUMNS:
+            return False
+        left, right = (self.frame[n_columns // 2 + step].to_numpy() for step in (0, 1))
+        return left.base is None or left.base is not right.base
+
+    @cached_property
+    def _blanked(self) -> pd.DataFrame:
+        blanked = self.frame.copy(deep=False) if self._non_numeric else self.frame
+        for at in self._non_numeric:
+            blanked.isetitem(at, np.zeros(len(blanked)))
+        return blanked
 
 
 def _floats(frame: pd.DataFrame) -> Floats:

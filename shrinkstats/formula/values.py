@@ -22,7 +22,7 @@ class Block:
     """
 
     values: Floats
-    names: Sequence[str] | None = None
+    names: list[str] | None = None
     separate: bool = False
     indicator: bool = False
 

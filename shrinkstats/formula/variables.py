@@ -22,7 +22,7 @@ class Variable:
     """
 
     expression: Expression
-    names: Sequence[str] | None = None
+    names: list[str] | None = None
     separate: bool = False
     indicator: bool = False
     levels: tuple[Level, ...] | None = None
@@ -68,7 +68,7 @@ class Variable:
             return list(self.names)
         if self.separate and (function in PRETREATMENTS or function == "lod"):
             label = function
-        return [f"{label}[{name}]" for name in list(self.names)]
+        return [f"{label}[{name}]" for name in self.names]
 
     def columns(self, value: Block | Factor, full: bool = True) -> Floats:
         """Return a value of the expression as numeric columns."""

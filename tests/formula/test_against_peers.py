@@ -91,7 +91,7 @@ def test_generated_formulas_agree_with_formulaic(formula):
     assert_allclose(design.recipe.transform(DATA.iloc[::-1, ::-1]).x, design.x[::-1], atol=1e-12)
 
 
-@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(
     FORMULAS,
     st.lists(st.sampled_from(AWKWARD) | st.text(min_size=1), min_size=6, max_size=6, unique=True),

@@ -98,3 +98,27 @@ def test_spreadsheets(formula):
     with pytest.raises(DataError, match=r"lod\(Cu\)"):
         build(formula, through_excel(censored))
     assert np.isin(0.1, build("tox ~ lod(Cu, 0.2)", through_excel(censored)).x)
+
+
+def test_levels_typed_in_two_ways():
+    accents = read(CLEAN.replace("31,up", "31,e\u0301").replace(",up", ",\u00e9"))
+    assert build("tox ~ site", accents).recipe.levels == {"site": ("down", "\u00e9")}
+    for slip in ["up.", "u p", "\uff55\uff50"]:
+        with pytest.raises(DataError, match="differ only"):
+            build("tox ~ site", read(CLEAN.replace("31,up", f"31,{slip}")))
+
+
+def test_a_column_that_costs_most_rows_is_named():
+    design = build("tox ~ .", read(CLEAN).assign(extra=[1, 2, None, None, None]))
+    assert "3 in 'extra'" in design.notes[0]
+
+
+@pytest.mark.parametrize("n_rows", [5, 27_000])
+def test_frames_that_store_each_column_apart(n_rows):
+    matrix = np.random.default_rng(0).random((n_rows, 40))
+    columns = {f"x{k}": column.copy() for k, column in enumerate(matrix.T)}
+    data = pd.DataFrame({"note": "text", **columns}, copy=False)
+    design = build("x7 ~ . - note", data)
+    assert_array_equal(design.x, np.delete(matrix, 7, axis=1))
+    assert_array_equal(design.recipe.transform(data).x, design.x)
+    assert (design.table.note == "text").all()
