@@ -195,6 +195,8 @@ def _not_numbers(column: pd.Series, otherwise: str = "") -> DataError:
     chosen = np.isin(codes, list(odd))
     only_first = bool(chosen[0]) and not chosen[1:].any() and len(column) > 1
     cause = _likely_cause(name, list(odd.values()), only_first)
+    if len(distinct) > max(len(column) / 2, 3):
+        otherwise = ""  # hardly a factor
     return DataError(
         f"Column {name!r} has cells that are not numbers: {_cells(column, chosen)}. "
         f"{cause}{otherwise}"

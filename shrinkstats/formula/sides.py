@@ -60,7 +60,7 @@ def _summed_leaves(chain: Chain) -> list[Leaf]:
 
 def _unbound(expression: Expression) -> Sequence[Expression]:
     match expression:
-        case Call(function="cbind", is_users=False) if not expression.keywords:
+        case Call(function="cbind", is_users=False) if expression.args and not expression.keywords:
             return expression.args
     return [expression]
 

@@ -44,7 +44,7 @@ class Variable:
         check_memory(len(levels), len(levels), f"The contrasts of {label}")
         try:
             names, matrix = _contrast_matrix(value.contrasts, levels)
-        except (TypeError, ValueError) as error:
+        except (IndexError, TypeError, ValueError) as error:
             raise cannot_compute(label, error) from error
         return cls(expression, names, indicator=True, levels=levels, contrasts=matrix)
 
