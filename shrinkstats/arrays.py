@@ -10,3 +10,16 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 
 EPS = float(np.finfo(np.float64).eps)
+
+
+def ratio(numerator: Floats | float, denominator: Floats, otherwise: float = 0.0) -> Floats:
+    """Divide elementwise, giving ``otherwise`` where the denominator is zero."""
+    out = np.full(np.broadcast(numerator, denominator).shape, otherwise)
+    np.divide(numerator, denominator, out=out, where=denominator != 0)
+    return out
+
+
+def slices(length: int, step: int) -> list[slice]:
+    """Cut ``range(length)`` into consecutive slices of at most ``step`` items."""
+    step = max(step, 1)
+    return [slice(start, min(start + step, length)) for start in range(0, length, step)]

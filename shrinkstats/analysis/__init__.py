@@ -1,0 +1,1 @@
+"""A method applied to a data set: what is computed, lazily and once, before any labelling."""

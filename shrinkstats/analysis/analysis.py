@@ -1,0 +1,110 @@
+"""One method on one study, with the parts of its result that have been computed so far."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from shrinkstats.analysis.options import Options
+from shrinkstats.analysis.study import Study
+from shrinkstats.errors import OptionError, UnavailableError
+from shrinkstats.formula import Recipe
+from shrinkstats.methods.base import Method
+from shrinkstats.problem import Problem
+from shrinkstats.progress import progress_setting
+from shrinkstats.validation.crossval import CV_RULES
+from shrinkstats.validation.plan import Model
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """A method applied to one response, or to all of them if it fits them jointly.
+
+    Attributes
+    ----------
+    source
+        The data; None for a model that was saved without them.
+    parts
+        What the functions marked `part` have returned, by name. These are what a saved model holds.
+    """
+
+    source: Study | None
+    recipe: Recipe
+    options: Options
+    model: Model
+    parts: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def method(self) -> Method:
+        """The method."""
+        return self.model.method
+
+    @property
+    def study(self) -> Study:
+        """The data, which anything not yet computed needs."""
+        if self.source is None:
+            raise UnavailableError(
+                "This needs the training rows, and the model was saved without them. "
+                "Save it with data=True."
+            )
+        return self.source
+
+    @property
+    def response_names(self) -> list[str]:
+        """The responses of this analysis."""
+        return self.recipe.response_names[self.model.responses]
+
+    def solve(self, work: Callable[[Problem], T]) -> T:
+        """Run work on the problem of all the rows, on whichever route keeps its digits."""
+        tunes_by_folds = not self.method.is_fixed() and self.options.select in CV_RULES
+        whole = self.study.whole(with_folds=tunes_by_folds and self.options.cv is not False)
+        return whole.solve(lambda batch: work(self.model.view(batch).problem))
+
+
+def part(compute: Callable[[Analysis], T]) -> Callable[[Analysis], T]:
+    """Compute a part of the result on first use, and keep it.
+
+    A part is made of frozen dataclasses, arrays and plain values. It must not be changed.
+    """
+
+    @functools.wraps(compute)
+    def cached(analysis: Analysis) -> T:
+        if compute.__name__ not in analysis.parts:
+            with progress_setting(analysis.options.progress):
+                analysis.parts[compute.__name__] = compute(analysis)
+        result: T = analysis.parts[compute.__name__]
+        return result
+
+    return cached
+
+
+def analyses_of(study: Study, method: Method) -> list[Analysis]:
+    """Set up one analysis for each response, or one for all if the method is joint."""
+    recipe, options = study.recipe, study.options
+    check_options(method, options)
+    method = method.with_terms(recipe.term_of_column[~recipe.unpenalized])
+    q = len(recipe.response_names)
+    responses = [slice(0, q)] if method.joint else [slice(j, j + 1) for j in range(q)]
+    scale_y = method.joint and q > 1 and options.standardize_y
+    return [Analysis(study, recipe, options, Model(method, part, scale_y)) for part in responses]
+
+
+def check_options(method: Method, options: Options) -> None:
+    """Refuse shared options that this method cannot honour."""
+    rules = (*CV_RULES, *method.rules)
+    if options.select not in rules:
+        listed = ", ".join(map(repr, rules))
+        raise OptionError(
+            f"select for {method.name} must be one of {listed}, not {options.select!r}."
+        )
+    if options.select not in CV_RULES and method.is_fixed():
+        raise OptionError(
+            f"select={options.select!r} has nothing to choose, because the tuning is fixed. "
+            "Leave one of them out."
+        )
+    if options.unpenalized and not method.takes_unpenalized:
+        raise OptionError(
+            f"unpenalized applies to ridge, lasso, elastic_net and best_subset, not {method.name}."
+        )

@@ -1,0 +1,187 @@
+"""The parts of a result that come from the fit to all rows."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from shrinkstats.analysis.analysis import Analysis, part
+from shrinkstats.analysis.memory import MemoryStudy
+from shrinkstats.analysis.tuning import choice
+from shrinkstats.arrays import Floats, ratio
+from shrinkstats.inference.factors import FactorModel
+from shrinkstats.inference.residuals import ResidualProducts
+from shrinkstats.methods.base import FactorMethod
+from shrinkstats.problem import Batch, Geometry, Path, Problem
+
+_MOST_NAMED = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """The fitted model.
+
+    Attributes
+    ----------
+    coefficients
+        In original units, (1 + predictors, q). The intercept's row is zero if there is none.
+    tuning
+        The chosen parameters, with any that the fit worked out from them.
+    details
+        The path's details.
+    sd, divisors
+        Each predictor's standard deviation (zero if constant), and what the fit divided it by.
+    """
+
+    coefficients: Floats
+    tuning: dict[str, float]
+    details: dict[str, float]
+    sd: Floats
+    divisors: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Facts:
+    """Sizes, sums of squares and notes.
+
+    Attributes
+    ----------
+    n_free
+        The rank of the intercept and unpenalized columns.
+    rss, tss, centered_tss, uncentered_tss
+        For each response. ``tss`` is centred if there is an intercept.
+    """
+
+    n: int
+    n_dropped: int
+    n_free: float
+    total_weight: float
+    log_weight: float
+    rss: Floats
+    tss: Floats
+    centered_tss: Floats
+    uncentered_tss: Floats
+    notes: tuple[str, ...]
+
+
+@part
+def estimate(analysis: Analysis) -> Estimate:
+    """Fit the chosen candidate."""
+    chosen = choice(analysis).chosen
+
+    def work(problem: Problem) -> Estimate:
+        path, layout = analysis.method.path(problem, chosen), problem.layout
+        tuning = chosen.setting()
+        details = {name: float(values[0, 0]) for name, values in path.details.items()}
+        for name in (field.name for field in fields(analysis.method)):
+            if name in details and name != "df":
+                tuning[name] = type(tuning.get(name, 0.0))(details[name])
+        sd = np.empty(len(layout.x_shift))
+        spread = problem.moments.spread[0, int(layout.intercept) : layout.x.stop]
+        sd[layout.order] = np.sqrt(spread.clip(min=0) / problem.raw.weights[0])
+        divisors = sd**layout.scale_power if layout.divisors is None else layout.divisors
+        return Estimate(problem.coefficients(path)[0, 0], tuning, details, sd, divisors)
+
+    return analysis.solve(work)
+
+
+def chosen_path(analysis: Analysis, problem: Problem) -> Path:
+    """Express the estimate as a path of one candidate on the full problem, without refitting."""
+    slopes = estimate(analysis).coefficients[1:][problem.layout.penalized]
+    scaled = ratio(slopes, problem.inverse_scale[0][:, None]) / problem.y_scale[0]
+    return Path(scaled[None, :, None, :])
+
+
+@part
+def facts(analysis: Analysis) -> Facts:
+    """Measure the fit on its training rows."""
+    study, chosen = analysis.study, choice(analysis).chosen
+
+    def work(batch: Batch) -> Facts:
+        batch = analysis.model.view(batch)
+        problem, every_block = batch.problem, np.arange(len(batch.blocks))[None]
+        rss = batch.block_errors(chosen_path(analysis, problem), every_block).sum(axis=(0, 1, 2))
+        tss = problem.moments.spread[0, problem.layout.y][problem.responses]
+        weight = float(problem.raw.weights[0])
+        mean = study.response_means()[problem.responses]
+        about_zero = weight * mean**2
+        centered, uncentered = (
+            (tss, tss + about_zero) if study.recipe.intercept else (tss - about_zero, tss)
+        )
+        notes = (
+            *analysis.method.notes(problem, chosen, estimate(analysis).details),
+            *_column_notes(analysis),
+            *study.notes(),
+        )
+        n_free = float(problem.moments.free_rank[0])
+        return Facts(
+            study.n,
+            study.n_dropped,
+            n_free,
+            weight,
+            study.log_weight,
+            rss,
+            tss,
+            centered,
+            uncentered,
+            notes,
+        )
+
+    return study.whole().solve(work)
+
+
+@part
+def degrees_of_freedom(analysis: Analysis) -> float:
+    """Count the effective parameters besides the intercept; NaN if the method has no such count."""
+    chosen, penalized = choice(analysis).chosen, estimate(analysis).details.get("df")
+    if penalized is None:
+        penalized = analysis.solve(lambda full: analysis.method.degrees_of_freedom(full, chosen))
+    return penalized + facts(analysis).n_free - analysis.recipe.intercept
+
+
+@part
+def coefficient_path(analysis: Analysis) -> Floats:
+    """Fit every candidate, as (candidates, 1 + predictors, q)."""
+    grid = choice(analysis).grid
+    return analysis.solve(
+        lambda problem: problem.coefficients(analysis.method.path(problem, grid))[0]
+    )
+
+
+@part
+def geometry(analysis: Analysis) -> Geometry:
+    """Put the training set in canonical coordinates."""
+    estimate(analysis)
+    return analysis.solve(Geometry.of)
+
+
+@part
+def residual_products(analysis: Analysis) -> ResidualProducts:
+    """Multiply the residuals by the fit and by each predictor."""
+    return analysis.solve(
+        lambda problem: ResidualProducts.of(problem, chosen_path(analysis, problem))
+    )
+
+
+@part
+def factor_model(analysis: Analysis) -> FactorModel:
+    """Describe the chosen candidate's latent factors."""
+    method, chosen = analysis.method, choice(analysis).chosen
+    assert isinstance(method, FactorMethod)
+    return analysis.solve(lambda problem: FactorModel.of(problem, method.factors(problem, chosen)))
+
+
+def _column_notes(analysis: Analysis) -> list[str]:
+    notes, study = [], analysis.study
+    constant = analysis.recipe.names[(estimate(analysis).sd == 0)]
+    if len(constant):
+        more = f" and {len(constant) - _MOST_NAMED} more" if len(constant) > _MOST_NAMED else ""
+        notes.append(
+            f"Constant, so given a coefficient of 0: {', '.join(constant[:_MOST_NAMED])}{more}."
+        )
+    scaled = analysis.options.standardize is True and analysis.method.shrinks
+    if scaled and isinstance(study, MemoryStudy) and study.looks_like_spectra():
+        notes.append(
+            "The predictors look like a spectrum. Standardizing magnifies its quiet channels, "
+            "so standardize=False is usual."
+        )
+    return notes

@@ -1,0 +1,209 @@
+"""A study of rows that are held in memory."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.analysis.options import Options
+from shrinkstats.analysis.study import Study, blank_layout
+from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.errors import DataError, OptionError
+from shrinkstats.formula import Design
+from shrinkstats.problem import Blocks, Sample, TrainingSets
+from shrinkstats.problem.layout import typical_row
+from shrinkstats.validation import folds as folding
+from shrinkstats.validation.folds import Folds
+from shrinkstats.validation.plan import Plan
+from shrinkstats.validation.replicates import replicate_groups
+
+_FOLD_OPTIONS = frozenset({"cv", "split", "groups", "strata", "repeats", "seed"})
+# Changing these would change which rows and columns the design has.
+_DESIGN_OPTIONS = frozenset({"weights", "unpenalized", "missing", "context"})
+_LEAST_CHANNELS = 20
+
+
+class MemoryStudy(Study):
+    """A design with its folds.
+
+    Parameters
+    ----------
+    design, options
+        The rows, and the options that they were built with.
+    folds
+        Folds to use in place of those that the options describe.
+    excluded
+        Labels of rows that the user has taken out.
+    """
+
+    def __init__(
+        self,
+        design: Design,
+        options: Options,
+        folds: Folds | None = None,
+        excluded: tuple[str, ...] = (),
+    ) -> None:
+        self._design, self.recipe, self.options = design, design.recipe, options
+        self._given_folds, self.excluded = folds, excluded
+        self.n, self.n_dropped = len(design.x), design.n_dropped
+        if self.n < 2:
+            dropped = f", after {self.n_dropped} with missing values" if self.n_dropped else ""
+            raise DataError(f"A fit needs at least 2 rows; there are {self.n}{dropped}.")
+        weights = design.extras.get("weights")
+        self.log_weight = 0.0 if weights is None else float(np.log(weights).sum())
+        y = design.y if design.offset is None else design.y - design.offset[:, None]
+        self.sample = Sample.of(design.x, y, weights, blank_layout(self.recipe, options))
+        self._whole: TrainingSets | None = None
+        if options.folds_from == "splitter":
+            # The splitter may draw on a random state of its own, which can change later.
+            self._given_folds = self.folds
+
+    @property
+    def design(self) -> Design:
+        """The rows."""
+        return self._design
+
+    @cached_property
+    def folds(self) -> Folds:
+        """Each row's fold in each round."""
+        options, extras = self.options, self.design.extras
+        if self._given_folds is not None:
+            return self._given_folds
+        if options.folds_from == "labels":
+            return folding.from_labels(_codes(extras["cv"], sort=True), options.split)
+        if options.folds_from == "splitter":
+            target = extras.get("strata", self.design.y[:, 0])
+            if self.recipe.classes is not None and "strata" not in extras:
+                target = self.design.y.argmax(axis=1)
+            grouping = {"groups": extras["groups"]} if "groups" in extras else {}
+            return folding.from_pairs(options.cv.split(self.design.x, target, **grouping), self.n)
+        units = _codes(extras["groups"]) if "groups" in extras else self.replicates
+        return folding.generate(
+            np.arange(self.n) if units is None else units,
+            options.cv,
+            split=options.split,
+            strata=self._strata(),
+            repeats=options.repeats,
+            seed=options.seed,
+        )
+
+    @cached_property
+    def replicates(self) -> Ints | None:
+        """The evident replicates that generated folds keep together, if there are any."""
+        options = self.options
+        if options.groups is not None or options.folds_from != "rules" or options.leaves_one_out:
+            return None
+        groups = replicate_groups(self.design.x, self.design.y, ~self.recipe.is_indicator)
+        too_few = groups is not None and (options.cv or 0) > groups.max() + (
+            options.split != "forward"
+        )
+        return None if too_few else groups
+
+    @cached_property
+    def plans(self) -> list[Plan]:
+        """The rounds of cross-validation."""
+        relearn = self._relearned if self.recipe.learns else None
+        ordered = self.options.split in ("contiguous", "forward")
+        return [
+            Plan(Blocks(self.sample, labels), splits, relearn, ordered)
+            for labels, splits in self.folds.rounds
+        ]
+
+    def whole(self, with_folds: bool = False) -> TrainingSets:
+        """Give the one set of all rows, from the folds' summaries if those will be made anyway."""
+        if self._whole is None:
+            shared = with_folds and self.plans[0].blocks.worth_pooling(exact=False)
+            self._whole = TrainingSets(self.plans[0].blocks if shared else Blocks(self.sample))
+        return self._whole
+
+    def response_means(self) -> Floats:
+        """Give the weighted mean of each response, less any offset."""
+        return np.average(self.sample.y, axis=0, weights=self.sample.row_weights)
+
+    def describe_folds(self) -> tuple[str, list[str]]:
+        """Name the folds, and count the replicates."""
+        notes = []
+        if self.replicates is not None:
+            sizes = np.bincount(self.replicates)
+            notes.append(
+                f"{sizes[sizes > 1].sum()} rows are evident replicates, in {(sizes > 1).sum()} "
+                "sets; each set stays in one fold (groups=False turns this off)."
+            )
+        return self.folds.description, notes
+
+    def notes(self) -> list[str]:
+        """Give the design's notes, and list the exclusions."""
+        notes = list(self.design.notes)
+        if self.excluded:
+            notes.append(f"Rows excluded by refit: {', '.join(self.excluded)}.")
+        if source := self.design.table.attrs.get("note"):
+            notes.append(str(source))
+        return notes
+
+    def looks_like_spectra(self) -> bool:
+        """Tell whether most predictors are wavelengths, with neighbours that move together."""
+        channels = np.flatnonzero(np.isfinite(self.recipe.axis))
+        if len(channels) < max(_LEAST_CHANNELS, 0.8 * self.recipe.n_columns):
+            return False
+        some = np.linspace(0, len(channels) - 2, _LEAST_CHANNELS).astype(int)
+        left, right = (_unit_columns(self.design.x[:1000, channels[some + k]]) for k in (0, 1))
+        return bool(np.median((left * right).sum(axis=0)) > 0.9)
+
+    def redo(self, drop: Any, options: Options, changed: Mapping[str, Any]) -> "MemoryStudy":
+        """Make the study again, on the same folds unless an option about them has changed."""
+        rows = self._positions(drop)
+        design = self.design.without(rows) if len(rows) else self.design
+        if _DESIGN_OPTIONS & changed.keys() or options.row_values().keys() & changed.keys():
+            raise OptionError(
+                "refit cannot change weights, unpenalized, missing, context, or the columns that "
+                "define the folds; call the fitting function again."
+            )
+        folds = None
+        if self.options.cv is not False and not _FOLD_OPTIONS & changed.keys():
+            folds = self.folds.subset(np.setdiff1d(np.arange(self.n), rows))
+        extras = {k: v for k, v in design.extras.items() if k in options.row_values()}
+        excluded = (*self.excluded, *map(str, self.design.index[rows].unique()))
+        return MemoryStudy(replace(design, extras=extras), options, folds, excluded)
+
+    def _positions(self, labels: Any) -> Ints:
+        if labels is None:
+            return np.zeros(0, dtype=int)
+        index = self.design.index
+        single = not pd.api.types.is_list_like(labels) or (
+            index.nlevels > 1 and isinstance(labels, tuple)
+        )
+        wanted = [labels] if single else list(labels)
+        for label in wanted:
+            if isinstance(label, bool | np.bool_) or label not in index:
+                raise OptionError(
+                    f"drop names {label!r}, which is not the index label of a row in this fit."
+                )
+        return np.flatnonzero(index.isin(wanted))
+
+    def _strata(self) -> Ints | None:
+        if "strata" in self.design.extras:
+            return _codes(self.design.extras["strata"], sort=True)
+        by_class = self.recipe.classes is not None and self.options.split in (
+            "random",
+            "interleaved",
+        )
+        return self.design.y.argmax(axis=1) if by_class else None
+
+    def _relearned(self, train: Ints) -> Sample:
+        x, layout = self.design.relearn(train)[1], self.sample.layout
+        if layout.intercept:
+            layout = replace(layout, x_shift=typical_row(x[train[[0, len(train) // 2, -1]]]))
+        return replace(self.sample, x=x, layout=layout)
+
+
+def _codes(values: Any, sort: bool = False) -> Ints:
+    codes: Ints = pd.factorize(values, sort=sort)[0]
+    return codes
+
+
+def _unit_columns(x: Floats) -> Floats:
+    centred = x - x.mean(axis=0)
+    return ratio(centred, np.linalg.norm(centred, axis=0))

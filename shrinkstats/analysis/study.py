@@ -1,0 +1,93 @@
+"""A data set with its folds: all that an analysis needs apart from the method."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from shrinkstats.analysis.options import Options
+from shrinkstats.arrays import Floats
+from shrinkstats.errors import OptionError, suggestion
+from shrinkstats.formula import Design, Recipe
+from shrinkstats.problem import Layout, TrainingSets
+from shrinkstats.validation.plan import Plan
+
+
+class Study(ABC):
+    """The data of a fit. Analyses that share a study share its passes and decompositions.
+
+    Attributes
+    ----------
+    n, n_dropped
+        The numbers of rows used, and left out for missing values.
+    log_weight
+        The sum of the logarithms of the rows' weights.
+    """
+
+    recipe: Recipe
+    options: Options
+    n: int
+    n_dropped: int
+    log_weight: float
+
+    @property
+    @abstractmethod
+    def design(self) -> Design:
+        """The rows. Raises `UnavailableError` if they are not in memory."""
+
+    @property
+    @abstractmethod
+    def plans(self) -> list[Plan]:
+        """The rounds of cross-validation. Not to be used when ``cv`` is False."""
+
+    @abstractmethod
+    def whole(self, with_folds: bool = False) -> TrainingSets:
+        """Give the one set of all rows; ``with_folds`` says that the folds will be needed too."""
+
+    @abstractmethod
+    def response_means(self) -> Floats:
+        """Give the weighted mean of each response, less any offset."""
+
+    @abstractmethod
+    def describe_folds(self) -> tuple[str, list[str]]:
+        """Give a phrase that names the folds, and any notes about them."""
+
+    @abstractmethod
+    def notes(self) -> list[str]:
+        """Say what a reader of the summary should know about the data."""
+
+    @abstractmethod
+    def redo(self, drop: Any, options: Options, changed: Mapping[str, Any]) -> "Study":
+        """Make the study again without the rows labelled ``drop``, with ``changed`` options."""
+
+
+def blank_layout(recipe: Recipe, options: Options) -> Layout:
+    """Lay out the design's columns as the options ask, with no shifts yet."""
+    standardize = options.standardize
+    divisors = _divisors(standardize, recipe) if isinstance(standardize, Mapping) else None
+    return Layout(
+        intercept=recipe.intercept,
+        unpenalized=recipe.unpenalized,
+        x_shift=np.zeros(recipe.n_columns),
+        y_shift=np.zeros(len(recipe.response_names)),
+        scale_power=1.0 if standardize is True else 0.5 if standardize == "pareto" else 0.0,
+        divisors=divisors,
+    )
+
+
+def _divisors(given: Mapping[str, float], recipe: Recipe) -> Floats:
+    divisors = np.ones(recipe.n_columns)
+    places = recipe.names.get_indexer([str(name) for name in given])
+    for place, (name, divisor) in zip(places, given.items(), strict=True):
+        if place < 0:
+            raise OptionError(
+                f"standardize names {name!r}, which is not a column of the design."
+                + suggestion(str(name), recipe.names)
+            )
+        if not isinstance(divisor, int | float | np.number) or not 0 < divisor < np.inf:
+            raise OptionError(
+                f"standardize must give {name!r} a positive divisor, not {divisor!r}."
+            )
+        divisors[place] = divisor
+    return divisors

@@ -1,0 +1,1 @@
+"""The public functions: each is a docstring and one call."""

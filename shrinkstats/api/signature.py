@@ -1,0 +1,73 @@
+"""Show the shared options in each fitting function's signature and docstring."""
+
+import inspect
+import textwrap
+from collections.abc import Callable
+from dataclasses import fields
+from typing import TypeVar
+
+from shrinkstats.analysis.options import Options
+
+F = TypeVar("F", bound=Callable[..., object])
+
+_FORMULA_AND_DATA = """\
+formula : str
+    An R-style formula, such as ``"tox ~ pH + log(Cu)"`` or ``"fat ~ snv(cols(850, 1050))"``.
+    ``.`` stands for all other columns, and ``y1 + y2 ~ x`` gives several responses.
+data : DataFrame, dict or table
+    A pandas, polars, Arrow or Dask table, or a dict of columns and matrices."""
+
+_OPTIONS = """\
+standardize : bool, "pareto" or mapping, default True
+    Divide the predictors by their standard deviation (with divisor n), by its square root, or
+    by given divisors. Spectra usually want False. Coefficients are always in original units.
+standardize_y : bool, default True
+    The same for several responses that are fitted jointly.
+cv : int, "loo", labels, splitter or False, optional
+    A number of folds, leave-one-out, a fold label for each row (an array or a column's name),
+    a scikit-learn splitter, or no cross-validation. By default, leave one out for up to 50 rows
+    or groups, and 10 folds above that.
+split : {"random", "contiguous", "interleaved", "forward"}, default "random"
+    How rows are dealt into folds. "forward" trains on earlier rows only.
+groups : str, array or False, optional
+    Rows with the same label stay in one fold. By default, evident replicates do; False
+    turns that off.
+strata : str or array, optional
+    Rows with the same label are spread evenly over the folds.
+repeats : int, default 1
+    How many times the random split is repeated.
+select : str, default "min"
+    The least cross-validated error, or "1se" for the simplest model within one standard error
+    of it. Some methods also take "gcv", "reml", "hkb", "lw", "cp", "aic" or "bic".
+seed : int, default 0
+    Seeds the folds. Global random state is never used.
+weights : str or array, optional
+    Precision weights, as in weighted least squares. They are not normalised.
+unpenalized : str or list of str, optional
+    Terms that ridge, the lasso, the elastic net and subset selection neither shrink nor drop.
+missing : {"drop", "raise"}, default "drop"
+    Leave incomplete rows out, and count them in the summary; or refuse them.
+context : mapping, optional
+    Your own functions and values for the formula.
+progress : bool, optional
+    Show a progress bar. By default one appears after two seconds in a terminal or notebook."""
+
+
+def shared_options(function: F) -> F:
+    """Replace ``**options`` by the options themselves, for ``help`` and tab completion.
+
+    In the docstring, ``{formula_and_data}`` and ``{options}`` mark where their entries go.
+    """
+    signature = inspect.signature(function)
+    own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    shared = [
+        inspect.Parameter(field.name, keyword, default=field.default) for field in fields(Options)
+    ]
+    # Annotations would crowd the signature, and the docstring has them.
+    bare = [parameter.replace(annotation=inspect.Parameter.empty) for parameter in own]
+    function.__signature__ = inspect.Signature(bare + shared)  # type: ignore[attr-defined]
+    text = inspect.cleandoc(function.__doc__ or "")
+    text = text.replace("{formula_and_data}", _FORMULA_AND_DATA).replace("{options}", _OPTIONS)
+    function.__doc__ = textwrap.indent(text, "    ").lstrip()
+    return function

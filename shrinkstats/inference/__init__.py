@@ -1,0 +1,1 @@
+"""Posteriors, intervals, distances and diagnostics. Arrays only."""

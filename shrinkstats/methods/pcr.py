@@ -1,0 +1,64 @@
+"""Principal component regression (Massy 1965): least squares on the leading principal scores."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shrinkstats.arrays import Floats, ratio
+from shrinkstats.methods.base import Factors
+from shrinkstats.methods.components import ComponentMethod, cumulative_path
+from shrinkstats.methods.criteria import INFORMATION_RULES
+from shrinkstats.methods.grid import Grid
+from shrinkstats.problem import Path, Problem, Spectrum
+
+_NEAR_TIE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class PCR(ComponentMethod):
+    """Principal component regression."""
+
+    name = "pcr"
+    title = "Principal component regression"
+    rules = INFORMATION_RULES
+
+    def path(self, problem: Problem, grid: Grid) -> Path:
+        """Keep z/d for the leading directions."""
+        spectrum = _resolved(problem, int(grid["ncomp"].max()))
+        steps = ratio(spectrum.z, spectrum.d[:, :, None])
+        path = cumulative_path(spectrum.basis, steps, grid["ncomp"], spectrum.rank.astype(float))
+        return replace(path, details={**path.details, "df": path.details["ncomp"]})
+
+    def factors(self, problem: Problem, chosen: Grid) -> Factors:
+        """Give the leading principal directions."""
+        spectrum = _resolved(problem, int(chosen["ncomp"][0]))
+        count = min(int(chosen["ncomp"][0]), int(spectrum.rank.max()))
+        weights = spectrum.basis.expand(np.eye(spectrum.d.shape[1], count)[None])
+        return Factors(ratio(weights, spectrum.d[:, None, :count]), weights)
+
+    def shrinkage_factors(self, eigenvalues: Floats, tuning: dict[str, float]) -> Floats:
+        """Keep the leading directions whole, and nothing of the rest."""
+        return (np.arange(len(eigenvalues)) < tuning["ncomp"]).astype(float)
+
+    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[str]:
+        """Also warn when the last component kept is barely larger than the first one dropped."""
+        notes, count = (
+            ComponentMethod.notes(self, problem, chosen, details),
+            int(chosen["ncomp"][0]),
+        )
+        d = problem.spectrum().d[0]
+        if 0 < count < len(d) and d[count] > (1 - _NEAR_TIE) * d[count - 1] > 0:
+            notes.append(
+                f"Components {count} and {count + 1} have almost the same variance, "
+                "so which of them is kept is nearly arbitrary."
+            )
+        return notes
+
+
+def _resolved(problem: Problem, count: int) -> Spectrum:
+    """Return the spectrum, accurate in its first ``count`` directions."""
+    spectrum = problem.spectrum()
+    last = np.minimum(count, spectrum.max_rank).astype(int) - 1
+    eigenvalues = spectrum.eigenvalues
+    problem.require(eigenvalues[np.arange(len(last)), np.maximum(last, 0)], eigenvalues[:, 0])
+    return spectrum

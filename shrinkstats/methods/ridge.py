@@ -1,0 +1,223 @@
+"""Ridge regression (Hoerl and Kennard 1970) and its limit, least squares.
+
+b minimises RSS + δ‖b‖², so b = V (d z / (ℓ + δ)) with ℓ = d².
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from shrinkstats.arrays import Floats, ratio
+from shrinkstats.errors import OptionError
+from shrinkstats.methods import ridge_rules
+from shrinkstats.methods.base import Method
+from shrinkstats.methods.grid import Grid, Tunable, candidates
+from shrinkstats.methods.search import bisect_decreasing
+from shrinkstats.problem import Path, Problem, Spectrum
+from shrinkstats.problem.precision import SQUARED_CONDITION_LIMIT
+
+_POINTS_PER_DECADE = 10
+# The automatic grid reaches this factor beyond both ends of the spectrum.
+_MARGIN = 1e3
+
+
+def penalty_grid(
+    problem: Problem, to_zero: bool = False, per_decade: int = _POINTS_PER_DECADE
+) -> Floats:
+    """List ridge constants from infinity down past the smallest eigenvalue.
+
+    Under exact collinearity the list stops short of zero unless ``to_zero``, because only the
+    slower exact route can fit there.
+    """
+    spectrum = problem.spectrum()
+    if spectrum.rank[0] == 0:
+        return np.array([np.inf, 0.0])
+    largest, least = spectrum.eigenvalues[0, 0], spectrum.least_positive[0]
+    problem.require(least, largest[None])
+    resolvable = 3 * largest / SQUARED_CONDITION_LIMIT
+    stops_short = not to_zero and spectrum.smallest[0] == 0 and least > 30 * resolvable
+    lowest = max(least / _MARGIN, resolvable) if stops_short else least / _MARGIN
+    n_steps = int(per_decade * np.log10(_MARGIN * largest / lowest) + 1e-3)
+    deltas = _MARGIN * largest * 10.0 ** (-np.arange(n_steps + 1) / per_decade)
+    return np.concatenate([[np.inf], deltas, [] if stops_short else [0.0]])
+
+
+def ridge_path(problem: Problem, deltas: Floats) -> Path:
+    """Fit ridge constants of shape (candidates,) or (sets, candidates)."""
+    spectrum = problem.spectrum()
+    deltas = np.broadcast_to(deltas, (problem.n_sets, deltas.shape[-1]))
+    problem.require(spectrum.smallest + deltas.min(axis=1), spectrum.eigenvalues[:, 0])
+    d = spectrum.d[:, :, None]
+    gain = d / (np.where(d > 0, d**2, 1.0) + deltas[:, None, :])
+    details = {"delta": deltas, "df": (d.mT @ gain)[:, 0]}
+    return Path(gain[..., None] * spectrum.z[:, :, None, :], spectrum.basis, details)
+
+
+@dataclass(frozen=True, eq=False)
+class Ridge(Method):
+    """Ridge regression, with the penalty given as δ, as degrees of freedom, or as a bound on ‖b‖²."""
+
+    delta: Tunable = None
+    df: Tunable = None
+    budget: Tunable = None
+
+    name = "ridge"
+    title = "Ridge regression"
+    takes_unpenalized = True
+    threaded = True
+    rules = ("gcv", "reml", "hkb", "lw", "cp", "aic", "bic")
+
+    def __post_init__(self) -> None:
+        if len(self._given()) > 1:
+            raise OptionError(
+                f"Give only one of {' and '.join(self._given())}: each of them sets the penalty."
+            )
+
+    def _given(self) -> dict[str, Floats]:
+        given = {"delta": self.delta, "df": self.df, "budget": self.budget}
+        return {name: candidates(name, value) for name, value in given.items() if value is not None}
+
+    def is_fixed(self) -> bool:
+        """Tell whether one value was given."""
+        return any(len(values) == 1 for values in self._given().values())
+
+    def grid(self, problem: Problem) -> Grid:
+        """List the user's candidates, or penalties that span the spectrum."""
+        for name, values in self._given().items():
+            if name == "df" and values[-1] > (rank := problem.spectrum().rank[0]):
+                problem.require(problem.spectrum().smallest)
+                raise OptionError(f"df={values[-1]:g} exceeds {rank}, the rank of the predictors.")
+            return Grid({name: values[::-1] if name == "delta" else values})
+        return Grid({"delta": penalty_grid(problem)})
+
+    def extend(self, problem: Problem, grid: Grid, best: int) -> Grid | None:
+        """Carry an automatic grid that stopped short down to zero."""
+        if self._given() or best < len(grid) - 1 or grid["delta"][-1] == 0:
+            return None
+        return Grid({"delta": penalty_grid(problem, to_zero=True)})
+
+    def path(self, problem: Problem, grid: Grid) -> Path:
+        """Fit each penalty. One given as ``df`` or ``budget`` is solved for in each set."""
+        if "delta" in grid:
+            return ridge_path(problem, grid["delta"])
+        spectrum = problem.spectrum()
+        if "df" in grid:
+            return ridge_path(
+                problem, _solve_penalty(spectrum, spectrum.eigenvalues, 1, grid["df"])
+            )
+        numerators = (spectrum.d * spectrum.z[:, :, 0]) ** 2
+        return ridge_path(problem, _solve_penalty(spectrum, numerators, 2, grid["budget"]))
+
+    def choose(self, problem: Problem, grid: Grid, rule: str) -> Grid:
+        """Apply a rule, between the grid's points too unless the user listed the candidates."""
+        if rule in ridge_rules.PLUG_IN_RULES:
+            if self._given():
+                raise OptionError(f"select={rule!r} computes delta itself, so give no candidates.")
+            return Grid({"delta": np.array([ridge_rules.plug_in(problem, rule)])})
+        if rule not in ridge_rules.CRITERIA:
+            return Method.choose(self, problem, grid, rule)
+        deltas = self.path(problem, grid).details["delta"][0]
+        spectrum = problem.spectrum()
+        if self._given():
+            return grid.take(int(np.argmin(ridge_rules.CRITERIA[rule](spectrum, deltas))))
+        return Grid({"delta": np.array([ridge_rules.minimise(spectrum, deltas, rule)])})
+
+    def including(self, grid: Grid, chosen: Grid) -> tuple[Grid, int]:
+        """Add a rule's own δ to an automatic grid."""
+        if not self._given():
+            grid = Grid({"delta": np.union1d(grid["delta"], chosen["delta"])[::-1]})
+        return Method.including(self, grid, chosen)
+
+    def at(self, setting: dict[str, Any], changes: dict[str, Any]) -> Self:
+        """Fix the penalty, in whichever form it is given."""
+        blank: dict[str, Any] = dict.fromkeys(("delta", "df", "budget"))
+        return replace(self, **(blank | (changes or setting)))
+
+    def complement(self, problem: Problem, grid: Grid) -> Floats | None:
+        """Give δ/(ℓ + δ), when δ is the same in every fold."""
+        return _complement(problem, grid["delta"]) if "delta" in grid else None
+
+    def shrinkage_factors(self, eigenvalues: Floats, tuning: dict[str, float]) -> Floats:
+        """Give ℓ/(ℓ + δ)."""
+        return eigenvalues / (eigenvalues + tuning["delta"])
+
+    def residual_identity(self, coefficients: Floats, tuning: dict[str, float]) -> float:
+        """Give δ‖b‖²."""
+        return tuning["delta"] * float(coefficients @ coefficients) if coefficients.any() else 0.0
+
+    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[str]:
+        """Mention collinearity when nothing is shrunk."""
+        return rank_notes(problem) if details["delta"] == 0 else []
+
+
+@dataclass(frozen=True, eq=False)
+class LeastSquares(Method):
+    """Ordinary least squares; under collinearity, the solution of least norm."""
+
+    name = "ols"
+    title = "Least squares"
+    one_hot = False
+    shrinks = False
+    threaded = True
+
+    def is_fixed(self) -> bool:
+        """There is nothing to tune."""
+        return True
+
+    def grid(self, problem: Problem) -> Grid:
+        """List the only candidate."""
+        return Grid({})
+
+    def path(self, problem: Problem, grid: Grid) -> Path:
+        """Fit ridge at δ = 0."""
+        return ridge_path(problem, np.zeros(1))
+
+    def complement(self, problem: Problem, grid: Grid) -> Floats:
+        """Give ridge's at δ = 0."""
+        return _complement(problem, np.zeros(1))
+
+    def shrinkage_factors(self, eigenvalues: Floats, tuning: dict[str, float]) -> Floats:
+        """Nothing is shrunk."""
+        return np.ones(len(eigenvalues))
+
+    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[str]:
+        """Mention collinearity."""
+        return rank_notes(problem)
+
+
+def rank_notes(problem: Problem) -> list[str]:
+    """Explain a least squares fit that the data do not determine."""
+    spectrum = problem.spectrum()
+    rank, n_varying = spectrum.rank[0], problem.live.sum()
+    notes = []
+    if rank < n_varying:
+        notes.append(
+            f"The {n_varying} varying columns have rank {rank}, so many coefficient vectors fit "
+            "equally well; this is the shortest. collinearity() names the dependencies."
+        )
+    if rank == spectrum.dof[0]:
+        notes.append("The fit passes through every row, so the error variance is unknown.")
+    return notes
+
+
+def _complement(problem: Problem, deltas: Floats) -> Floats:
+    spectrum = problem.spectrum()
+    problem.require(spectrum.smallest + deltas.min(), spectrum.eigenvalues[:, 0])
+    return ridge_rules.complement(spectrum, deltas)
+
+
+def _solve_penalty(spectrum: Spectrum, numerators: Floats, power: int, targets: Floats) -> Floats:
+    """Find δ (sets, targets) with Σ numerators/(ℓ + δ)^power = target, or 0 if that is too much."""
+    eigenvalues = np.where(spectrum.d > 0, spectrum.eigenvalues, 1.0)[:, :, None]
+
+    def size(log_delta: Floats) -> Floats:
+        terms = numerators[:, :, None] / (eigenvalues + np.exp(log_delta)[:, None, :]) ** power
+        total: Floats = terms.sum(axis=1)
+        return total
+
+    low = np.log(eigenvalues.min(axis=1)) - 40 + np.zeros(len(targets))
+    high = np.log(eigenvalues.max(axis=1)) + 60 + np.zeros(len(targets))
+    deltas = np.exp(bisect_decreasing(size, targets, low, high))
+    unshrunk = ratio(numerators, spectrum.eigenvalues**power).sum(axis=1, keepdims=True)
+    return np.where(targets == 0, np.inf, np.where(targets >= unshrunk, 0.0, deltas))

@@ -1,0 +1,138 @@
+"""Rows cut into blocks, each of which a training set holds whole or not at all."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from shrinkstats.arrays import Floats, Ints, ratio, slices
+from shrinkstats.problem.rotation import rotate
+from shrinkstats.problem.rows import Packed, Rows
+
+# Numbers in one window of rows: few enough to stay near the cache, unless blocks need more.
+_WINDOW = 500_000
+_ROWS_PER_PRODUCT = 512
+# Numbers that the blocks' summaries may take, unless that is under a quarter of the rows' own.
+_POOL_BUDGET = 16_000_000
+
+
+class Blocks:
+    """Rows with a block label each, and the blocks' summaries.
+
+    Parameters
+    ----------
+    source
+        The working rows.
+    labels
+        Each row's block, from 0. None makes one block.
+    """
+
+    def __init__(self, source: Rows, labels: Ints | None = None) -> None:
+        self.source = source
+        self.layout = source.layout
+        self.n_rows = len(source.counts)
+        self.labels = np.zeros(self.n_rows, dtype=np.uint8) if labels is None else labels
+        self.sizes = np.bincount(self.labels)
+        self.counts = np.bincount(self.labels, source.counts)
+        self.weights = np.bincount(self.labels, source.weights)
+        self._rotated: dict[bool, Blocks | None] = {}
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def total_squares(self) -> Floats:
+        """Each block's sum of squares of each response about the mean of all rows."""
+        constant, y = self.source.responses()
+        centred = y - constant * ratio(constant.T @ y, constant.T @ constant)
+        return np.column_stack([np.bincount(self.labels, column**2) for column in centred.T])
+
+    @cached_property
+    def _by_block(self) -> tuple[Ints, Ints]:
+        return np.argsort(self.labels, kind="stable"), np.cumsum(self.sizes) - self.sizes
+
+    def members(self, blocks: Ints) -> Ints:
+        """List the rows of these blocks, one block after another."""
+        order, starts = self._by_block
+        sizes = self.sizes[blocks]
+        offsets = np.repeat(starts[blocks] - (np.cumsum(sizes) - sizes), sizes)
+        rows: Ints = order[offsets + np.arange(len(offsets))]
+        return rows
+
+    def padded_members(self, blocks: Ints) -> Ints:
+        """List the rows of each block along a new last axis. Both are padded with -1."""
+        order, starts = self._by_block
+        sizes = np.where(blocks < 0, 0, self.sizes[blocks])[..., None]
+        within = np.arange(sizes.max(initial=0))
+        return np.where(
+            within < sizes, order.take(starts[blocks][..., None] + within, mode="clip"), -1
+        )
+
+    def worth_pooling(self, exact: bool) -> bool:
+        """Tell whether a square summary of each block is cheaper to work with than its rows."""
+        width = self.layout.width
+        affordable = len(self) * width**2 <= max(_POOL_BUDGET, self.n_rows * width / 4)
+        least_rows = 2 * width if exact else max(width / 8, 8)
+        return affordable and self.n_rows > width and self.n_rows >= least_rows * len(self)
+
+    @cached_property
+    def grams(self) -> Floats:
+        """Each block's cross-products, from one pass over the rows."""
+        grams = np.zeros((len(self), self.layout.width, self.layout.width))
+        for block, rows in self._pieces():
+            grams[block] += rows.T @ rows
+        return grams
+
+    @cached_property
+    def factored(self) -> "Blocks":
+        """The same blocks, each reduced to the triangle of its QR factorisation."""
+        factors = [np.zeros((0, self.layout.width))] * len(self)
+        for block, rows in self._pieces():
+            factors[block] = stack_factor(factors[block], rows)
+        return packed_blocks(factors, self.counts, self.weights, self.source)
+
+    def rotated(self, exact: bool) -> "Blocks | None":
+        """Give the same blocks in fewer columns, if the rows are wide and can be rotated."""
+        if exact not in self._rotated:
+            source = rotate(self.source, exact)
+            self._rotated[exact] = None if source is None else Blocks(source, self.labels)
+        return self._rotated[exact]
+
+    def windows(self, rows: Ints) -> Iterator[Floats]:
+        """Yield these rows in pieces of bounded size."""
+        step = max(_WINDOW // self.layout.width, _ROWS_PER_PRODUCT)
+        for window in slices(len(rows), step):
+            yield self.source.take(rows[window])
+
+    def _pieces(self) -> Iterator[tuple[int, Floats]]:
+        """Read the rows once, in order, yielding the part of each window that lies in each block."""
+        width = self.layout.width
+        per_block = min(max(_ROWS_PER_PRODUCT, 2 * width), self.n_rows // (8 * len(self)))
+        step = max(_WINDOW // width, max(per_block, _ROWS_PER_PRODUCT) * len(self))
+        for window in slices(self.n_rows, step):
+            if len(self) == 1:
+                yield 0, self.source.take(window)
+                continue
+            labels = self.labels[window]
+            rows = self.source.take(window.start + np.argsort(labels, kind="stable"))
+            ends = np.cumsum(np.bincount(labels))
+            for block, piece in enumerate(np.split(rows, ends[:-1])):
+                if len(piece):
+                    yield block, piece
+
+
+def stack_factor(factor: Floats, rows: Floats) -> Floats:
+    """Reduce both to at most a square of rows with the same cross-products."""
+    stacked = np.vstack([factor, rows])
+    return np.linalg.qr(stacked, mode="r") if len(stacked) > stacked.shape[1] else stacked
+
+
+def packed_blocks(factors: list[Floats], counts: Floats, weights: Floats, like: Rows) -> Blocks:
+    """Make blocks from a factor of each, with the observations and weight that it stands for."""
+    sizes = np.array([len(factor) for factor in factors])
+    labels = np.repeat(np.arange(len(factors)), sizes)
+    is_first = np.diff(labels, prepend=-1) > 0
+    source = Packed(
+        np.vstack(factors), counts[labels] * is_first, weights[labels] * is_first, like.layout
+    )
+    return Blocks(source, labels)

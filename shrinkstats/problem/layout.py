@@ -1,0 +1,98 @@
+"""The order, origin and scaling rule of the columns that the numerical core works on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shrinkstats.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The columns of a working row: ``[free | penalized | responses]``.
+
+    The free columns are the intercept and the unpenalized predictors; they are projected out
+    before a method sees the data. Each column has a typical value, its shift, taken off first, so
+    that huge means cost no digits.
+
+    Attributes
+    ----------
+    intercept
+        Whether the first free column is the constant.
+    unpenalized
+        Which of the design's predictors are free.
+    x_shift, y_shift
+        The shifts, in the design's order. Zero without an intercept.
+    scale_power
+        Penalized columns are divided by this power of their standard deviation in the training set.
+    divisors
+        Fixed divisors of the design's predictors, or None.
+    rotated_magnitude
+        For columns that are rotations of others, the norm of those columns' shifts; else None.
+    """
+
+    intercept: bool
+    unpenalized: Bools
+    x_shift: Floats
+    y_shift: Floats
+    scale_power: float = 1.0
+    divisors: Floats | None = None
+    rotated_magnitude: float | None = None
+
+    @property
+    def n_free(self) -> int:
+        """The number of free columns."""
+        return int(self.intercept) + int(np.count_nonzero(self.unpenalized))
+
+    @property
+    def width(self) -> int:
+        """The length of a working row."""
+        return int(self.intercept) + len(self.x_shift) + len(self.y_shift)
+
+    @property
+    def x(self) -> slice:
+        """Where the penalized columns lie in a working row."""
+        return slice(self.n_free, self.width - len(self.y_shift))
+
+    @property
+    def y(self) -> slice:
+        """Where the responses lie in a working row."""
+        return slice(self.width - len(self.y_shift), self.width)
+
+    @property
+    def order(self) -> Ints | slice:
+        """The design's predictors in working order."""
+        if not self.unpenalized.any():
+            return slice(None)
+        return np.argsort(~self.unpenalized, kind="stable")
+
+    @property
+    def penalized(self) -> Ints | slice:
+        """Where the penalized columns lie among the design's predictors."""
+        return np.flatnonzero(~self.unpenalized) if self.unpenalized.any() else slice(None)
+
+    def predictors(self, x: Floats) -> Floats:
+        """Turn rows of the design into the free and penalized parts of working rows."""
+        shifted = (x - self.x_shift)[..., self.order]
+        if not self.intercept:
+            return shifted
+        return np.concatenate([np.ones((*x.shape[:-1], 1)), shifted], axis=-1)
+
+    def to_design(self, working: Floats) -> Floats:
+        """Turn coefficients of the working predictors, on axis -2, into the design's.
+
+        The result starts with an intercept row, zero if there is none, without the response's shift.
+        """
+        first = int(self.intercept)
+        out = np.zeros((*working.shape[:-2], 1 + len(self.x_shift), working.shape[-1]))
+        out[..., 1:, :][..., self.order, :] = working[..., first:, :]
+        if self.intercept:
+            out[..., 0, :] = working[..., 0, :] - self.x_shift @ out[..., 1:, :]
+        return out
+
+
+def typical_row(matrix: Floats) -> Floats:
+    """Take the median of three rows: near the data's centre, whatever one extreme row holds."""
+    first, middle, last = matrix[0], matrix[len(matrix) // 2], matrix[-1]
+    median: Floats = np.clip(middle, np.minimum(first, last), np.maximum(first, last))
+    return median

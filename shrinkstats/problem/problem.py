@@ -1,0 +1,260 @@
+"""A batch of training sets as a method sees them: centred, weighted and scaled."""
+
+import copy
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from shrinkstats.arrays import Bools, Floats, ratio
+from shrinkstats.problem import spectrum as spectra
+from shrinkstats.problem.moments import RawSets, moments_of
+from shrinkstats.problem.path import Path
+from shrinkstats.problem.precision import (
+    ROW_CONDITION_LIMIT,
+    SQUARED_CONDITION_LIMIT,
+    LostPrecisionError,
+)
+from shrinkstats.problem.spectrum import Spectrum
+
+
+class Problem:
+    """A batch of training sets. The first axis of every array runs over the sets.
+
+    X and Y stand for a set's penalized predictors and responses, after weighting, projecting out
+    the intercept and unpenalized columns, and scaling. A constant column is exactly zero.
+
+    Attributes
+    ----------
+    n_sets, p
+        The number of sets and of penalized predictors.
+    n, dof
+        Each set's observations, and those less the rank of the free columns.
+    inverse_scale, y_scale
+        What the predictors were multiplied by (zero if constant), and the responses divided by.
+    exact
+        Whether this is the exact route; see `require`.
+    """
+
+    def __init__(self, raw: RawSets) -> None:
+        self.raw, self.layout, self.exact = raw, raw.layout, raw.exact
+        self.moments = moments_of(raw)
+        self.n_sets, self.n = len(raw.mask), raw.counts
+        self.dof = raw.counts - self.moments.free_rank
+        self._x, self._y = self.layout.x, self.layout.y
+        self.p = self._x.stop - self._x.start
+        variance = self.moments.spread[:, self._x] / raw.weights[:, None]
+        self.inverse_scale = ratio(variance > 0, variance ** (self.layout.scale_power / 2))
+        if self.layout.divisors is not None:
+            self.inverse_scale /= self.layout.divisors[self.layout.penalized]
+        self.responses = slice(0, len(self.layout.y_shift))
+        self.y_scale = np.ones((self.n_sets, self.responses.stop))
+        # Shared by the views that `select` makes, so that responses share the decomposition.
+        self._spectra: list[Spectrum] = []
+
+    def select(self, responses: slice, standardize_y: bool) -> Self:
+        """View the same sets with some of the responses, scaled to unit variance or not."""
+        view = copy.copy(self)
+        vars(view).pop("sxy", None)
+        first = self.layout.y.start
+        view.responses, view._y = responses, slice(first + responses.start, first + responses.stop)
+        variance = self.moments.spread[:, view._y] / self.raw.weights[:, None]
+        view.y_scale = np.where((variance > 0) & standardize_y, np.sqrt(variance), 1.0)
+        return view
+
+    @property
+    def q(self) -> int:
+        """The number of responses."""
+        return self.y_scale.shape[1]
+
+    @property
+    def live(self) -> Bools:
+        """Which predictors vary, (sets, p)."""
+        return self.inverse_scale > 0
+
+    @property
+    def max_rank(self) -> Floats:
+        """The rank of X if its varying columns are as independent as the rows allow."""
+        return np.minimum(self.dof, self.live.sum(axis=1))
+
+    @property
+    def column_squares(self) -> Floats:
+        """The diagonal of X'X, (sets, p)."""
+        return self.moments.remaining[:, self._x] * self.inverse_scale**2
+
+    @property
+    def syy(self) -> Floats:
+        """The diagonal of Y'Y, (sets, q)."""
+        return self.moments.remaining[:, self._y] / self.y_scale**2
+
+    @cached_property
+    def sxy(self) -> Floats:
+        """X'Y, (sets, p, q)."""
+        products = self.raw.times(self.response_weights())[:, :, self._x]
+        factor = ratio(self.syy > 0, self.y_scale)
+        return (products * self.inverse_scale[:, None, :] * factor[:, :, None]).mT
+
+    def product(self, vectors: Floats) -> Floats:
+        """Multiply row vectors (sets, k, p) by X'X, all sets in one matrix product."""
+        products = self.raw.times(self.working_weights(vectors))
+        return products[:, :, self._x] * self.inverse_scale[:, None, :]
+
+    @property
+    def has_factor(self) -> bool:
+        """Whether `factor` is available. It is on wide data, and always on the exact route."""
+        return self.raw.gram is None
+
+    def factor(self) -> tuple[Floats, Floats]:
+        """Return rows F (sets, r, p) and G (sets, r, q) with the cross-products of X and Y."""
+        rows = self._factor()
+        n_free = self.layout.n_free
+        y = rows[:, :, self._y.start - n_free : self._y.stop - n_free]
+        return rows[:, :, : self.p], y / self.y_scale[:, None, :]
+
+    def gram(self) -> Floats:
+        """Return X'X, (sets, p, p). Ask only when there are more rows than columns."""
+        if self.has_factor:
+            x = self.factor()[0]
+            return x.mT @ x
+        return self._cross_products()[:, : self.p, : self.p]
+
+    def spectrum(self) -> Spectrum:
+        """Return the singular values and vectors of X, with Y in those coordinates."""
+        if not self._spectra:
+            self._spectra.append(self._decompose())
+        return self._spectra[0].select(self.responses, self.y_scale)
+
+    def require(self, smallest: Floats | float, largest: Floats | None = None) -> None:
+        """Declare the smallest eigenvalue of X'X, or pivot, that a fit has had to invert.
+
+        If cross-products cannot resolve it, the work is abandoned and repeated on the exact route.
+        ``largest`` defaults to the trace of X'X.
+        """
+        if not self.exact and not self._within(smallest, largest, SQUARED_CONDITION_LIMIT):
+            raise LostPrecisionError
+
+    def products_resolve(self, smallest: Floats) -> bool:
+        """Tell whether `product` alone keeps eight digits down to this eigenvalue."""
+        if self.raw.squared:
+            self.require(smallest)
+        return self._within(smallest, None, ROW_CONDITION_LIMIT)
+
+    def is_well_conditioned(self) -> bool:
+        """Tell, if that is cheap to find out, that no eigenvalue of X'X is too small to resolve."""
+        if self.has_factor:
+            return False
+        gram, floor = self.gram(), self._trace()[:, None] / SQUARED_CONDITION_LIMIT
+        diagonal = np.arange(self.p)
+        gram[:, diagonal, diagonal] += np.where(self.live, -floor, 1.0)
+        try:
+            np.linalg.cholesky(gram)
+        except np.linalg.LinAlgError:
+            return False
+        return True
+
+    def working_weights(self, vectors: Floats) -> Floats:
+        """Give the weights on working rows (sets, k, width) that compute X v for each v."""
+        weights = np.zeros((*vectors.shape[:2], self.layout.width))
+        x = np.multiply(vectors, self.inverse_scale[:, None, :], out=weights[:, :, self._x])
+        weights[:, :, : self._x.start] = -(x @ self.moments.regression[:, :, self._x].mT)
+        return weights
+
+    def response_weights(self) -> Floats:
+        """Give the weights on working rows (sets, q, width) that compute Y, in its own units."""
+        weights = np.zeros((self.n_sets, self.q, self.layout.width))
+        weights[:, :, self._y] = np.eye(self.q)
+        weights[:, :, : self._x.start] = -self.moments.regression[:, :, self._y].mT
+        return weights
+
+    def residual_weights(self, path: Path) -> Floats:
+        """Give the weights on working rows (sets, candidates, q, width) that compute residuals."""
+        slopes = np.moveaxis(path.coefficients() * self.y_scale[:, None, None, :], 1, -1)
+        n_sets, n_candidates, q, p = slopes.shape
+        fit = self.working_weights(slopes.reshape(n_sets, n_candidates * q, p))
+        return self.response_weights()[:, None] - fit.reshape(n_sets, n_candidates, q, -1)
+
+    def coefficients(self, path: Path) -> Floats:
+        """Express a path in the design's units, (sets, candidates, intercept + predictors, q)."""
+        working = 0.0 - self.residual_weights(path)[..., : self._x.stop].mT
+        coefficients = self.layout.to_design(working)
+        coefficients[..., 0, :] += self.layout.y_shift[self.responses]
+        return coefficients
+
+    def transform(self, rows: Floats) -> tuple[Floats, Floats]:
+        """Centre and scale working rows (sets, k, width) as each set's own. Y keeps its units."""
+        free, regression = rows[:, :, : self._x.start], self.moments.regression
+        x = rows[:, :, self._x] - free @ regression[:, :, self._x]
+        x *= self.inverse_scale[:, None, :]
+        return x, rows[:, :, self._y] - free @ regression[:, :, self._y]
+
+    def residuals(self, path: Path, rows: Floats) -> Floats:
+        """Compute residuals of working rows (sets, k, width), as (sets, k, candidates, q)."""
+        x, y = self.transform(rows)
+        return y[:, :, None, :] - path.apply(x) * self.y_scale[:, None, None, :]
+
+    def _trace(self) -> Floats:
+        trace: Floats = (self.moments.spread[:, self._x] * self.inverse_scale**2).sum(axis=1)
+        return trace
+
+    def _within(self, smallest: Floats | float, largest: Floats | None, limit: float) -> bool:
+        return bool(np.all(smallest >= (self._trace() if largest is None else largest) / limit))
+
+    def _column_factors(self) -> Floats:
+        """What the penalized columns and all the responses are multiplied by."""
+        return np.hstack([self.inverse_scale, self.moments.remaining[:, self.layout.y] > 0])
+
+    def _factor(self) -> Floats:
+        raw, n_free = self.raw, self.layout.n_free
+        rows = raw.rows[None]
+        if not raw.mask.all():
+            held = np.argsort(-raw.mask, axis=1, kind="stable")[:, : int(raw.mask.sum(1).max())]
+            rows = raw.rows[held]
+            rows[np.take_along_axis(raw.mask, held, axis=1) == 0] = 0.0
+        free = rows[:, :, :n_free]
+        regression = self.moments.regression[:, :, n_free:]
+        centred = free * regression if n_free == 1 else free @ regression
+        np.subtract(rows[:, :, n_free:], centred, out=centred)
+        if self.exact:
+            centred -= free @ (self.moments.free_inverse @ (free.mT @ centred))
+        centred *= self._column_factors()[:, None, :]
+        return centred
+
+    def _cross_products(self) -> Floats:
+        """Return the cross-products of X beside all the responses."""
+        raw, n_free = self.raw, self.layout.n_free
+        assert raw.gram is not None
+        products = raw.free_products[:, :, n_free:].mT @ self.moments.regression[:, :, n_free:]
+        np.subtract(raw.gram[:, n_free:, n_free:], products, out=products)
+        if len(raw.rows):
+            rows = raw.rows[:, n_free:]
+            products += (rows.T * raw.mask[:, None, :]) @ rows
+        factors = self._column_factors()
+        products *= factors[:, :, None]
+        products *= factors[:, None, :]
+        return products
+
+    def _decompose(self) -> Spectrum:
+        bounds = spectra.Bounds(self.n, self.dof, self.max_rank, self._norms())
+        if not self.has_factor:
+            return spectra.from_cross_products(self._cross_products(), self.p, bounds)
+        rows = self._factor()
+        x, y = rows[:, :, : self.p], rows[:, :, self.p :]
+        if self.exact:
+            return spectra.from_rows(x, y, bounds, self._magnitudes())
+        if rows.shape[1] > self.p:
+            return spectra.from_cross_products(rows.mT @ rows, self.p, bounds)
+        return spectra.from_kernel(x, y, bounds)
+
+    def _norms(self) -> Floats | None:
+        """The columns' norms, if they are in the user's units and so may differ wildly."""
+        if self.layout.scale_power == 1 or self.layout.rotated_magnitude is not None:
+            return None
+        return np.sqrt(self.column_squares)
+
+    def _magnitudes(self) -> Floats:
+        """The scaled columns' norms before centring, which set the size of their rounding error."""
+        squared_shift = self.layout.x_shift[self.layout.penalized] ** 2
+        squared_shift += (self.layout.rotated_magnitude or 0.0) ** 2 / max(self.p, 1)
+        squares = self.raw.squares[:, self._x] + self.raw.weights[:, None] * squared_shift
+        magnitudes: Floats = np.sqrt(squares) * self.inverse_scale
+        return magnitudes

@@ -1,0 +1,50 @@
+"""Wide rows rotated into as many columns as there are rows.
+
+With fixed column scales, a method that does not care how the predictors are rotated predicts the
+same from the rotated rows, so every fold can be fitted there.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from shrinkstats.arrays import EPS, Floats
+from shrinkstats.problem.precision import LostPrecisionError
+from shrinkstats.problem.rows import Packed, Rows
+
+# Rotation mixes columns, so it would drown those that are this much smaller than the largest.
+_WIDEST_NORM_RATIO = 1e6
+
+
+def rotate(source: Rows, exact: bool) -> Packed | None:
+    """Rotate the penalized columns, or return None where that would not help or not be safe."""
+    layout, n = source.layout, len(source.counts)
+    if layout.scale_power != 0 or layout.x.stop - layout.x.start < 1.5 * n:
+        return None
+    rows = source.take(slice(None))
+    x, shift = rows[:, layout.x], layout.x_shift[layout.penalized]
+    if layout.divisors is not None:
+        x, shift = (part / layout.divisors[layout.penalized] for part in (x, shift))
+    squares = np.einsum("ij,ij->j", x, x)
+    if not squares.any() or squares.max() > _WIDEST_NORM_RATIO**2 * squares[squares > 0].min():
+        return None
+    rotated = np.linalg.qr(x.T, mode="r").T if exact else _square_root(x @ x.T)
+    n_unpenalized = layout.n_free - layout.intercept
+    rotated_layout = replace(
+        layout,
+        unpenalized=np.arange(n_unpenalized + n) < n_unpenalized,
+        x_shift=np.zeros(n_unpenalized + n),
+        divisors=None,
+        rotated_magnitude=float(np.linalg.norm(shift)),
+    )
+    matrix = np.hstack([rows[:, : layout.n_free], rotated, rows[:, layout.y]])
+    return Packed(matrix, source.counts, source.weights, rotated_layout)
+
+
+def _square_root(kernel: Floats) -> Floats:
+    # A nudge the size of the kernel's rounding error lets duplicated rows through.
+    kernel[np.diag_indices_from(kernel)] += 2 * EPS * np.trace(kernel)
+    try:
+        return np.linalg.cholesky(kernel)
+    except np.linalg.LinAlgError as error:
+        raise LostPrecisionError from error

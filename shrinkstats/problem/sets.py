@@ -1,0 +1,193 @@
+"""Run work over many training sets, falling back to the exact route when digits run out."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import chain
+from typing import TypeVar
+
+import numpy as np
+
+from shrinkstats.arrays import Floats, Ints
+from shrinkstats.problem.batching import Assembler
+from shrinkstats.problem.blocks import Blocks
+from shrinkstats.problem.moments import RawSets
+from shrinkstats.problem.path import Path
+from shrinkstats.problem.precision import RESIDUAL_LIMIT, LostPrecisionError, is_small
+from shrinkstats.problem.problem import Problem
+from shrinkstats.problem.rows import Rows
+from shrinkstats.problem.threads import n_threads, parallel_map
+
+T = TypeVar("T")
+
+# Numbers that decomposed sets may keep between calls.
+_CACHE_BUDGET = 3_000_000
+_WORTH_THREADS = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Some training sets, with the blocks that they omit.
+
+    Attributes
+    ----------
+    sets
+        Their positions among all the sets.
+    left_out
+        The omitted blocks, (sets, k), padded with -1.
+    """
+
+    sets: Ints
+    problem: Problem
+    blocks: Blocks
+    left_out: Ints
+    pooled: bool
+
+    def select(self, responses: slice, standardize_y: bool) -> "Batch":
+        """View the batch with some of the responses."""
+        return replace(self, problem=self.problem.select(responses, standardize_y))
+
+    def block_errors(self, path: Path, blocks: Ints) -> Floats:
+        """Sum the weighted squared residuals in blocks (sets, k), as (sets, k, candidates, q)."""
+        if self.pooled:
+            return self._pooled_errors(path, blocks)
+        members = self.blocks.padded_members(blocks)
+        n_sets, k, size = members.shape
+        rows = self.blocks.source.take(members.ravel() % self.blocks.n_rows)
+        residuals = self.problem.residuals(path, rows.reshape(n_sets, k * size, -1))
+        residuals[members.reshape(n_sets, -1) < 0] = 0.0
+        residuals *= residuals
+        errors: Floats = residuals.reshape(n_sets, k, size, *residuals.shape[2:]).sum(axis=2)
+        return errors
+
+    def _pooled_errors(self, path: Path, blocks: Ints) -> Floats:
+        weights = self.problem.residual_weights(path)
+        errors = np.zeros((*blocks.shape, *weights.shape[1:3]))
+        for index, slot in np.argwhere(blocks >= 0):
+            gram = self.blocks.grams[blocks[index, slot]]
+            flat = weights[index].reshape(-1, len(gram))
+            squares = np.einsum("ij,ij->i", flat @ gram, flat)
+            if (squares < RESIDUAL_LIMIT * (flat**2 @ np.diagonal(gram))).any():
+                raise LostPrecisionError
+            errors[index, slot] = squares.reshape(weights.shape[1:3])
+        return errors
+
+
+class TrainingSets:
+    """The training sets that each omit some blocks.
+
+    Parameters
+    ----------
+    blocks
+        The rows and their blocks.
+    left_out
+        The blocks that each set omits, (sets, k), padded with -1. None is one set of all rows.
+    relearn
+        For a formula that learns from the data: gives all the rows as built from some of them.
+    """
+
+    def __init__(
+        self,
+        blocks: Blocks,
+        left_out: Ints | None = None,
+        relearn: Callable[[Ints], Rows] | None = None,
+    ) -> None:
+        self.blocks, self.relearn = blocks, relearn
+        self.left_out = np.zeros((1, 0), dtype=int) if left_out is None else left_out
+        self._exact = is_small(blocks.n_rows, blocks.layout.width)
+        self._kept: dict[tuple[bool, int], list[Callable[[], Batch]]] = {}
+
+    def __len__(self) -> int:
+        return len(self.left_out)
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_kept": {}}
+
+    def training_rows(self, index: int) -> Ints:
+        """List the rows that one set holds."""
+        return np.flatnonzero(~np.isin(self.blocks.labels, self.left_out[index]))
+
+    def solve(self, work: Callable[[Batch], T]) -> T:
+        """Run work on the only set."""
+        ((_, result),) = self.map(work)
+        return result
+
+    def map(
+        self,
+        work: Callable[[Batch], T],
+        *,
+        rotate: bool = False,
+        vectors: int | None = None,
+        singly: bool = False,
+        threaded: bool = False,
+    ) -> Iterator[tuple[Ints, T]]:
+        """Run work on every set, yielding each batch's positions and result, in order.
+
+        Parameters
+        ----------
+        work
+            May be run again on the same sets, so it must have no side effects.
+        rotate
+            Whether the work gives the same result when the predictors are rotated.
+        vectors
+            How many p-vectors the work holds for each set, if it holds no whole matrix.
+        singly
+            Whether each batch must be one set.
+        threaded
+            Whether large batches may run on threads.
+        """
+        size = self.blocks.layout.width * min(self.blocks.n_rows, self.blocks.layout.width)
+        threaded = threaded and len(self) > 1 and len(self) * size >= _WORTH_THREADS
+        most = 1 if singly else -(-len(self) // n_threads()) if threaded else len(self)
+
+        def run(build: Callable[[], Batch]) -> tuple[Ints, T]:
+            batch = build()
+            return batch.sets, work(batch)
+
+        done = 0
+        while done < len(self):
+            try:
+                for sets, result in parallel_map(
+                    run, self._builders(done, rotate, vectors, most), threaded
+                ):
+                    done += len(sets)
+                    yield sets, result
+            except LostPrecisionError:
+                if self._exact:
+                    raise
+                self._exact = True
+                self._kept.clear()
+
+    def _builders(
+        self, first: int, rotate: bool, vectors: int | None, most: int
+    ) -> Iterable[Callable[[], Batch]]:
+        """List the batches from the ``first`` set on, each as a function that finishes building it."""
+        sets = np.arange(first, len(self))
+        if self.relearn is not None:
+            return (partial(self._relearned, self.relearn, int(index), vectors) for index in sets)
+        assembler = self._assembler(self.blocks, rotate, vectors, most)
+        builders = (cache(partial(self._batch, assembler, *raw)) for raw in assembler.batches(sets))
+        small = len(self) * replace(assembler, vectors=None).numbers_per_set <= _CACHE_BUDGET
+        if first > 0 or not (small or len(self) == 1):
+            # Start now, so that the pass over the rows has all the cores to itself.
+            return chain([next(builders)], builders)
+        key = (assembler.blocks.layout is self.blocks.layout, assembler.batch_size(len(self)))
+        if key not in self._kept:
+            self._kept[key] = list(builders)
+        return self._kept[key]
+
+    def _assembler(self, blocks: Blocks, rotate: bool, vectors: int | None, most: int) -> Assembler:
+        if rotate:
+            blocks = blocks.rotated(self._exact) or blocks
+        large = not is_small(blocks.n_rows, blocks.layout.width)
+        if self._exact and large and blocks.worth_pooling(exact=True):
+            blocks = blocks.factored
+        return Assembler(blocks, self.left_out, self._exact, vectors, most)
+
+    def _batch(self, assembler: Assembler, sets: Ints, raw: RawSets) -> Batch:
+        return Batch(sets, Problem(raw), assembler.blocks, self.left_out[sets], assembler.pooled)
+
+    def _relearned(self, relearn: Callable[[Ints], Rows], index: int, vectors: int | None) -> Batch:
+        blocks = Blocks(relearn(self.training_rows(index)), self.blocks.labels)
+        assembler = self._assembler(blocks, False, vectors, 1)
+        return self._batch(assembler, *next(assembler.batches(np.array([index]))))

@@ -1,0 +1,1 @@
+"""What the fitting functions return: labels on the parts of an analysis."""

@@ -1,0 +1,239 @@
+"""The result of ridge regression, and its posterior."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.analysis.analysis import Analysis, part
+from shrinkstats.analysis.estimates import estimate, geometry
+from shrinkstats.analysis.options import check_alpha, whole_number
+from shrinkstats.analysis.tuning import choice
+from shrinkstats.arrays import Floats, Ints, slices
+from shrinkstats.display.numbers import format_column, format_fixed, format_number
+from shrinkstats.display.summary import Summary
+from shrinkstats.errors import DataError, OptionError
+from shrinkstats.inference.posterior import RidgePosterior
+from shrinkstats.results import prediction, summaries
+from shrinkstats.results.base import Result
+from shrinkstats.results.least_squares import classical_uncertainty
+from shrinkstats.results.responses import per_response
+from shrinkstats.results.uncertainty import Uncertainty
+
+_WINDOW = 2_000
+
+
+@part
+def integrated_posterior(analysis: Analysis) -> RidgePosterior:
+    """Integrate δ out of the posterior."""
+    return RidgePosterior.integrated(geometry(analysis))
+
+
+def posterior_law(analysis: Analysis, integrate: bool | None) -> RidgePosterior:
+    """Give the posterior; by default δ is integrated out if it was tuned."""
+    if choice(analysis).rule is not None if integrate is None else integrate:
+        return integrated_posterior(analysis)
+    return RidgePosterior.at(geometry(analysis), estimate(analysis).tuning["delta"])
+
+
+def prior_in_words(analysis: Analysis, law: RidgePosterior) -> tuple[str, ...]:
+    """Explain the prior that a posterior rests on."""
+    if law.is_classical:
+        return ("At delta = 0 the prior is flat, and these are least squares' intervals.",)
+    standardize = analysis.options.standardize
+    kind = "standardized " if standardize is True else "" if standardize is False else "scaled "
+    prior = f"{kind}coefficients ~ N(0, {format_number(law.prior_sd, 2)}²)"
+    if len(law.deltas) == 1:
+        return (f"The estimate is the posterior mean for {prior}.",)
+    return (
+        f"The intervals allow for uncertainty in delta. The prior is about: {prior}, "
+        "with any share of signal in the response equally likely.",
+    )
+
+
+class RidgeResult(Result):
+    """The result of `ridge`."""
+
+    @property
+    @per_response
+    def delta(self) -> float:
+        """The ridge constant."""
+        return estimate(self._analysis).tuning["delta"]
+
+    @per_response
+    def posterior(self, integrate: bool | None = None) -> "Posterior":
+        """Give the posterior of the Bayesian model that ridge regression stands for.
+
+        The model has independent N(0, σ²/δ) priors on the scaled coefficients.
+
+        Parameters
+        ----------
+        integrate
+            Whether to integrate δ out, or condition on the fitted value. By default it is
+            integrated out if it was tuned, because conditioning would give short intervals.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> fit = ss.ridge("tox ~ pH + Cu + Zn", ss.datasets.wastewater(), delta=1)
+        >>> bool((fit.posterior().mean - fit.params).abs().max() < 1e-10)
+        True
+        """
+        return Posterior(self, posterior_law(self._analysis, integrate))
+
+    @per_response
+    def sampling_cov(self) -> pd.DataFrame:
+        """Give the covariance of the estimate over repeated samples, at this δ.
+
+        It describes the spread about a biased mean, so it yields no confidence interval.
+        """
+        return self._square(posterior_law(self._analysis, False).sampling_cov)
+
+    def _uncertainty(self) -> Uncertainty:
+        law = posterior_law(self._analysis, None)
+        if law.is_classical:
+            return classical_uncertainty(self._analysis)
+        return Uncertainty(
+            law, "posterior", "post. sd", "credible", prior_in_words(self._analysis, law)
+        )
+
+    def _summary_columns(self, which: Ints) -> dict[str, list[str]]:
+        return _sign_column(posterior_law(self._analysis, None), which)
+
+
+@dataclass(frozen=True, repr=False)
+class Posterior:
+    """The posterior of a ridge fit's coefficients, in original units."""
+
+    _fit: RidgeResult
+    _law: RidgePosterior
+
+    @property
+    def mean(self) -> pd.Series:
+        """The posterior means."""
+        return self._series(self._law.coefficient_law(self._fit._all).mean())
+
+    @property
+    def sd(self) -> pd.Series:
+        """The posterior standard deviations."""
+        return self._series(self._law.sd(self._fit._all))
+
+    @property
+    def cov(self) -> pd.DataFrame:
+        """The posterior covariance."""
+        return self._fit._square(self._law.cov)
+
+    @property
+    def prior_sd(self) -> float:
+        """The prior standard deviation σ/√δ of a coefficient on the fitted scale."""
+        return self._law.prior_sd
+
+    @property
+    def prob_positive(self) -> pd.Series:
+        """The probability that each coefficient is positive."""
+        return self._series(self._law.coefficient_law(self._fit._all).prob_positive())
+
+    @property
+    def delta_weights(self) -> pd.Series:
+        """The posterior probability of each δ on a grid that is even in log δ."""
+        return pd.Series(self._law.weights, pd.Index(self._law.deltas, name="delta"))
+
+    def interval(self, alpha: float = 0.05) -> pd.DataFrame:
+        """Give equal-tailed credible intervals, in columns ``lower`` and ``upper``."""
+        check_alpha(alpha)
+        limits = self._law.interval(self._fit._all, alpha)
+        return pd.DataFrame(limits, self._fit._labels(), ["lower", "upper"])
+
+    def sample(self, n: int = 1000, seed: int = 0) -> pd.DataFrame:
+        """Draw ``n`` coefficient vectors, a row each."""
+        whole_number("n", n, least=1)
+        whole_number("seed", seed, least=0)
+        if np.isnan(self._law.sd(self._fit._all)).any():
+            raise OptionError(
+                "At delta = 0 these data leave the posterior improper. Use a positive delta, or "
+                "posterior(integrate=True)."
+            )
+        draws = self._law.sample(n, np.random.default_rng(seed))
+        return pd.DataFrame(draws[:, self._fit._all], columns=self._fit._labels())
+
+    def predict(self, new: Any = None, alpha: float = 0.05, *, weights: Any = 1.0) -> pd.DataFrame:
+        """Give the posterior predictive of new rows.
+
+        Parameters
+        ----------
+        new
+            A table with the predictors' columns. By default, the rows used.
+        alpha
+            One less the intervals' level.
+        weights
+            The new rows' precision weights.
+
+        Returns
+        -------
+        DataFrame
+            ``mean``, ``mean_se``, ``mean_ci_lower`` and ``mean_ci_upper`` for the regression
+            function, and ``obs_ci_lower`` and ``obs_ci_upper`` for a new observation.
+        """
+        check_alpha(alpha)
+        rows = prediction.rows_of(self._fit._analysis, new, "nan")
+        weights = np.asarray(weights, dtype=float)
+        if weights.shape not in ((), (len(rows.x),)) or not (weights > 0).all():
+            raise DataError("weights must be one positive number, or one for each new row.")
+        noise = np.broadcast_to(1.0 / weights, len(rows.x))
+        offset = np.zeros(len(rows.x)) if rows.offset is None else rows.offset
+        values, complete = np.full((len(rows.x), 6), np.nan), np.flatnonzero(rows.complete)
+        for window in (complete[part] for part in slices(len(complete), _WINDOW)):
+            values[window] = self._law.predict(rows.x[window], offset[window], noise[window], alpha)
+        columns = [
+            "mean",
+            "mean_se",
+            "mean_ci_lower",
+            "mean_ci_upper",
+            "obs_ci_lower",
+            "obs_ci_upper",
+        ]
+        return pd.DataFrame(values, rows.index, columns)
+
+    def summary(self, alpha: float = 0.05, *, max_terms: int | None = 20) -> Summary:
+        """Tabulate the posterior, and explain its prior."""
+        fit, law, analysis = self._fit, self._law, self._fit._analysis
+        request = summaries.Request(None, None, None, alpha, None, max_terms)
+        which, hidden = summaries.largest([fit], max_terms)
+        columns = {"mean": format_column(law.coefficient_law(which).mean())}
+        columns |= summaries.spread_columns(
+            Uncertainty(law, "posterior", "sd", "credible"), which, alpha
+        )
+        table = summaries.table_of(fit, which, hidden, columns | _sign_column(law, which), request)
+        if len(law.deltas) == 1:
+            delta = format_number(law.deltas[0])
+        else:
+            middle = law.deltas[np.searchsorted(np.cumsum(law.weights), [0.05, 0.95])]
+            delta = "integrated out (90%: {} to {})".format(*(format_number(d, 2) for d in middle))
+        error_sd = np.sqrt(law.variances @ law.weights)
+        notes = [
+            *prior_in_words(analysis, law),
+            "The prior expects many small effects. These are not confidence intervals: a single "
+            "large effect is shrunk, and its interval can miss it.",
+        ]
+        return Summary(
+            f"Ridge posterior: {analysis.recipe.formula}",
+            [("Observations", f"{fit.nobs:.0f}"), ("delta", delta)],
+            [
+                ("Prior sd", format_number(law.prior_sd, 3)),
+                ("Error sd", format_number(error_sd, 3)),
+            ],
+            [table],
+            notes[:1] if law.is_classical else notes,
+        )
+
+    def __repr__(self) -> str:
+        return self.summary().as_text()
+
+    def _series(self, values: Floats) -> pd.Series:
+        return pd.Series(values, self._fit._labels())
+
+
+def _sign_column(law: RidgePosterior, which: Ints) -> dict[str, list[str]]:
+    probabilities = np.where(which > 0, law.coefficient_law(which).prob_positive(), np.nan)
+    return {"P(>0)": [format_fixed(value, 2) for value in probabilities]}

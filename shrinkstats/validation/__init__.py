@@ -1,0 +1,1 @@
+"""Folds, the cross-validation loop, selection rules and nesting. Arrays only."""

@@ -1,0 +1,106 @@
+"""The cross-validation loop, and the rules that pick a candidate from its errors."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.methods.grid import Grid
+from shrinkstats.problem import Batch
+from shrinkstats.validation.plan import Model, Plan
+
+CV_RULES = ("min", "1se")
+# Errors this close are a tie, which the simpler candidate wins.
+_TIE = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """Cross-validated errors of every candidate.
+
+    Attributes
+    ----------
+    mse, se
+        The weighted mean squared error and its standard error, (candidates, q + 1). The last
+        column is the loss that tuning minimises: the mean over responses of error over variance.
+    variance
+        The tested rows' mean squared distance from the full-sample mean, (q,).
+    """
+
+    mse: Floats
+    se: Floats
+    variance: Floats
+
+    @property
+    def rsquared(self) -> Floats:
+        """Q² = 1 - PRESS/TSS, (candidates, q)."""
+        return 1.0 - ratio(self.mse[:, :-1], self.variance, otherwise=np.nan)
+
+    def take(self, index: Ints) -> "Errors":
+        """Keep some candidates."""
+        return Errors(self.mse[index], self.se[index], self.variance)
+
+
+def split_errors(plan: Plan, model: Model, grid: Grid) -> Iterator[tuple[Ints, Floats]]:
+    """Yield splits with their test rows' squared errors, (splits, candidates, q)."""
+
+    def work(batch: Batch) -> Floats:
+        path = model.method.path(batch.problem, grid)
+        errors: Floats = batch.block_errors(path, plan.splits.tested[batch.sets]).sum(axis=1)
+        return errors
+
+    return model.run(plan.sets, grid, work, "Cross-validating", predictions_only=True)
+
+
+def pool(rounds: Iterable[tuple[Plan, Iterable[tuple[Ints, Floats]]]], model: Model) -> Errors:
+    """Pool the splits' squared errors as they arrive, and average over the rounds."""
+    means, variances, totals = [], [], []
+    for plan, errors_by_split in rounds:
+        weights = plan.over_tested(plan.blocks.weights)
+        per_variance = loss_weights(plan, model)
+        first: Floats | float = 0.0
+        second: Floats | float = 0.0
+        for splits, errors in errors_by_split:
+            for_mean, for_se = _sums(errors, per_variance, 1.0 / weights[splits])
+            first, second = first + for_mean, second + for_se
+        mean = np.asarray(first / weights.sum())
+        means.append(mean)
+        variances.append((second / weights.sum() - mean**2).clip(min=0) / max(len(weights) - 1, 1))
+        squares = plan.over_tested(plan.blocks.total_squares[:, model.responses])
+        totals.append(squares.sum(axis=0) / weights.sum())
+    # Repeats reuse the same rows, so they steady the standard error without shrinking it.
+    return Errors(
+        np.mean(means, axis=0), np.sqrt(np.mean(variances, axis=0)), np.mean(totals, axis=0)
+    )
+
+
+def _sums(errors: Floats, per_variance: Floats, inverse_weights: Floats) -> tuple[Floats, Floats]:
+    """Sum the errors and their weighted squares over splits, for each response and the loss."""
+    first = errors.sum(axis=0)
+    second = np.tensordot(inverse_weights, errors**2, axes=1)
+    if len(per_variance) == 1:
+        loss_second = second[:, 0] * per_variance**2
+    else:
+        loss_second = inverse_weights @ (errors @ per_variance) ** 2
+    return np.column_stack([first, first @ per_variance]), np.column_stack([second, loss_second])
+
+
+def loss_weights(plan: Plan, model: Model) -> Floats:
+    """Weigh responses by their inverse variance, so that their units do not decide the tuning."""
+    squares = plan.blocks.total_squares[:, model.responses].sum(axis=0)
+    weights: Floats = plan.blocks.weights.sum() / squares / len(squares)
+    return weights
+
+
+def select(loss: Floats, se: Floats, rule: str) -> Ints:
+    """Pick the simplest candidate, along the last axis, that is as good as the best.
+
+    Under ``"1se"`` that means within one standard error of it (Breiman et al. 1984).
+    """
+    best = np.argmin(loss, axis=-1, keepdims=True)
+    limit = np.take_along_axis(loss, best, axis=-1) * (1 + _TIE) + 1e-26
+    if rule == "1se":
+        limit += np.take_along_axis(se, best, axis=-1)
+    chosen: Ints = np.argmax(loss <= limit, axis=-1)
+    return chosen

@@ -1,0 +1,98 @@
+"""Nested validation: the tuning is repeated inside each outer fold, on the remaining folds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shrinkstats.arrays import Bools, Floats, ratio
+from shrinkstats.methods.grid import Grid
+from shrinkstats.problem import Batch
+from shrinkstats.validation.crossval import CV_RULES, loss_weights, select, split_errors
+from shrinkstats.validation.plan import Model, Plan
+
+
+@dataclass(frozen=True, eq=False)
+class OuterErrors:
+    """The outer folds of every round, one after another.
+
+    Attributes
+    ----------
+    errors, total_squares
+        Each fold's squared errors, and its squares about the full-sample mean, (folds, q).
+    weights
+        Each fold's total weight.
+    """
+
+    errors: Floats
+    total_squares: Floats
+    weights: Floats
+
+    @property
+    def rsquared(self) -> Floats:
+        """Q² of each response; NaN if no outer fold had inner folds."""
+        return 1.0 - ratio(
+            self.errors.sum(axis=0), self.total_squares.sum(axis=0), otherwise=np.nan
+        )
+
+
+def nested_errors(plans: list[Plan], model: Model, grid: Grid, rule: str | None) -> OuterErrors:
+    """Validate the whole procedure. Without a rule, the only candidate is scored as it is."""
+    parts = []
+    for plan in (plan.outer for plan in plans):
+        usable = np.ones(len(plan.splits), dtype=bool)
+        if rule is None:
+            errors = _all_errors(plan, model, grid)[:, 0]
+        elif rule in CV_RULES:
+            errors, usable = _tuned_by_inner_folds(plan, model, grid, rule)
+        else:
+            errors = _tuned_by_criterion(plan, model, grid, rule)
+        squares = plan.over_tested(plan.blocks.total_squares[:, model.responses])
+        weights = plan.over_tested(plan.blocks.weights)
+        parts.append((errors[usable], squares[usable], weights[usable]))
+    return OuterErrors(*(np.concatenate(part) for part in zip(*parts, strict=True)))
+
+
+def count_fits(plans: list[Plan], rule: str) -> int:
+    """Count the training sets that nested validation fits."""
+    sizes = [len(plan.outer.splits) for plan in plans]
+    return sum(size * (size + 1) // 2 if rule in CV_RULES else size for size in sizes)
+
+
+def _all_errors(plan: Plan, model: Model, grid: Grid) -> Floats:
+    return np.concatenate([errors for _, errors in split_errors(plan, model, grid)])
+
+
+def _tuned_by_inner_folds(plan: Plan, model: Model, grid: Grid, rule: str) -> tuple[Floats, Bools]:
+    pairs, sets = plan.inner
+    n_splits, per_variance = len(plan.splits), loss_weights(plan, model)
+
+    def work(batch: Batch) -> Floats:
+        serves = pairs.serves[batch.sets]
+        blocks = np.where(serves.any(axis=1), batch.left_out, -1)
+        errors = batch.block_errors(model.method.path(batch.problem, grid), blocks)
+        losses: Floats = serves @ (errors @ per_variance)
+        return losses
+
+    # Entry [k, j] is inner fold j of outer fold k.
+    losses, weights = np.zeros((n_splits, n_splits, len(grid))), np.zeros((n_splits, n_splits, 1))
+    for index, both in model.run(sets, grid, work, "Nested validation", predictions_only=True):
+        losses[pairs.outer[index], pairs.outer[index, ::-1]] = both
+    weights[pairs.outer, pairs.outer[:, ::-1]] = (
+        pairs.serves @ plan.blocks.weights[pairs.left_out, None]
+    )
+    total = weights.sum(axis=1)
+    mean = ratio(losses.sum(axis=1), total)
+    spread = ratio(ratio(losses**2, weights).sum(axis=1), total) - mean**2
+    se = np.sqrt(spread.clip(min=0) / np.maximum(np.count_nonzero(weights, axis=1) - 1, 1))
+    chosen = select(mean, se, rule)
+    return _all_errors(plan, model, grid)[np.arange(n_splits), chosen], total[:, 0] > 0
+
+
+def _tuned_by_criterion(plan: Plan, model: Model, grid: Grid, rule: str) -> Floats:
+    def work(batch: Batch) -> Floats:
+        path = model.method.path(batch.problem, model.method.choose(batch.problem, grid, rule))
+        errors: Floats = batch.block_errors(path, plan.splits.tested[batch.sets]).sum(axis=1)[:, 0]
+        return errors
+
+    results = model.run(plan.sets, grid, work, "Nested validation", singly=True)
+    return np.concatenate([errors for _, errors in results])
