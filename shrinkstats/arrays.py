@@ -12,7 +12,7 @@ Bools: TypeAlias = NDArray[np.bool_]
 EPS = float(np.finfo(np.float64).eps)
 
 
-def ratio(numerator: Floats | float, denominator: Floats, otherwise: float = 0.0) -> Floats:
+def ratio(numerator: Floats | Bools | float, denominator: Floats, otherwise: float = 0.0) -> Floats:
     """Divide elementwise, giving ``otherwise`` where the denominator is zero."""
     out = np.full(np.broadcast(numerator, denominator).shape, otherwise)
     np.divide(numerator, denominator, out=out, where=denominator != 0)

@@ -1,7 +1,8 @@
 """The result of every regression method."""
 
 from dataclasses import fields, replace
-from typing import Any, Literal, Self
+from os import PathLike
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,13 +14,13 @@ from shrinkstats.analysis.tuning import choice, nested, validation
 from shrinkstats.arrays import Ints
 from shrinkstats.display.summary import Summary, Table
 from shrinkstats.errors import OptionError
-from shrinkstats.results import diagnostics, prediction, summaries
-from shrinkstats.results.fitted import Fitted
+from shrinkstats.results import diagnostics, summaries
+from shrinkstats.results.predictor import Predictor
 from shrinkstats.results.responses import per_analysis, per_response
 from shrinkstats.results.validation import CrossValidation
 
 
-class Result(Fitted):
+class Result(Predictor):
     """A fitted regression. Members are computed when first used, and then kept."""
 
     @property
@@ -27,18 +28,6 @@ class Result(Fitted):
     def tuning(self) -> dict[str, float]:
         """The tuning parameters of this fit."""
         return dict(estimate(self._analysis).tuning)
-
-    @property
-    @per_response
-    def fittedvalues(self) -> pd.Series:
-        """The predictions of the rows used."""
-        return prediction.fitted(self._analysis, self._column)
-
-    @property
-    @per_response
-    def resid(self) -> pd.Series:
-        """The response less `fittedvalues`."""
-        return prediction.residuals(self._analysis, self._column)
 
     @property
     @per_response
@@ -102,33 +91,6 @@ class Result(Fitted):
         (False, 1.0)
         """
         return diagnostics.orthogonality(self._analysis, self._column)
-
-    def predict(
-        self,
-        new: Any = None,
-        *,
-        missing: Literal["nan", "impute", "raise"] = "nan",
-        original_scale: bool = False,
-    ) -> pd.Series | pd.DataFrame:
-        """Predict new rows: a row out for each row in, on its index.
-
-        Parameters
-        ----------
-        new
-            A table with the predictors' columns, matched by name. By default, the rows used.
-        missing
-            What an incomplete row gets: NaN, a prediction from imputed values, or an error.
-        original_scale
-            Undo a ``log`` or ``sqrt`` on the left of the formula. That estimates the median.
-
-        Examples
-        --------
-        >>> import shrinkstats as ss
-        >>> data = ss.datasets.wastewater()
-        >>> ss.ridge("tox ~ .", data[:16]).predict(data[16:]).shape
-        (3,)
-        """
-        return prediction.predict(list(self._places.values()), new, missing, original_scale)
 
     def at(self, **tuning: Any) -> Self:
         """Give the result at other values of the tuning parameters, on the same rows and folds.
@@ -217,6 +179,103 @@ class Result(Fitted):
             raise OptionError(f"xname has {len(xname)} names for {len(self._all)} coefficients.")
         request = summaries.Request(yname, xname, title, alpha, nested, max_terms)
         return summaries.summarize(self, request)
+
+    @per_analysis
+    def permutation_test(self, n_permutations: int = 199, seed: int = 0) -> Any:
+        """Test that the response is unrelated to the predictors, repeating the tuning each time.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> ss.pls("tox ~ .", ss.datasets.wastewater()).permutation_test(19).pvalue
+        0.05
+        """
+        from shrinkstats.results import resampling
+
+        return resampling.permutation_test(self, n_permutations, seed)
+
+    @per_response
+    def bootstrap(self, n_resamples: int = 200, seed: int = 0, *, retune: bool = False) -> Any:
+        """Refit on rows drawn with replacement, to see how stable the coefficients are.
+
+        Parameters
+        ----------
+        n_resamples, seed
+            How many samples to draw, and their seed. Groups are drawn whole.
+        retune
+            Whether to repeat the tuning in each sample, or hold it at the fitted values.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> ss.ridge("tox ~ pH + Cu", ss.datasets.wastewater()).bootstrap(50).draws.shape
+        (50, 3)
+        """
+        from shrinkstats.results import resampling
+
+        return resampling.bootstrap(self, n_resamples, seed, retune)
+
+    def tidy(self, conf_int: bool = False, alpha: float = 0.05) -> pd.DataFrame:
+        """Give a row for each coefficient, with the columns of R's broom.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> list(ss.ols("tox ~ pH", ss.datasets.wastewater()).tidy())
+        ['term', 'estimate', 'std.error', 'statistic', 'p.value']
+        """
+        from shrinkstats.results import broom
+
+        return broom.tidy(self, conf_int, alpha)
+
+    def glance(self) -> pd.DataFrame:
+        """Give a row of fit statistics for each response: broom's, the tuning, and validation.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> ss.ridge("tox ~ .", ss.datasets.wastewater()).glance()["nobs"].tolist()
+        [19]
+        """
+        from shrinkstats.results import broom
+
+        return broom.glance(self)
+
+    def augment(
+        self, new: Any = None, *, interval: bool = False, alpha: float = 0.05
+    ) -> pd.DataFrame:
+        """Add broom's columns (``.fitted``, ``.resid``, ...) to the rows used, or to new rows.
+
+        ``interval`` adds prediction limits, ``.lower`` and ``.upper``.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> ".resid" in ss.ridge("tox ~ .", ss.datasets.wastewater()).augment()
+        True
+        """
+        from shrinkstats.results import broom
+
+        return broom.augment(self, new, interval, alpha)
+
+    @property
+    def plot(self) -> Any:
+        """The plots: ``fit.plot()`` is an overview, and ``fit.plot.cv()`` one of many others."""
+        from shrinkstats.results import plots
+
+        return plots.Plots(self)
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write one self-contained HTML page: summary, figures, methods, and how to repeat it."""
+        from shrinkstats.results import reports
+
+        reports.write_report(self, path)
+
+    def save(self, path: str | PathLike[str], *, data: bool = False) -> None:
+        """Save the model for `shrinkstats.load`, with its training rows only if ``data``."""
+        from shrinkstats.results import saving
+
+        saving.save(self, path, data)
 
     def __repr__(self) -> str:
         return summaries.brief(self)

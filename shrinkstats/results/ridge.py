@@ -183,7 +183,7 @@ class Posterior:
         noise = np.broadcast_to(1.0 / weights, len(rows.x))
         offset = np.zeros(len(rows.x)) if rows.offset is None else rows.offset
         values, complete = np.full((len(rows.x), 6), np.nan), np.flatnonzero(rows.complete)
-        for window in (complete[part] for part in slices(len(complete), _WINDOW)):
+        for window in (complete[rows_] for rows_ in slices(len(complete), _WINDOW)):
             values[window] = self._law.predict(rows.x[window], offset[window], noise[window], alpha)
         columns = [
             "mean",
