@@ -40,7 +40,7 @@ class HeldOut:
     Attributes
     ----------
     row, split
-        The row's position among those used, and the split's among `FoldFits`.
+        The row's position in the study's calibration design, and the split's among `FoldFits`.
     residuals
         The response less its held-out prediction, not weighted, (entries, q).
     recipes
@@ -67,12 +67,13 @@ def fold_fits(analysis: Analysis) -> FoldFits:
 @part
 def held_out(analysis: Analysis) -> HeldOut:
     """Predict each tested row from the fit that left it out."""
-    design, fits = analysis.study.design, fold_fits(analysis)
+    fits, calibration = fold_fits(analysis), analysis.study.calibration
+    design = calibration.design
     y = design.y[:, analysis.model.responses]
     y = y if design.offset is None else y - design.offset[:, None]
     rows, splits, residuals, recipes = [], [], [], []
     for number, plan in enumerate(plans_of(analysis)):
-        row, split = plan.tested_rows()
+        row, split = calibration.tested[number]
         coefficients = fits.coefficients[fits.round == number]
         if analysis.recipe.learns:
             for index in range(len(plan.splits)):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.options import Options
-from shrinkstats.analysis.study import Study, blank_layout
+from shrinkstats.analysis.study import Calibration, Study, blank_layout
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.errors import DataError, OptionError
 from shrinkstats.formula import Design
@@ -111,6 +111,11 @@ class MemoryStudy(Study):
             Plan(Blocks(self.sample, labels), splits, relearn, ordered)
             for labels, splits in self.folds.rounds
         ]
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        """All the rows, with their folds."""
+        return Calibration(self.design, [plan.tested_rows() for plan in self.plans])
 
     def whole(self, with_folds: bool = False) -> TrainingSets:
         """Give the one set of all rows, from the folds' summaries if those will be made anyway."""

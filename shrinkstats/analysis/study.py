@@ -2,16 +2,31 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from shrinkstats.analysis.options import Options
-from shrinkstats.arrays import Floats
+from shrinkstats.arrays import Floats, Ints
 from shrinkstats.errors import OptionError, suggestion
 from shrinkstats.formula import Design, Recipe
 from shrinkstats.problem import Layout, TrainingSets
 from shrinkstats.validation.plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """The rows on which intervals and outlier limits are calibrated: all, or a random sample.
+
+    Attributes
+    ----------
+    tested
+        For each round, positions in the design beside the split that tests each.
+    """
+
+    design: Design
+    tested: list[tuple[Ints, Ints]]
 
 
 class Study(ABC):
@@ -40,6 +55,11 @@ class Study(ABC):
     @abstractmethod
     def plans(self) -> list[Plan]:
         """The rounds of cross-validation. Not to be used when ``cv`` is False."""
+
+    @property
+    @abstractmethod
+    def calibration(self) -> Calibration:
+        """Rows with their folds."""
 
     @abstractmethod
     def whole(self, with_folds: bool = False) -> TrainingSets:

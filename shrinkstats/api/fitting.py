@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
+from shrinkstats import interop
 from shrinkstats.analysis.analysis import analyses_of, check_options
 from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.memory import MemoryStudy
@@ -33,12 +34,22 @@ def fit_study(result_type: type[R], method: Method, study: Study) -> R:
     return result_type(analyses)
 
 
-def study_of(formula: str, data: Any, options: Options, *, one_hot: bool) -> Study:
-    """Prepare the data."""
+def study_of(
+    formula: str,
+    data: Any,
+    options: Options,
+    *,
+    one_hot: bool,
+    response: Literal["numeric", "class"] = "numeric",
+) -> Study:
+    """Prepare the data, wherever they live."""
+    if hasattr(interop, "is_dask") and interop.is_dask(data):
+        return interop.dask_study(formula, data, options, one_hot=one_hot, response=response)
     design = build_design(
         formula,
         data,
         one_hot=one_hot,
+        response=response,
         context=options.context,
         missing=options.missing,
         extras=options.row_values(),

@@ -1,0 +1,1 @@
+"""Timings beside the fastest peers. Run ``python -m benchmarks --help``."""

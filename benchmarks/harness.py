@@ -1,0 +1,155 @@
+"""Time a job through shrinkstats and through its peers, and check that the answers agree.
+
+A ``jobs_*.py`` module lists its jobs in ``JOBS``.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+HERE = Path(__file__).parent
+SECONDS_PER_TIMING = 2.0
+MOST_RUNS = 30
+
+
+class MissingPeerError(Exception):
+    """The peer is not installed."""
+
+
+@dataclass
+class External:
+    """A peer in a process of its own, which times itself.
+
+    It is run as ``program script folder *arguments``. The folder holds each array as ``NAME.bin``
+    (float64, by column) and their shapes in ``shapes.json``. The last line that it prints is
+    ``{"seconds": best warm time, "answer": [...]}``; exit status 3 means a missing package.
+    ``variable`` names the environment variable that can point to the program.
+    """
+
+    script: str
+    arrays: dict
+    arguments: tuple = ()
+    program: str = "Rscript"
+    variable: str = "RSCRIPT"
+
+    def run(self):
+        program = shutil.which(os.environ.get(self.variable, self.program))
+        if program is None:
+            raise MissingPeerError
+        with tempfile.TemporaryDirectory() as folder:
+            for name, array in self.arrays.items():
+                np.asarray(array, dtype=float).T.tofile(Path(folder, f"{name}.bin"))
+            shapes = {name: np.shape(array) for name, array in self.arrays.items()}
+            Path(folder, "shapes.json").write_text(json.dumps(shapes))
+            command = [program, str(HERE / self.script), folder, *map(str, self.arguments)]
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode == 3:
+            raise MissingPeerError
+        if done.returncode:
+            raise RuntimeError(f"{self.script} failed:\n{done.stderr}")
+        reply = json.loads(done.stdout.strip().splitlines()[-1])
+        return reply["seconds"], np.asarray(reply["answer"], dtype=float)
+
+
+def relative_difference(ours, theirs):
+    """Give the largest difference between two answers, relative to the size of ours."""
+    ours, theirs = np.ravel(ours), np.ravel(theirs)
+    return float(np.abs(ours - theirs).max() / np.abs(ours).max())
+
+
+@dataclass
+class Contest:
+    """The calls to time, on data that are ready. Each returns its answer.
+
+    ``distance(ours, theirs)`` says how far a peer's answer is from ours. ``design_bytes`` is the
+    size of the design matrix, against which peak memory is judged.
+    """
+
+    ours: Callable
+    peers: dict[str, Callable | External] = field(default_factory=dict)
+    distance: Callable = relative_difference
+    design_bytes: int = 0
+
+
+@dataclass
+class Job:
+    """A named contest. ``target`` is a speed ratio to reach, and ``budget`` a time in seconds.
+
+    Jobs in the group "targets" make up the headline geometric mean.
+    """
+
+    name: str
+    make: Callable[[], Contest]
+    target: float | None = None
+    budget: float | None = None
+    group: str = "targets"
+
+
+def best_time(call):
+    """Give the best of several warm runs, and the answer."""
+    start = time.perf_counter()
+    answer = call()
+    first = time.perf_counter() - start
+    times = []
+    for _ in range(int(np.clip(SECONDS_PER_TIMING / first, 1 if first > 10 else 3, MOST_RUNS))):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times), answer
+
+
+def peak_bytes(call):
+    """Give the most memory that Python and NumPy hold during a call, above what they held before."""
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def time_peer(peer):
+    """Time a peer with its better thread setting; None if it is missing."""
+    try:
+        if isinstance(peer, External):
+            return peer.run()
+        threaded = best_time(peer)
+        if threaded[0] > 10:
+            return threaded
+        with threadpool_limits(1):
+            return min(threaded, best_time(peer), key=lambda timing: timing[0])
+    except (MissingPeerError, ModuleNotFoundError):
+        return None
+
+
+def measure(job, with_peers=True):
+    """Run one job, and return its figures."""
+    contest = job.make()
+    seconds, answer = best_time(contest.ours)
+    figures = {
+        "job": job.name,
+        "group": job.group,
+        "target": job.target,
+        "budget": job.budget,
+        "seconds": seconds,
+        "peak_bytes": peak_bytes(contest.ours),
+        "design_bytes": contest.design_bytes,
+        "peers": {},
+    }
+    for name, peer in contest.peers.items() if with_peers else ():
+        timing = time_peer(peer)
+        figures["peers"][name] = timing and {
+            "seconds": timing[0],
+            "distance": contest.distance(answer, timing[1]),
+        }
+    return figures

@@ -1,0 +1,33 @@
+"""Simulated data for the benchmarks."""
+
+import numpy as np
+import pandas as pd
+import scipy.signal
+
+
+def correlated(n, p, seed=0):
+    """AR(1) predictors with correlation 0.7, and a response with 20 true terms."""
+    random = np.random.default_rng(seed)
+    x = scipy.signal.lfilter([np.sqrt(1 - 0.7**2)], [1, -0.7], random.standard_normal((n, p)))
+    true = random.choice(p, min(20, p), replace=False)
+    return x, x[:, true] @ random.standard_normal(len(true)) + 2 * random.standard_normal(n)
+
+
+def spectra(n, p, seed=0):
+    """Twenty-five overlapping Gaussian peaks in log-normal amounts, with noise of 1e-3."""
+    random = np.random.default_rng(seed)
+    centres, widths = random.uniform(0, 1, (25, 1)), random.uniform(0.02, 0.08, (25, 1))
+    peaks = np.exp(-0.5 * ((np.linspace(0, 1, p) - centres) / widths) ** 2)
+    amounts = random.lognormal(0, 0.5, (n, 25))
+    x = amounts @ peaks + 1e-3 * random.standard_normal((n, p))
+    return x, amounts[:, :3].sum(axis=1) + 0.05 * random.standard_normal(n)
+
+
+def frame(x, y):
+    """Put predictors x0, x1, ... and the response y in a DataFrame."""
+    return pd.DataFrame(x, columns=[f"x{j}" for j in range(x.shape[1])]).assign(y=y)
+
+
+def fold_labels(n, k=10, seed=0):
+    """Deal rows at random into k folds."""
+    return np.random.default_rng(seed).permutation(n) % k
