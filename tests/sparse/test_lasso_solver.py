@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import lars_path
 
 from shrinkstats.errors import ConvergenceError
-from shrinkstats.methods.sparse import lasso_dual
+from shrinkstats.methods.sparse import lasso_dual, lasso_path
 from shrinkstats.methods.sparse.lasso_path import (
     degrees_of_freedom,
     entries,
@@ -28,6 +28,13 @@ from tests.sparse.designs import (
 )
 
 both_inputs = pytest.mark.parametrize("as_factor", [False, True])
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _screen_even_a_few_columns():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lasso_path, "_FEW_COLUMNS", 0)
+        yield
 
 
 def penalties(problem, depth=1e-4, count=25):

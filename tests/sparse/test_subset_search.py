@@ -34,14 +34,14 @@ def residual_lengths(x, y, fits):
 
 def best_subsets(search, max_size):
     found = []
-    list(search.exhaustive(max_size, found))
+    list(search.exhaustive(np.arange(max_size + 1), found))
     return found
 
 
 def assert_equals_brute_force(x, y, widths, max_size):
     search = SubsetSearch(x, y, widths)
-    found = best_subsets(search, max_size)
     sizes = range(min(max_size, len(widths)) + 1)
+    found = best_subsets(search, sizes[-1])
     assert [len(set(subset)) for subset in found] == list(sizes)
     expected = [
         min(
@@ -51,6 +51,10 @@ def assert_equals_brute_force(x, y, widths, max_size):
     ]
     lengths = residual_lengths(x, y, search.fits(found))
     np.testing.assert_allclose(lengths, expected, rtol=0, atol=1e-9 * np.linalg.norm(y))
+    middle = len(sizes) // 2
+    list(search.exhaustive(np.array([middle]), found))
+    alone = residual_lengths(x, y, search.fits(found))
+    np.testing.assert_allclose(alone, expected[middle], rtol=0, atol=1e-9 * np.linalg.norm(y))
 
 
 small_problems = given(
@@ -88,7 +92,7 @@ def test_each_step_is_the_best_one(design, seed, n, widths):
         min(literal_refit(x, y, widths, [*added[:size], term]) for term in range(count))
         for size in range(len(added))
     ]
-    lengths = residual_lengths(x, y, search.nested_fits(added))
+    lengths = residual_lengths(x, y, search.nested_fits(added, np.arange(len(added) + 1)))
     np.testing.assert_allclose(lengths[1:], expected, **close)
     np.testing.assert_allclose(lengths[-1], literal_refit(x, y, widths, range(count)), **close)
     kept = search.backward()
@@ -96,7 +100,7 @@ def test_each_step_is_the_best_one(design, seed, n, widths):
         min(literal_refit(x, y, widths, np.delete(kept[:size], place)) for place in range(size))
         for size in range(1, count + 1)
     ]
-    lengths = residual_lengths(x, y, search.nested_fits(kept))
+    lengths = residual_lengths(x, y, search.nested_fits(kept, np.arange(count + 1)))
     np.testing.assert_allclose(lengths[:-1], expected, **close)
 
 
@@ -114,7 +118,7 @@ def test_a_search_in_slices_reports_progress_and_ends_the_same(monkeypatch):
     search = SubsetSearch(x, y + np.random.default_rng(0).normal(size=40), [1] * 18)
     expected, found = best_subsets(search, 18), []
     monkeypatch.setattr(subset_search, "_SLICE", 5000)
-    shares = list(search.exhaustive(18, found))
+    shares = list(search.exhaustive(np.arange(19), found))
     assert len(shares) > 5
     assert shares == sorted(shares)
     assert 0 <= shares[0] < shares[-1] <= 1

@@ -45,7 +45,7 @@ def helper(function: Function) -> Function:
 
     Keep it in its kernel's file: numba's cache notices changes to that file alone.
     """
-    options = _OPTIONS | {"no_cpython_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
 
 

@@ -9,6 +9,7 @@ from shrinkstats.arrays import EPS, Floats, Ints
 from shrinkstats.methods.sparse.lasso_solver import LassoSolver
 from shrinkstats.methods.sparse.working_set import RELATIVE, ROUNDING, Equations, Solutions
 
+_FEW_COLUMNS = 200  # so few that screening them would cost more than it saves
 _TRUSTED_PIVOT = 1e-6  # below this, cross-products may leave a coefficient under eight digits
 
 
@@ -27,9 +28,15 @@ class LassoFits:
     smallest_pivot: float
 
 
+def _solver(equations: Equations, delta: float, with_slopes: bool) -> LassoSolver:
+    if equations.response is not None and len(equations.sxy) <= _FEW_COLUMNS:
+        equations = Equations(equations.sxy, equations.syy, equations.matrix.T @ equations.matrix)
+    return LassoSolver(equations, delta, with_slopes)
+
+
 def fits_at(equations: Equations, lams: Floats, delta: float, relaxed: bool = False) -> LassoFits:
     """Solve at each of ``lams``, which may come in any order."""
-    solver = LassoSolver(equations, delta, with_slopes=relaxed)
+    solver = _solver(equations, delta, with_slopes=relaxed)
     order = np.argsort(-lams, kind="stable")
     solutions = solver.solve(lams[order] / 2)[np.argsort(order)]
     halves = np.minimum(lams / 2, solver.largest_half)[:, None]
@@ -72,7 +79,7 @@ def _solve_by_qr(
 
 def lams_for_budgets(equations: Equations, budgets: Floats, delta: float) -> Floats:
     """Find the lam at which sum|b| equals each budget, or 0 if it never gets there."""
-    solver = LassoSolver(equations, delta)
+    solver = _solver(equations, delta, with_slopes=False)
     known = {solver.largest_half: 0.0}
 
     def excess(half: float, budget: float) -> float:
@@ -101,7 +108,7 @@ def entries(equations: Equations, delta: float, last_lam: float, most: int) -> t
     solution tells where the next knot is. This walks down to ``last_lam``, or until ``most``
     columns have entered, solving just past every knot.
     """
-    solver = LassoSolver(equations, delta, with_slopes=True)
+    solver = _solver(equations, delta, with_slopes=True)
     half = solver.largest_half
     matrix = equations.matrix
     squares = (

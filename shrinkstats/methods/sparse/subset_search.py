@@ -17,12 +17,13 @@ from shrinkstats.arrays import Floats, Ints
 _TINY = 1e-18
 # Residuals whose lengths differ by under this share of the response's length are tied.
 _TIE = 1e-13
-_SLICE = 20_000_000  # operations between returns to Python, where Ctrl-C is noticed
+_MOST_ORDERED = 60  # terms that a forward search orders before an exhaustive one
+_SLICE = 5_000_000  # operations between returns to Python, where Ctrl-C is noticed
 
 
 @dataclass(frozen=True)
 class SubsetFits:
-    """Least squares fits of sizes 0, 1, ..., with coefficients only for the columns in use."""
+    """Least squares fits of subsets of terms, with coefficients only for the columns in use."""
 
     subsets: list[Ints]
     columns: Ints
@@ -33,8 +34,8 @@ class SubsetFits:
 class SubsetSearch:
     """Searches one training set, given as a factor of its cross-products and a response.
 
-    ``widths`` counts the columns of each term; a term's columns are adjacent. Each search returns
-    or leaves the subsets of sizes 0, 1, ..., as arrays of term numbers.
+    ``widths`` counts the columns of each term; a term's columns are adjacent. A subset is an
+    array of term numbers.
     """
 
     def __init__(self, factor: Floats, response: Floats, widths: Ints) -> None:
@@ -81,13 +82,13 @@ class SubsetSearch:
             places.append(self._last_of_least(costs))
         return np.array([*dropped, *kept[places]], dtype=np.int64)[::-1]
 
-    def exhaustive(self, max_size: int, found: list[Ints]) -> Iterator[float]:
-        """Put the best subsets in ``found``, yielding now and then the share dealt with."""
+    def exhaustive(self, sizes: Ints, found: list[Ints]) -> Iterator[float]:
+        """Put the best subset of each size in ``found``, yielding the share done."""
         from shrinkstats.methods.sparse.subset_kernel import branch
 
         count, width = len(self._widths), len(self._scales)
-        order = self.forward(count)
-        max_size = min(max_size, count)
+        max_size = int(sizes.max())
+        order = self.forward(max(max_size, _MOST_ORDERED))
         # Forward search supplies the first candidates, so its tie-break by column order stands.
         order = np.concatenate([order, np.setdiff1d(np.arange(count), order)])
         reduced, ranks, rss = self._reduce(order)
@@ -95,7 +96,8 @@ class SubsetSearch:
         beyond = np.append(np.cumsum(reduced[-1, :rank][::-1] ** 2)[::-1], 0.0) + rss
         ends = np.cumsum(self._widths[order[:max_size]])
         lengths = np.sqrt(beyond[np.append(0, ranks[ends - 1])])
-        bars = np.maximum(lengths - self._tie, 0.0) ** 2
+        bars = np.zeros(max_size + 1)  # a size that is not wanted cannot be improved on
+        bars[sizes] = np.maximum(lengths[sizes] - self._tie, 0.0) ** 2
         best = np.tile(order[:max_size], (max_size + 1, 1))
 
         depth = max_size + 2
@@ -111,20 +113,20 @@ class SubsetSearch:
         level = 0
         while (level := branch(*stack, level, *shared, *scratch, _SLICE)) >= 0:
             yield 1 - _subsets_left(nodes[: level + 1], max_size) / count_subsets(count, max_size)
-        found[:] = [best[size, :size] for size in range(max_size + 1)]
+        found[:] = [best[size, :size] for size in sizes]
         if rank < width:
             found[:] = [self._earliest_equivalent(subset) for subset in found]
 
-    def nested_fits(self, order: Ints) -> SubsetFits:
-        """Fit the first 0, 1, ... terms of ``order``."""
+    def nested_fits(self, order: Ints, sizes: Ints) -> SubsetFits:
+        """Fit the start of ``order``, at each size."""
         columns = self._columns_of(order)
         reduced, ranks, _ = self._reduce(order)
         pivots = np.flatnonzero(np.diff(ranks[:-1], prepend=0))
-        prefix_ranks = np.append(0, ranks[np.cumsum(self._widths[order]) - 1])
+        prefix_ranks = np.append(0, ranks[np.cumsum(self._widths[order]) - 1])[sizes]
         rank = len(pivots)
         right = reduced[-1, :rank, None] * (np.arange(rank)[:, None] < prefix_ranks)
         coefs = scipy.linalg.solve_triangular(reduced[pivots, :rank].T, right).T
-        subsets = [order[:size] for size in range(len(order) + 1)]
+        subsets = [order[:size] for size in sizes]
         used = columns[pivots]
         return SubsetFits(subsets, used, coefs * self._scales[used], prefix_ranks)
 

@@ -1,0 +1,149 @@
+"""The lasso, the elastic net and subset selection."""
+
+from typing import Any, Unpack
+
+from shrinkstats.analysis.options import SharedOptions
+from shrinkstats.api.fitting import fit
+from shrinkstats.api.signature import shared_options
+from shrinkstats.methods.grid import Tunable
+from shrinkstats.methods.sparse.lasso import ElasticNet, Lasso
+from shrinkstats.methods.sparse.subsets import BestSubset, Search
+from shrinkstats.results.sparse import LassoResult
+from shrinkstats.results.subsets import SubsetResult
+
+
+@shared_options
+def lasso(
+    formula: str,
+    data: Any,
+    *,
+    lam: Tunable = None,
+    budget: Tunable = None,
+    relax: Tunable | bool = False,
+    **options: Unpack[SharedOptions],
+) -> LassoResult:
+    """Fit the lasso: minimise RSS + lam * sum(abs(b)) over the scaled coefficients b.
+
+    A number fixes the penalty and a sequence lists candidates. Left out, it is tuned. Every fit
+    is the exact optimum, however collinear the predictors are.
+
+    Parameters
+    ----------
+    {formula_and_data}
+    lam : float or sequence, optional
+        The penalty, from 0 (least squares) to infinity (the mean). It is 2n times glmnet's
+        ``lambda`` and scikit-learn's ``alpha``.
+    budget : float or sequence, optional
+        The penalty as an upper bound on sum(abs(b)).
+    relax : bool, float or sequence, default False
+        The share of the shrinkage to undo, from 0 (the lasso) to 1 (least squares on the selected
+        columns); glmnet's ``gamma`` is 1 - relax. True tunes it.
+    {options}
+
+    Returns
+    -------
+    LassoResult
+
+    See Also
+    --------
+    convert_penalty : The same penalty in glmnet, scikit-learn and statsmodels.
+
+    Examples
+    --------
+    >>> import shrinkstats as ss
+    >>> data = ss.datasets.wastewater()  # simulated
+    >>> fit = ss.lasso("tox ~ .", data, budget=0.5)
+    >>> round(float(fit.params_std.abs().sum()), 6)
+    0.5
+    >>> fit.entry_order.index[0] in fit.selected
+    True
+    """
+    return fit(LassoResult, Lasso(lam, budget, relax), formula, data, options)
+
+
+@shared_options
+def elastic_net(
+    formula: str,
+    data: Any,
+    *,
+    lam: Tunable = None,
+    delta: Tunable = None,
+    budget: Tunable = None,
+    relax: Tunable | bool = False,
+    **options: Unpack[SharedOptions],
+) -> LassoResult:
+    """Fit the elastic net: minimise RSS + lam * sum(abs(b)) + delta * sum(b**2).
+
+    The coefficients b are on the scaled predictors. A number fixes a penalty and a sequence lists
+    its candidates. Those left out are tuned together.
+
+    Parameters
+    ----------
+    {formula_and_data}
+    lam : float or sequence, optional
+        The lasso penalty; 0 gives ridge regression.
+    delta : float or sequence, optional
+        The ridge penalty; 0 gives the lasso.
+    budget : float or sequence, optional
+        In place of ``lam``, an upper bound on sum(abs(b)).
+    relax : bool, float or sequence, default False
+        The share of the lasso penalty's shrinkage to undo; 1 gives ridge regression on the
+        selected columns. True tunes it.
+    {options}
+
+    Returns
+    -------
+    LassoResult
+
+    See Also
+    --------
+    convert_penalty : The same penalties in glmnet, scikit-learn and statsmodels.
+
+    Examples
+    --------
+    >>> import shrinkstats as ss
+    >>> fit = ss.elastic_net("tox ~ .", ss.datasets.wastewater(), delta=1)  # simulated data
+    >>> list(fit.tuning)
+    ['lam', 'delta']
+    """
+    return fit(LassoResult, ElasticNet(lam, budget, relax, delta), formula, data, options)
+
+
+@shared_options
+def best_subset(
+    formula: str,
+    data: Any,
+    *,
+    size: Tunable = None,
+    max_size: int | None = None,
+    search: Search | None = None,
+    **options: Unpack[SharedOptions],
+) -> SubsetResult:
+    """Fit least squares on the best subset of the formula's terms.
+
+    A factor's columns are one term. The search is repeated in every fold.
+
+    Parameters
+    ----------
+    {formula_and_data}
+    size : int or sequence, optional
+        The number of terms, besides any that are unpenalized. Left out, it is tuned.
+    max_size : int, optional
+        The largest size to try.
+    search : {"exhaustive", "forward", "backward"}, optional
+        By default exhaustive where that is quick, and otherwise forward. An exhaustive search
+        takes up to 60 terms if there are more rows than columns, or else a small ``max_size``.
+    {options}
+
+    Returns
+    -------
+    SubsetResult
+
+    Examples
+    --------
+    >>> import shrinkstats as ss
+    >>> fit = ss.best_subset("tox ~ .", ss.datasets.wastewater(), select="bic")  # simulated data
+    >>> fit.search, bool(fit.subsets["bic"].idxmin() == len(fit.selected))
+    ('exhaustive', True)
+    """
+    return fit(SubsetResult, BestSubset(size, max_size, search), formula, data, options)

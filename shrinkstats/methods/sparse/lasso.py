@@ -1,0 +1,275 @@
+"""The lasso (Tibshirani 1996) and the elastic net (Zou and Hastie 2005, without their rescaling).
+
+b minimises RSS + λΣ|b| + δΣb². The relaxed fit (Meinshausen 2007) is b + relax·(b₀ − b), where b₀
+is the fit on the same columns with λ = 0.
+"""
+
+import itertools
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from shrinkstats.arrays import Floats, Ints
+from shrinkstats.errors import ConvergenceError, OptionError
+from shrinkstats.methods.criteria import information_criterion
+from shrinkstats.methods.grid import Grid, Tunable, candidates
+from shrinkstats.methods.ridge import ridge_path
+from shrinkstats.methods.sparse import lasso_path
+from shrinkstats.methods.sparse.base import Piece, SparseMethod, compact_path
+from shrinkstats.methods.sparse.working_set import Equations
+from shrinkstats.problem import Path, Problem
+
+_RELAXATIONS = np.linspace(0, 1, 5)
+# An automatic grid spans this many decades below λmax, doubling when the optimum is at its end.
+_DECADES_IF_WIDE, _DECADES_IF_TALL, _MOST_DECADES = 2, 4, 8
+_STEPS_ADDED = 25
+# Automatic values of δ, and the most that they grow to, in units of a column's sum of squares.
+_DELTAS, _LARGEST_DELTA = np.array([1.0, 1e-1, 1e-2, 1e-3, 1e-4, 0.0]), 1e3
+
+
+@dataclass(frozen=True, eq=False)
+class Lasso(SparseMethod):
+    """The lasso, with the penalty given as λ or as a bound on Σ|b|."""
+
+    lam: Tunable = None
+    budget: Tunable = None
+    relax: Tunable | bool = False
+
+    name = "lasso"
+    title = "Lasso"
+    penalties: ClassVar[tuple[str, ...]] = ("lam",)
+    n_lams: ClassVar[int] = 100
+    threaded = True
+
+    def __post_init__(self) -> None:
+        if self.lam is not None and self.budget is not None:
+            raise OptionError("Give only one of lam and budget: each of them sets the penalty.")
+        self._axes()
+
+    def _axes(self) -> dict[str, Floats | None]:
+        """List each parameter's candidates from simple to complex; None if left to the data."""
+        axes: dict[str, Floats | None] = {"lam": None}
+        if self.budget is not None:
+            axes = {"budget": candidates("budget", self.budget)}
+        elif self.lam is not None:
+            axes = {"lam": candidates("lam", self.lam)[::-1]}
+        if isinstance(self.relax, bool | np.bool_) or self.relax is None:
+            return axes | ({"relax": _RELAXATIONS} if self.relax else {})
+        return axes | {"relax": candidates("relax", self.relax, high=1.0)}
+
+    def is_fixed(self) -> bool:
+        """Tell whether one value was given for every parameter."""
+        return all(values is not None and len(values) == 1 for values in self._axes().values())
+
+    def grid(self, problem: Problem) -> Grid:
+        """List every combination of the candidates."""
+        axes = self._axes().items()
+        return _combinations({k: self._automatic(problem, k) if v is None else v for k, v in axes})
+
+    def _automatic(self, problem: Problem, name: str) -> Floats:
+        largest = _lam_max(problem)
+        decades = _DECADES_IF_WIDE if _is_wide(problem) else _DECADES_IF_TALL
+        lams = largest * np.logspace(0, -decades, self.n_lams)[1:]
+        return np.append(np.inf, lams[lams > 0])
+
+    def extend(self, problem: Problem, grid: Grid, best: int) -> Grid | None:
+        """Carry on any automatic list of candidates at whose end the best one lies."""
+        axes = {name: np.array(list(dict.fromkeys(grid[name].tolist()))) for name in grid.columns}
+        longer = {
+            name: self._longer(problem, name, axes[name], grid[name][best])
+            for name, given in self._axes().items()
+            if given is None
+        }
+        wider = _combinations(axes | longer)
+        return wider if len(wider) > len(grid) else None
+
+    def _longer(self, problem: Problem, name: str, values: Floats, best: float) -> Floats:
+        if best > values[-1] or not 0 < best < np.inf:
+            return values
+        decades = round(np.log10(_lam_max(problem) / best))
+        if decades >= _MOST_DECADES:
+            return values
+        added = best * np.logspace(0, -decades, _STEPS_ADDED + 1)[1:]
+        reaches_zero = 2 * decades >= _MOST_DECADES and not _is_wide(problem)
+        return np.concatenate([values, added, [0.0] * reaches_zero])
+
+    def path(self, problem: Problem, grid: Grid) -> Path:
+        """Fit each candidate. A budget's λ is found in each set."""
+        deltas = _column(grid, "delta")
+        lams = np.tile(_column(grid, "lam"), (problem.n_sets, 1))
+        pieces: list[list[Piece]] = [[] for _ in range(problem.n_sets)]
+        try:
+            for index, equations in enumerate(equations_of(problem)):
+                for delta in np.unique(deltas):
+                    places = np.flatnonzero(deltas == delta)
+                    if "budget" in grid:
+                        budgets = grid["budget"][places]
+                        lams[index, places] = lasso_path.lams_for_budgets(equations, budgets, delta)
+                    relax = _column(grid, "relax")[places]
+                    fits = _fit(problem, equations, lams[index, places], delta, relax)
+                    pieces[index].append((places, *fits))
+        except ConvergenceError:
+            problem.require(0.0)
+            raise
+        _replace_unpenalized_fits(problem, lams, deltas, pieces)
+        path = compact_path(problem, pieces, len(grid), {"lam": lams})
+        if deltas.any():  # then df needs eigenvalues, which only `_with_df` pays for
+            return path
+        counts = np.count_nonzero(path.coordinates[..., 0], axis=1)
+        return replace(path, details={"lam": lams, "df": counts.astype(float)})
+
+    def _with_df(self, problem: Problem, grid: Grid) -> Path:
+        path = self.path(problem, grid)
+        if "df" in path.details:
+            return path
+        (equations,), used = equations_of(problem), np.asarray(path.basis.columns)
+        df = [
+            lasso_path.degrees_of_freedom(equations, used[coefs != 0], delta)
+            for coefs, delta in zip(path.coordinates[0, :, :, 0].T, grid["delta"], strict=True)
+        ]
+        return replace(path, details={"df": np.array([df])})
+
+    def _scores(self, problem: Problem, grid: Grid, rule: str) -> Floats:
+        if _column(grid, "relax").any():
+            raise OptionError(
+                f"select={rule!r} needs degrees of freedom, which a relaxed fit does not have. "
+                "Use cross-validation (select='min'), or leave out relax."
+            )
+        return information_criterion(problem, self._with_df(problem, grid), rule)
+
+    def including(self, grid: Grid, chosen: Grid) -> tuple[Grid, int]:
+        """Add the criterion's choice if it lay beyond the grid."""
+        axes = {name: np.union1d(grid[name], chosen[name]) for name in grid.columns}
+        axes |= {name: axes[name][::-1] for name in self.penalties if name in axes}
+        return SparseMethod.including(self, _combinations(axes), chosen)
+
+    def degrees_of_freedom(self, problem: Problem, chosen: Grid) -> float:
+        """Give the df of the fit; a relaxed one has none that is known."""
+        if _column(chosen, "relax").any():
+            return np.nan
+        return float(self._with_df(problem, chosen).details["df"][0, 0])
+
+    def entries(self, problem: Problem, grid: Grid, chosen: Grid) -> tuple[Ints, Floats]:
+        """List the columns in their order of entry at the chosen δ, with the λ of each."""
+        (equations,), delta = equations_of(problem), _column(chosen, "delta")[0]
+        last = _lam_max(problem) * 10.0 ** -(
+            _DECADES_IF_WIDE if _is_wide(problem) else _DECADES_IF_TALL
+        )
+        lams = grid["lam"] if "lam" in grid else self.path(problem, chosen).details["lam"]
+        most = problem.p if delta == 0 else int(problem.max_rank[0])
+        return lasso_path.entries(equations, delta, min(last, lams.min()), most)
+
+    def at(self, setting: dict[str, Any], changes: dict[str, Any]) -> Self:
+        """Fix the candidate, with the penalty in whichever form it is given."""
+        new = setting | changes
+        if "lam" in changes or "budget" in changes:
+            new |= {"lam": changes.get("lam"), "budget": changes.get("budget")}
+        return replace(self, **new)
+
+    def residual_identity(self, coefficients: Floats, tuning: dict[str, float]) -> float:
+        """Give δ‖b‖² + (λ/2)Σ|b|, which relaxing spoils."""
+        if tuning.get("relax", 0.0) > 0:
+            return np.nan
+        if not coefficients.any():
+            return 0.0
+        ridge_part = tuning.get("delta", 0.0) * (coefficients @ coefficients)
+        return float(ridge_part + tuning["lam"] / 2 * np.abs(coefficients).sum())
+
+    def cost(self, n: float, p: float, grid: Grid) -> float:
+        """Estimate the work in a path. Ridge penalties let more columns be active."""
+        active = min(n, p) if n > p else min(n, p) / 2
+        one = 2e7 + 3 * active**3 + (300 * p * p if n > p else 1200 * n * p)
+        deltas = np.unique(_column(grid, "delta"))
+        searches = 10 * len(grid) / len(deltas) if "budget" in grid else 1
+        return float(one * np.where((deltas > 0) & (p > n), 3, 1).sum() * searches)
+
+
+@dataclass(frozen=True, eq=False)
+class ElasticNet(Lasso):
+    """The lasso with a ridge penalty δ as well."""
+
+    delta: Tunable = None
+
+    name = "elastic_net"
+    title = "Elastic net"
+    penalties = ("lam", "delta")
+    n_lams = 50
+
+    def _axes(self) -> dict[str, Floats | None]:
+        deltas = None if self.delta is None else candidates("delta", self.delta)[::-1]
+        if deltas is not None and np.isinf(deltas[0]):
+            raise OptionError("delta must be finite. For the mean alone, use lam=float('inf').")
+        first, *rest = Lasso._axes(self).items()
+        return dict([first, ("delta", deltas), *rest])
+
+    def _automatic(self, problem: Problem, name: str) -> Floats:
+        if name == "delta":
+            return np.unique(_typical_square(problem) * _DELTAS)[::-1]
+        return Lasso._automatic(self, problem, name)
+
+    def _longer(self, problem: Problem, name: str, values: Floats, best: float) -> Floats:
+        if name != "delta":
+            return Lasso._longer(self, problem, name, values, best)
+        if best < values[0] or best >= 0.5 * _LARGEST_DELTA * _typical_square(problem):
+            return values
+        return np.concatenate([best * np.array([1e3, 1e2, 1e1]), values])
+
+
+def equations_of(problem: Problem) -> list[Equations]:
+    """Give each set's normal equations, as a factor if there is one."""
+    syy = problem.syy[:, 0]
+    if not problem.has_factor:
+        parts = zip(problem.sxy[:, :, 0], syy, problem.gram(), strict=True)
+        return [Equations(*part) for part in parts]
+    x, y = problem.factor()
+    return [Equations(g @ f, s, f, g) for f, g, s in zip(x, y[:, :, 0].copy(), syy, strict=True)]
+
+
+def _fit(
+    problem: Problem, equations: Equations, lams: Floats, delta: float, relax: Floats
+) -> tuple[Ints, Floats]:
+    """Return the columns in use, and their coefficients for each candidate."""
+    distinct, which = np.unique(lams, return_inverse=True)
+    fits = lasso_path.fits_at(equations, distinct, delta, relaxed=bool(relax.any()))
+    if not problem.has_factor:
+        problem.require(fits.smallest_pivot, np.ones(1))
+    coefs = fits.coefs[which]
+    if fits.unshrunk is not None:
+        coefs += relax[:, None] * (fits.unshrunk[which] - coefs)
+    return fits.columns, coefs
+
+
+def _replace_unpenalized_fits(
+    problem: Problem, lams: Floats, deltas: Floats, pieces: list[list[Piece]]
+) -> None:
+    """Where λ = 0 has one solution, take ridge's, which keeps more digits on collinear data."""
+    places = np.flatnonzero((lams == 0).any(axis=0))
+    if len(places) == 0:
+        return
+    coefs = ridge_path(problem, deltas[places]).coefficients()[..., 0].mT * problem.live[:, None]
+    independent = problem.spectrum().rank == problem.live.sum(axis=1)
+    for index, of_set in enumerate(pieces):
+        unique = (lams[index, places] == 0) & (independent[index] | (deltas[places] > 0))
+        of_set.append((places[unique], np.arange(problem.p), coefs[index, unique]))
+
+
+def _combinations(axes: dict[str, Floats]) -> Grid:
+    rows = np.array(list(itertools.product(*axes.values())))
+    return Grid(dict(zip(axes, rows.T.copy(), strict=True)))
+
+
+def _column(grid: Grid, name: str) -> Floats:
+    return grid[name] if name in grid else np.zeros(len(grid))
+
+
+def _lam_max(problem: Problem) -> float:
+    return 2 * float(np.abs(problem.sxy).max())
+
+
+def _is_wide(problem: Problem) -> bool:
+    return bool(problem.live.sum() > problem.dof[0])
+
+
+def _typical_square(problem: Problem) -> float:
+    return float(problem.column_squares.sum() / max(problem.live.sum(), 1))
