@@ -1,0 +1,77 @@
+"""Read time series from a table, making sure that its rows follow each other in time."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.errors import DataError, FormulaError
+from shrinkstats.formula import Design, build_design
+from shrinkstats.formula.syntax import parse
+
+_WEEK = pd.Timedelta(days=7)
+# Months and years differ a little in length; a step this much longer than usual skips a row.
+_SKIP = 1.5
+
+
+def read_series(
+    formula: str, data: Any, context: Mapping[str, Any] | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return the series over the span that they all cover, and notes for the summary."""
+    design = build_design(formula, data, one_hot=False, response="none", context=context)
+    _check_terms(formula, design)
+    for before in np.flatnonzero(np.diff(design.positions) > 1)[:1]:
+        raise DataError(
+            f"Values are missing between rows {design.index[before]} and "
+            f"{design.index[before + 1]}. Leaving rows out would join times that are not "
+            "neighbours: fill the gap, or pass the rows on one side of it."
+        )
+    notes = [*design.notes, *_check_times(design)]
+    if design.n_dropped:
+        notes.append(f"Incomplete rows at the start or end were left out: {design.n_dropped}.")
+    if source := design.table.attrs.get("note"):
+        notes.append(str(source))
+    return pd.DataFrame(design.x, design.index, design.recipe.names, copy=True), notes
+
+
+def _check_terms(formula: str, design: Design) -> None:
+    recipe = design.recipe
+    if parse(formula).left or design.offset is not None or not recipe.n_columns:
+        raise FormulaError("List the series without a response or offset, as in 'a + b + c'.")
+    if not recipe.intercept:
+        raise FormulaError("For a model without a constant use deterministic='none', not '- 1'.")
+    for name in recipe.names[recipe.is_indicator][:1]:
+        raise DataError(f"{name!r} comes from a factor or a flag, and a series must be numeric.")
+
+
+def _check_times(design: Design) -> list[str]:
+    """Judge the rows by their dates: those of the index, or of the table's only date column."""
+    times = design.index
+    if not isinstance(times, pd.DatetimeIndex | pd.PeriodIndex):
+        dated = design.table.select_dtypes(["datetime", "datetimetz"])
+        if dated.shape[1] != 1 or dated.isna().any(axis=None):
+            return _numbering_notes(times)
+        times = pd.DatetimeIndex(dated.iloc[:, 0])
+    stamps = times.to_timestamp() if isinstance(times, pd.PeriodIndex) else times
+    steps = stamps[1:] - stamps[:-1]
+    for row in np.flatnonzero(steps <= pd.Timedelta(0))[:1]:
+        raise DataError(
+            f"The rows must run forward in time, one for each date, but {times[row + 1]} follows "
+            f"{times[row]}. Sort the table by date."
+        )
+    if not len(steps) or steps.max() <= _SKIP * steps.median():
+        return []
+    row = int(steps.argmax())
+    skip = f"The dates skip from {times[row]} to {times[row + 1]}"
+    if steps.median() >= _WEEK:
+        raise DataError(f"{skip}. Fill the gap, or pass the rows on one side of it.")
+    return [f"{skip}; the rows are taken as equally spaced, as trading days are."]
+
+
+def _numbering_notes(index: pd.Index) -> list[str]:
+    if pd.api.types.is_integer_dtype(index) and (
+        len(np.unique(np.diff(index))) > 1 or not index.is_monotonic_increasing
+    ):
+        return ["The row labels do not rise evenly; the rows are taken as consecutive times."]
+    return []

@@ -1,0 +1,102 @@
+"""Canonical correlations (Hotelling 1936), on which maximum likelihood reduced rank rests.
+
+With Y = QR and U an orthonormal basis of the predictors, U'Q = F diag(ρ) H'. The variates UF and
+YC, with C = R⁻¹H, are orthonormal, and correlated only in pairs, by ρ.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.problem import Spectrum
+
+# Responses come as cross-products, which resolve no finer dependency among them than this.
+_DEPENDENT = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Canonical:
+    """The canonical analysis of each training set.
+
+    Attributes
+    ----------
+    correlations, unexplained
+        ρ, decreasing and padded with zeros, and 1 − ρ², each (sets, q).
+    x_directions
+        F, (sets, m, min(m, q)).
+    y_weights, y_loadings
+        C and its inverse, (sets, q, q).
+    y_rank
+        The rank of the responses.
+    """
+
+    correlations: Floats
+    unexplained: Floats
+    x_directions: Floats
+    y_weights: Floats
+    y_loadings: Floats
+    y_rank: Ints
+
+    def shrink(self, coefficients: Floats, factors: Floats) -> Floats:
+        """Give B C diag(s) C⁻¹ as (sets, m, candidates, q), for s of ([sets,] candidates, q)."""
+        by_variate = (coefficients @ self.y_weights)[:, :, None, :] * factors[..., None, :, :]
+        return by_variate @ self.y_loadings[:, None]
+
+    def log_unexplained(self) -> Floats:
+        """Give −log(1 − ρ²), what each pair adds to twice the log likelihood of a row."""
+        with np.errstate(divide="ignore"):
+            return np.abs(np.log(self.unexplained))
+
+
+def canonical_analysis(z: Floats, remainder: Floats) -> Canonical:
+    """Analyse Y, given as U'Y (sets, m, q) and q or more rows with its residual cross-products."""
+    _, m, q = z.shape
+    y = np.concatenate([z, remainder], axis=1)
+    norms = np.linalg.norm(y, axis=1)
+    left, values, right = np.linalg.svd(ratio(y, norms[:, None]), full_matrices=False)
+    kept = values > _DEPENDENT * values[:, :1]
+    left, values = left * kept[:, None], values * kept
+    x_directions, correlations, turn = np.linalg.svd(left[:, :m], full_matrices=m < q)
+    correlations = np.pad(correlations.clip(max=1), ((0, 0), (0, max(q - m, 0))))
+    # Near ρ = 1 the residuals give 1 − ρ² far more accurately than the subtraction does.
+    residual = np.sum((left[:, m:] @ turn.mT) ** 2, axis=1)
+    return Canonical(
+        correlations=correlations,
+        unexplained=np.where(correlations > 0.5, residual, 1 - correlations**2),
+        x_directions=x_directions,
+        y_weights=ratio(right.mT, norms[:, :, None] * values[:, None]) @ turn.mT,
+        y_loadings=(turn * values[:, None]) @ right * norms[:, None],
+        y_rank=kept.sum(axis=1),
+    )
+
+
+def residual_rows(spectrum: Spectrum) -> Floats:
+    """Give q rows with the cross-products of the least squares residuals."""
+    norms = np.sqrt(spectrum.rss.clip(min=0))[:, None]
+    values, vectors = np.linalg.eigh(ratio(spectrum.residual, norms * norms.mT))
+    return np.asarray(np.sqrt(values.clip(min=0))[..., None] * vectors.mT * norms)
+
+
+def canonical_of(spectrum: Spectrum) -> Canonical:
+    """Analyse the responses against all the predictors."""
+    return canonical_analysis(spectrum.z, residual_rows(spectrum))
+
+
+def bartlett_tests(canonical: Canonical, spectrum: Spectrum) -> tuple[Floats, Ints, Floats]:
+    """Give χ², its degrees of freedom and p-value for each rank r < min(m, q) of one set.
+
+    χ² = −(n − 1 − (m + q + 1)/2) Σ log(1 − ρ²) over the pairs after the r-th (Bartlett 1947).
+    """
+    m, q = int(spectrum.rank[0]), int(canonical.y_rank[0])
+    ranks = np.arange(min(m, q))
+    terms = canonical.log_unexplained()[0, ranks]
+    statistic = (spectrum.dof[0] - (m + q + 1) / 2) * np.cumsum(terms[::-1])[::-1]
+    df = (m - ranks) * (q - ranks)
+    return statistic, df, scipy.special.chdtrc(df, statistic)
+
+
+def first_accepted(pvalues: Floats, alpha: float) -> int:
+    """Give the first rank that is not rejected, or full rank if all are."""
+    return int(np.argmax(np.append(pvalues >= alpha, True)))

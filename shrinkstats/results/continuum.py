@@ -1,0 +1,46 @@
+"""The result of continuum regression."""
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.analysis.estimates import estimate, factor_model
+from shrinkstats.arrays import Floats
+from shrinkstats.display.numbers import format_number
+from shrinkstats.display.summary import Table
+from shrinkstats.methods.continuum import ridge_constants
+from shrinkstats.results.diagnostics import factor_labels
+from shrinkstats.results.factors import FactorResult
+
+
+class ContinuumResult(FactorResult):
+    """The result of `continuum`. Its `components` also list `ridge_constants`, as ``delta``."""
+
+    @property
+    def gamma(self) -> float:
+        """The γ of this fit."""
+        return float(estimate(self._analysis).tuning["gamma"])
+
+    @property
+    def ridge_constants(self) -> pd.Series:
+        """Each factor's equivalent ridge constant, δ = γv/(1 − γ) for scores with t't = v.
+
+        The first factor alone is `lsrr` at its δ. With one response, the coefficients are a
+        combination of the ridge estimates at all of them.
+        """
+        deltas = self._ridge_constants()
+        return pd.Series(deltas, factor_labels(len(deltas)), name="delta")
+
+    def _ridge_constants(self) -> Floats:
+        variances = 1 / np.sum(factor_model(self._analysis).rotation ** 2, axis=0)
+        return ridge_constants(self.gamma, variances)
+
+    def _component_columns(self) -> dict[str, Floats]:
+        return super()._component_columns() | {"delta": self._ridge_constants()}
+
+    def _summary_extras(self) -> tuple[list[Table], list[str]]:
+        tables, notes = super()._summary_extras()
+        for table in tables[:1]:
+            cells = map(format_number, self._ridge_constants())
+            rows = [[*row, cell] for row, cell in zip(table.rows, cells, strict=True)]
+            tables[0] = Table([*table.header, "ridge delta"], rows, table.title)
+        return tables, notes
