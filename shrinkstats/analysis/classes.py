@@ -1,0 +1,94 @@
+"""What both classifiers know of their training rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shrinkstats.analysis.analysis import Analysis, part
+from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.errors import FormulaError
+
+
+@dataclass(frozen=True, eq=False)
+class ClassFacts:
+    """Each class's rows and total weight, with the folds' description and any notes."""
+
+    counts: Ints
+    weights: Floats
+    n_dropped: int
+    folds: str
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    """Rows by true class and assigned class; a last column holds those assigned to none.
+
+    Attributes
+    ----------
+    counts, weights
+        Numbers of rows and their total weights, (classes, classes + 1), averaged over repeats.
+    """
+
+    counts: Floats
+    weights: Floats
+
+    @property
+    def errors(self) -> Floats:
+        """The weighted share of each class that is not assigned to it; NaN if none was tested."""
+        return 1 - ratio(np.diagonal(self.weights), self.weights.sum(axis=1), np.nan)
+
+    @property
+    def balanced_error(self) -> float:
+        """The mean of `errors`."""
+        known = self.errors[~np.isnan(self.errors)]
+        return float(known.mean()) if len(known) else np.nan
+
+
+@part
+def class_facts(analysis: Analysis) -> ClassFacts:
+    """Count the classes."""
+    study, (classes, weights) = analysis.study, observed(analysis)
+    folds, notes = ("", []) if analysis.options.cv is False else study.describe_folds()
+    sizes = np.bincount(classes), np.bincount(classes, weights)
+    return ClassFacts(*sizes, study.n_dropped, folds, (*notes, *study.notes()))
+
+
+def observed(analysis: Analysis) -> tuple[Ints, Floats]:
+    """Give each row's class, by number, and its weight."""
+    design = analysis.study.design
+    return design.y.argmax(axis=1), design.extras.get("weights", np.ones(len(design.y)))
+
+
+def confusion_of(analysis: Analysis, rows: Ints, assigned: Ints, n_rounds: int = 1) -> Confusion:
+    """Tabulate the classes given to these rows; the number of classes stands for none."""
+    classes, weights = observed(analysis)
+    size = len(analysis.recipe.response_names)
+    cells = classes[rows] * (size + 1) + assigned
+    tables = (np.bincount(cells, w, size * (size + 1)) for w in (None, weights[rows]))
+    return Confusion(*(table.reshape(size, size + 1) / n_rounds for table in tables))
+
+
+def error_rates(
+    analysis: Analysis, rows: Ints, wrong: np.ndarray, n_rounds: int = 1
+) -> tuple[Floats, Floats, Floats]:
+    """Give each class's share of ``wrong`` (entries, candidates), its variance, and its weight.
+
+    The first two are (classes, candidates). The variance is binomial.
+    """
+    classes, weights = observed(analysis)
+    member = classes[rows] == np.arange(len(analysis.recipe.response_names))[:, None]
+    weighted = member * weights[rows]
+    totals = weighted.sum(axis=1)
+    rates = ratio(weighted @ wrong, totals[:, None]).clip(max=1.0)
+    inverse_size = n_rounds * ratio((weighted**2).sum(axis=1), totals**2)
+    return rates, rates * (1 - rates) * inverse_size[:, None], totals
+
+
+def check_formula(analysis: Analysis) -> None:
+    """Refuse what has no meaning for a class."""
+    recipe, name = analysis.recipe, analysis.method.name
+    if not recipe.intercept or recipe.offsets:
+        raise FormulaError(f"{name} always centres the predictors, and takes no offset or '- 1'.")
+    if not recipe.n_columns:
+        raise FormulaError(f"The formula gives {name} no predictors.")

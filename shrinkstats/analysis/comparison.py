@@ -1,0 +1,173 @@
+"""Put analyses on the same rows and folds, and pair their errors fold by fold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy
+
+from shrinkstats.analysis.analysis import Analysis
+from shrinkstats.analysis.memory import MemoryStudy
+from shrinkstats.analysis.tuning import nested, plans_of
+from shrinkstats.arrays import Bools, Floats, ratio
+from shrinkstats.errors import DataError
+from shrinkstats.formula import Design
+from shrinkstats.validation.folds import Folds
+from shrinkstats.validation.plan import Plan
+
+_FOLD_OPTIONS = ("cv", "split", "groups", "strata", "repeats", "seed")
+# Differences of this relative size are rounding error, however steady they are over the folds.
+_ROUNDING = 1e-7
+
+
+def check_comparable(entries: Sequence[tuple[str, Design, list[str] | None]]) -> None:
+    """Refuse labelled designs that differ in rows, weights or responses (None is all of them)."""
+    (first, design, names), *others = (
+        (label, design, names or design.recipe.response_names) for label, design, names in entries
+    )
+    for label, other, other_names in others:
+        both = f"{first!r} and {label!r}"
+        if sorted(names) != sorted(other_names):
+            raise DataError(
+                f"{both} predict different responses, {', '.join(names)} and "
+                f"{', '.join(other_names)}, so their errors cannot be compared."
+            )
+        if not design.index.equals(other.index):
+            raise DataError(
+                f"{both} were not fitted on the same rows in the same order ({len(design.x)} and "
+                f"{len(other.x)} rows). If their predictors are missing in different rows, drop "
+                "all those rows first, with data.dropna(subset=...)."
+            )
+        if not np.array_equal(_responses(design, names), _responses(other, names)):
+            raise DataError(f"{both} were fitted to different values of {', '.join(names)}.")
+        if not np.array_equal(_weights(design), _weights(other)):
+            raise DataError(f"{both} weigh the rows differently. Give them the same weights.")
+
+
+def strictest(studies: Sequence[MemoryStudy]) -> MemoryStudy:
+    """Pick the first study whose folds keep most apart; laxer folds would flatter every fit."""
+
+    def strictness(study: MemoryStudy) -> tuple[bool, ...]:
+        options = study.options
+        if options.cv is False:
+            return ()
+        return (
+            options.split == "forward",
+            "groups" in study.design.extras,
+            options.folds_from != "rules",
+            options.split == "contiguous",
+            study.replicates is not None,
+        )
+
+    return max(studies, key=strictness)
+
+
+def on_folds_of(study: MemoryStudy, model: MemoryStudy) -> MemoryStudy:
+    """Give the study on the folds of another: itself, if it is on them already."""
+    if study.options.cv is not False and _same_folds(study.folds, model.folds):
+        return study
+    options = replace(study.options, **{k: getattr(model.options, k) for k in _FOLD_OPTIONS})
+    design = replace(study.design, extras=model.design.extras)
+    return MemoryStudy(design, options, model.folds, study.excluded)
+
+
+@dataclass(frozen=True)
+class Difference:
+    """How much larger one RMSE is than another, and whether the folds could give that by chance."""
+
+    difference: float
+    se: float
+    within_noise: bool
+
+
+@dataclass(frozen=True, eq=False)
+class PairedErrors:
+    """Several fits' nested errors on the same outer folds.
+
+    Attributes
+    ----------
+    squares
+        Sums of squared errors, (fits, folds, q).
+    total_squares
+        Each response's squares about its mean, over the same rows.
+    weights
+        Each fold's total weight.
+    dof
+        One less than the folds in a round. Repeats reuse the rows, so they add none.
+    """
+
+    squares: Floats
+    total_squares: Floats
+    weights: Floats
+    dof: float
+
+    @classmethod
+    def of(cls, fits: Sequence[Sequence[tuple[Analysis, int]]]) -> "PairedErrors":
+        """Pair fits, each given as the analysis and the column of every response."""
+        plans = plans_of(fits[0][0][0])
+        usable = np.concatenate([_has_inner_folds(plan.outer) for plan in plans])
+        outers = [nested(analysis) for places in fits for analysis, _ in places]
+        if all(len(outer.weights) == len(usable) for outer in outers):
+            usable[:] = True
+        if usable.sum() < 2 * len(plans):
+            raise DataError("Comparing needs more folds, to tune on some and test on two others.")
+
+        def common(values: Floats) -> Floats:
+            # Tuned fits have already left out the outer folds that have no inner ones.
+            return values[usable] if len(values) == len(usable) else values
+
+        squares = [[common(nested(a).errors)[:, column] for a, column in places] for places in fits]
+        plain = max(fits, key=lambda p: (p[0][0].recipe.intercept, not p[0][0].recipe.offsets))
+        totals = [common(nested(a).total_squares)[:, column].sum() for a, column in plain]
+        weights = common(outers[0].weights)
+        return cls(np.array(squares).mT, np.array(totals), weights, len(weights) / len(plans) - 1)
+
+    @property
+    def rsquared(self) -> Floats:
+        """Nested Q², (fits, q)."""
+        rsquared: Floats = 1 - self.squares.sum(axis=1) / self.total_squares
+        return rsquared
+
+    @property
+    def losses(self) -> Floats:
+        """Mean squared errors, (fits, folds). Several responses' are relative to their variances."""
+        q = len(self.total_squares)
+        units = np.ones(1) if q == 1 else self.weights.sum() / self.total_squares / q
+        return self.squares @ units / self.weights
+
+    @property
+    def rmse(self) -> Floats:
+        """Each fit's root mean squared error."""
+        return np.sqrt(np.average(self.losses, axis=1, weights=self.weights))
+
+    def difference(self, worse: int, better: int) -> Difference:
+        """Compare two fits by a paired t test over the folds, at 5% on two sides."""
+        rmse = self.rmse[[worse, better]]
+        # a - b = (a² - b²)/(a + b) turns differences of mean squares into those of their roots.
+        gaps = ratio(np.subtract(*self.losses[[worse, better]]), rmse.sum())
+        mean = np.average(gaps, weights=self.weights)
+        se = np.sqrt(np.average((gaps - mean) ** 2, weights=self.weights) / self.dof)
+        noise = scipy.special.stdtrit(self.dof, 0.975) * se + _ROUNDING * rmse.max()
+        return Difference(float(mean), float(se), bool(abs(mean) <= noise))
+
+
+def _has_inner_folds(plan: Plan) -> Bools:
+    pairs = plan.inner[0]
+    return np.isin(np.arange(len(plan.splits)), pairs.outer[pairs.serves.any(axis=2)])
+
+
+def _responses(design: Design, names: list[str]) -> Floats:
+    return design.y[:, [design.recipe.response_names.index(name) for name in names]]
+
+
+def _weights(design: Design) -> Floats:
+    return design.extras.get("weights", np.ones(len(design.x)))
+
+
+def _same_folds(one: Folds, other: Folds) -> bool:
+    return len(one.rounds) == len(other.rounds) and all(
+        np.array_equal(a.labels, b.labels)
+        and np.array_equal(a.splits.left_out, b.splits.left_out)
+        and np.array_equal(a.splits.tested, b.splits.tested)
+        for a, b in zip(one.rounds, other.rounds, strict=True)
+    )

@@ -1,0 +1,198 @@
+"""Repeat an analysis on permuted responses, or on rows drawn with replacement."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.analysis.analysis import Analysis
+from shrinkstats.analysis.classes import observed
+from shrinkstats.analysis.estimates import estimate
+from shrinkstats.analysis.memory import MemoryStudy
+from shrinkstats.analysis.options import Options
+from shrinkstats.analysis.plsda import plsda_choice, plsda_errors
+from shrinkstats.analysis.tuning import choice, plans_of, validation
+from shrinkstats.arrays import Floats, Ints, slices
+from shrinkstats.errors import DataError
+from shrinkstats.formula import Design
+from shrinkstats.problem import Problem
+from shrinkstats.progress import progress_bar, progress_setting
+from shrinkstats.validation.replicates import replicate_groups
+
+# Permuted responses that share one study, and so its passes over the rows and its decompositions.
+_COLUMNS_AT_ONCE = 40
+_LEAST_UNITS = 3
+
+
+def independent_units(analysis: Analysis) -> Ints:
+    """Number the groups, or the evident replicates, or else the rows."""
+    design, units = analysis.study.design, None
+    if "groups" in design.extras:
+        units = pd.factorize(design.extras["groups"])[0]
+    elif analysis.options.groups is not False:
+        units = replicate_groups(design.x, design.y, ~design.recipe.is_indicator)
+    units = np.arange(len(design.x)) if units is None else units
+    if units.max() + 1 < _LEAST_UNITS:
+        raise DataError(
+            f"Resampling needs at least {_LEAST_UNITS} independent rows or groups; there are "
+            f"{units.max() + 1}."
+        )
+    return units
+
+
+def cross_validated_rsquared(analysis: Analysis, columns: list[int]) -> float:
+    """Average Q² at the chosen candidate over some of the responses."""
+    return float(validation(analysis).errors.rsquared[choice(analysis).index, columns].mean())
+
+
+def cross_validated_error(analysis: Analysis) -> float:
+    """Give a discriminant analysis's held-out error under the priors, at the chosen candidate."""
+    return float(plsda_errors(analysis).error[plsda_choice(analysis).index])
+
+
+def permuted_rsquared(analysis: Analysis, columns: list[int], count: int, seed: int) -> Floats:
+    """Tune and cross-validate on permuted responses, on the same folds.
+
+    With weights, what moves is each row's standardized distance from the mean.
+    """
+    study, design = _study(analysis), analysis.study.design
+    y, q = study.sample.y[:, analysis.model.responses], len(analysis.response_names)
+    units = independent_units(analysis)
+    weights = study.sample.weights
+    if _is_constant_within(units, y):  # so that a unit's rows still share their response
+        weights = (np.bincount(units, weights) / np.bincount(units))[units]
+    root = np.sqrt(weights)[:, None]
+    mean = study.response_means()[analysis.model.responses] * design.recipe.intercept
+    shuffles = _shuffles(analysis, units, y, seed)
+    # Only the number of the responses matters to the fits, not what they are called.
+    response = design.recipe.responses[0]
+    options, values = replace(analysis.options, progress=False), []
+    with _progress(analysis, count, "Permuting") as advance:
+        for batch in slices(count, _COLUMNS_AT_ONCE // q):
+            size = batch.stop - batch.start
+            moved = [mean + ((y - mean) * root)[next(shuffles)] / root for _ in range(size)]
+            stacked = np.hstack(moved)
+            copies = -(-stacked.shape[1] // response.width())
+            recipe = replace(design.recipe, responses=[response] * copies)
+            stacked = np.resize(stacked.T, (copies * response.width(), len(y))).T
+            permuted = replace(design, recipe=recipe, y=stacked, offset=None)
+            shared = MemoryStudy(permuted, options, study.folds)
+            for first in range(0, size * q, q):
+                model = replace(analysis.model, responses=slice(first, first + q))
+                values.append(
+                    cross_validated_rsquared(Analysis(shared, recipe, options, model), columns)
+                )
+                advance(1)
+    return np.array(values)
+
+
+def permuted_errors(analysis: Analysis, count: int, seed: int) -> Floats:
+    """Tune and cross-validate a discriminant analysis on permuted classes.
+
+    Generated folds are stratified afresh, as the observed classes' were.
+    """
+    study, design, units = _study(analysis), analysis.study.design, independent_units(analysis)
+    options = replace(analysis.options, progress=False)
+    generated = options.folds_from == "rules"
+    if generated and "groups" not in design.extras:
+        kept_together = np.arange(study.n) if study.replicates is None else study.replicates
+        design = replace(design, extras=design.extras | {"groups": kept_together})
+    shuffles, values = _shuffles(analysis, units, observed(analysis)[0][:, None], seed), []
+    with _progress(analysis, count, "Permuting") as advance:
+        for _ in range(count):
+            permuted = replace(design, y=design.y[next(shuffles)])
+            again = MemoryStudy(permuted, options, None if generated else study.folds)
+            values.append(
+                cross_validated_error(Analysis(again, design.recipe, options, analysis.model))
+            )
+            advance(1)
+    return np.array(values)
+
+
+def bootstrap_coefficients(analysis: Analysis, count: int, seed: int, retune: bool) -> Floats:
+    """Fit resamples of the independent units, giving (resamples, 1 + predictors, q).
+
+    A row drawn several times appears once, with that much more weight, so its copies cannot fall
+    in different folds. Resamples that cannot be tuned, as when the response is constant, are
+    left out.
+    """
+    study, units, chosen = _study(analysis), independent_units(analysis), choice(analysis).chosen
+    options, n_units = replace(analysis.options, progress=False), units.max() + 1
+    random, draws = np.random.default_rng(seed), []
+
+    def held(problem: Problem) -> Floats:
+        coefficients: Floats = problem.coefficients(analysis.method.path(problem, chosen))[0, 0]
+        return coefficients
+
+    with _progress(analysis, count, "Resampling") as advance:
+        for _ in range(count):
+            times = np.bincount(random.integers(n_units, size=n_units), minlength=n_units)[units]
+            rows = np.flatnonzero(times)
+            design = _weighted(study.design, rows, (times * study.sample.weights)[rows])
+            with suppress(DataError):
+                if retune:
+                    folds = None if options.cv is False else study.folds.subset(rows)
+                    again = MemoryStudy(design, options, folds)
+                    fitted = estimate(Analysis(again, design.recipe, options, analysis.model))
+                    draws.append(fitted.coefficients)
+                else:
+                    whole = MemoryStudy(design, Options(options.standardize)).whole()
+                    draws.append(whole.solve(lambda b: held(analysis.model.view(b).problem)))
+            advance(1)
+    if len(draws) < 2:
+        raise DataError("Too few of the resamples could be fitted; there are too few rows.")
+    return np.array(draws)
+
+
+def _study(analysis: Analysis) -> MemoryStudy:
+    study = analysis.study
+    # Asking any other study for its rows explains that they are not in memory.
+    return study if isinstance(study, MemoryStudy) else MemoryStudy(study.design, study.options)
+
+
+@contextmanager
+def _progress(analysis: Analysis, count: int, label: str) -> Iterator[Callable[[float], None]]:
+    with progress_setting(analysis.options.progress), progress_bar(count, label) as advance:
+        yield advance
+
+
+def _weighted(design: Design, rows: Ints, weights: Floats) -> Design:
+    return replace(
+        design,
+        # Coefficients can be compared only if the columns keep their meaning.
+        recipe=replace(design.recipe, states={}),
+        x=design.x[rows],
+        y=design.y[rows],
+        offset=None if design.offset is None else design.offset[rows],
+        index=design.index[rows],
+        positions=design.positions[rows],
+        extras={name: values[rows] for name, values in design.extras.items()}
+        | {"weights": weights},
+    )
+
+
+def _is_constant_within(units: Ints, y: np.ndarray) -> bool:
+    return bool((y == y[np.unique(units, return_index=True)[1][units]]).all())
+
+
+def _shuffles(analysis: Analysis, units: Ints, y: np.ndarray, seed: int) -> Iterator[Ints]:
+    """Yield, for every row, the row whose response it takes, keeping the responses' dependence.
+
+    Units that have one response trade it; in a series, by a rotation. Other groups trade all their
+    responses with a group of the same size, in shuffled order.
+    """
+    random, sizes = np.random.default_rng(seed), np.bincount(units)
+    first, by_unit = np.unique(units, return_index=True)[1], np.lexsort((units, sizes[units]))
+    constant = _is_constant_within(units, y)
+    while True:
+        if constant and plans_of(analysis)[0].ordered:
+            yield np.roll(first, random.integers(len(first)))[units]
+        elif constant:
+            yield random.permutation(first)[units]
+        else:
+            keys = random.random(len(units)), random.permutation(len(sizes))[units], sizes[units]
+            source = np.empty(len(units), dtype=int)
+            source[by_unit] = np.lexsort(keys)
+            yield source

@@ -1,0 +1,67 @@
+"""The fitting functions by name, for callers that are given a method to run."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from shrinkstats.api.continuum import continuum
+from shrinkstats.api.factors import lsrr, pcr, pls
+from shrinkstats.api.linear import ols, ridge
+from shrinkstats.api.multivariate import curds_whey, pcovr, rrr
+from shrinkstats.api.sparse import best_subset, elastic_net, lasso
+from shrinkstats.errors import OptionError, suggestion
+from shrinkstats.methods.base import Method
+from shrinkstats.methods.continuum import Continuum
+from shrinkstats.methods.curds_whey import CurdsWhey
+from shrinkstats.methods.lsrr import LSRR
+from shrinkstats.methods.pcovr import PCovR
+from shrinkstats.methods.pcr import PCR
+from shrinkstats.methods.pls import PLS
+from shrinkstats.methods.ridge import LeastSquares, Ridge
+from shrinkstats.methods.rrr import ReducedRank
+from shrinkstats.methods.sparse.lasso import ElasticNet, Lasso
+from shrinkstats.methods.sparse.subsets import BestSubset
+from shrinkstats.results.base import Result
+from shrinkstats.results.continuum import ContinuumResult
+from shrinkstats.results.factors import FactorResult
+from shrinkstats.results.least_squares import LeastSquaresResult
+from shrinkstats.results.reduced_rank import CurdsWheyResult, ReducedRankResult
+from shrinkstats.results.ridge import RidgeResult
+from shrinkstats.results.sparse import LassoResult
+from shrinkstats.results.subsets import SubsetResult
+
+
+class Entry(NamedTuple):
+    """A public function, with the method that it runs and the result that it returns."""
+
+    function: Callable[..., Result]
+    method: type[Method]
+    result: type[Result]
+
+
+REGRESSIONS = {
+    entry.method.name: entry
+    for entry in (
+        Entry(ols, LeastSquares, LeastSquaresResult),
+        Entry(ridge, Ridge, RidgeResult),
+        Entry(lsrr, LSRR, FactorResult),
+        Entry(pcr, PCR, FactorResult),
+        Entry(pls, PLS, FactorResult),
+        Entry(continuum, Continuum, ContinuumResult),
+        Entry(lasso, Lasso, LassoResult),
+        Entry(elastic_net, ElasticNet, LassoResult),
+        Entry(best_subset, BestSubset, SubsetResult),
+        Entry(rrr, ReducedRank, ReducedRankResult),
+        Entry(pcovr, PCovR, FactorResult),
+        Entry(curds_whey, CurdsWhey, CurdsWheyResult),
+    )
+}
+
+
+def regression(method: Any) -> Entry:
+    """Look up a regression method by its name or its function."""
+    for name, entry in REGRESSIONS.items():
+        if method is entry.function or (isinstance(method, str) and method == name):
+            return entry
+    name = str(getattr(method, "__name__", method))
+    hint = suggestion(name, REGRESSIONS) or f" They are {', '.join(REGRESSIONS)}."
+    raise OptionError(f"{name!r} is not one of the regression methods.{hint}")
