@@ -4,6 +4,7 @@ import numpy as np
 import scipy.signal
 
 from shrinkstats.methods.sparse.working_set import Equations
+from shrinkstats.problem.factor_view import FactorView
 
 
 def correlated(rng, n, p):
@@ -64,9 +65,8 @@ def centred_problem(design, seed, n, p, scaled=False):
 
 
 def equations(x, y, as_factor):
-    if as_factor:
-        return Equations(x.T @ y, y @ y, x, y)
-    return Equations(x.T @ y, y @ y, x.T @ x)
+    source = FactorView.plain(x, y) if as_factor else x.T @ x
+    return Equations(x.T @ y, y @ y, np.linalg.norm(x, axis=0), source)
 
 
 def dense(fits, p):

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import shrinkstats as ss
+from shrinkstats.problem import factor_view
 from tests.simulate import assert_close, predictors, table
 from tests.sparse.designs import DESIGNS, optimality_miss
 
@@ -23,6 +24,21 @@ def test_the_default_path_is_optimal(design, n, p):
     assert path.index.min() <= 2.001 * np.abs(y @ scaled).max() / (1e4 if n > p else 1e2)
     for lam, coefs in zip(path.index[::7], path.to_numpy()[::7, 1:] * sd, strict=True):
         assert optimality_miss(scaled, y, coefs, lam, 0.0) <= 1
+
+
+@pytest.mark.parametrize("formula", ["y ~ .", "y ~ 0 + ."])
+@pytest.mark.parametrize("delta", [0, 20])
+def test_wide_folds_read_through_shared_rows_equal_refits_on_copies(monkeypatch, formula, delta):
+    data, folds = table(48, 1100).assign(w=np.linspace(1, 3, 48), flat=2.0), np.arange(48) % 3
+    data["x1"] += 1e6 * (formula == "y ~ .")
+    options = {"lam": 4, "delta": delta, "weights": "w", "unpenalized": ["x0", "x7"]}
+    fit = ss.elastic_net(formula, data, cv=folds, **options)
+    predicted, entered = fit.cv.predictions, fit.entry_order
+    monkeypatch.setattr(factor_view, "_SMALL", np.inf)
+    for fold in range(3):
+        refit = ss.elastic_net(formula, data[folds != fold], **options)
+        assert_close(predicted[folds == fold], refit.predict(data[folds == fold]))
+    assert_close(entered, ss.elastic_net(formula, data, **options).entry_order[entered.index], 1e-7)
 
 
 def test_the_grid_goes_further_if_the_optimum_is_there():

@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import mpmath
 import numpy as np
@@ -15,7 +16,6 @@ from shrinkstats.methods.sparse.lasso_path import (
     fits_at,
     lams_for_budgets,
 )
-from shrinkstats.methods.sparse.working_set import Equations
 from tests.sparse.designs import (
     DESIGNS,
     centred_problem,
@@ -125,7 +125,7 @@ def test_penalties_may_come_in_any_order(as_factor):
 def test_inconsistent_equations_raise_instead_of_giving_an_answer():
     x, y = centred_problem(correlated, 0, 30, 10)
     with pytest.raises(ConvergenceError, match="could not be shown to be optimal"):
-        fits_at(Equations(x.T @ y * (1 + 1e-6), y @ y, x, y), np.array([1.0]), 0.0)
+        fits_at(replace(equations(x, y, True), sxy=x.T @ y * (1 + 1e-6)), np.array([1.0]), 0.0)
 
 
 def test_a_factor_keeps_digits_that_cross_products_lose():

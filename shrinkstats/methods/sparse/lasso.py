@@ -19,11 +19,12 @@ from shrinkstats.methods.sparse import lasso_path
 from shrinkstats.methods.sparse.base import Piece, SparseMethod, compact_path
 from shrinkstats.methods.sparse.working_set import Equations
 from shrinkstats.problem import Path, Problem
+from shrinkstats.problem.factor_view import FactorView
 
 _RELAXATIONS = np.linspace(0, 1, 5)
-# An automatic grid spans this many decades below λmax, doubling when the optimum is at its end.
+# An automatic grid spans this many decades below λmax, and grows while the optimum is at its end.
 _DECADES_IF_WIDE, _DECADES_IF_TALL, _MOST_DECADES = 2, 4, 8
-_STEPS_ADDED = 25
+_DECADES_ADDED, _STEPS_ADDED = 2, 20
 # Automatic values of δ, and the most that they grow to, in units of a column's sum of squares.
 _DELTAS, _LARGEST_DELTA = np.array([1.0, 1e-1, 1e-2, 1e-3, 1e-4, 0.0]), 1e3
 
@@ -90,8 +91,8 @@ class Lasso(SparseMethod):
         decades = round(np.log10(_lam_max(problem) / best))
         if decades >= _MOST_DECADES:
             return values
-        added = best * np.logspace(0, -decades, _STEPS_ADDED + 1)[1:]
-        reaches_zero = 2 * decades >= _MOST_DECADES and not _is_wide(problem)
+        added = best * np.logspace(0, -_DECADES_ADDED, _STEPS_ADDED + 1)[1:]
+        reaches_zero = decades + _DECADES_ADDED >= _MOST_DECADES and not _is_wide(problem)
         return np.concatenate([values, added, [0.0] * reaches_zero])
 
     def path(self, problem: Problem, grid: Grid) -> Path:
@@ -114,7 +115,8 @@ class Lasso(SparseMethod):
             raise
         _replace_unpenalized_fits(problem, lams, deltas, pieces)
         path = compact_path(problem, pieces, len(grid), {"lam": lams})
-        if deltas.any():  # then df needs eigenvalues, which only `_with_df` pays for
+        # With δ, df needs eigenvalues, which only `_with_df` pays for. A relaxed fit has no df.
+        if deltas.any() or _column(grid, "relax").any():
             return path
         counts = np.count_nonzero(path.coordinates[..., 0], axis=1)
         return replace(path, details={"lam": lams, "df": counts.astype(float)})
@@ -218,12 +220,14 @@ class ElasticNet(Lasso):
 
 def equations_of(problem: Problem) -> list[Equations]:
     """Give each set's normal equations, as a factor if there is one."""
-    syy = problem.syy[:, 0]
+    syy, norms = problem.syy[:, 0], np.sqrt(problem.column_squares.clip(min=0))
     if not problem.has_factor:
-        parts = zip(problem.sxy[:, :, 0], syy, problem.gram(), strict=True)
+        parts = zip(problem.sxy[:, :, 0], syy, norms, problem.gram(), strict=True)
         return [Equations(*part) for part in parts]
-    x, y = problem.factor()
-    return [Equations(g @ f, s, f, g) for f, g, s in zip(x, y[:, :, 0].copy(), syy, strict=True)]
+    return [
+        Equations(view.correlate(view.response[None])[0], syy[index], norms[index], view)
+        for index, view in enumerate(FactorView.each_of(problem))
+    ]
 
 
 def _fit(
@@ -232,8 +236,8 @@ def _fit(
     """Return the columns in use, and their coefficients for each candidate."""
     distinct, which = np.unique(lams, return_inverse=True)
     fits = lasso_path.fits_at(equations, distinct, delta, relaxed=bool(relax.any()))
-    if not problem.has_factor:
-        problem.require(fits.smallest_pivot, np.ones(1))
+    if fits.needs_factor:
+        problem.require(0.0)
     coefs = fits.coefs[which]
     if fits.unshrunk is not None:
         coefs += relax[:, None] * (fits.unshrunk[which] - coefs)

@@ -1,6 +1,6 @@
 """What is read from the lasso solver: fits at penalties or budgets, entries, degrees of freedom."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -8,9 +8,12 @@ import scipy
 from shrinkstats.arrays import EPS, Floats, Ints
 from shrinkstats.methods.sparse.lasso_solver import LassoSolver
 from shrinkstats.methods.sparse.working_set import RELATIVE, ROUNDING, Equations, Solutions
+from shrinkstats.problem.factor_view import FactorView
 
 _FEW_COLUMNS = 200  # so few that screening them would cost more than it saves
-_TRUSTED_PIVOT = 1e-6  # below this, cross-products may leave a coefficient under eight digits
+# Cross-products keep eight digits of the coefficients down to the first relative squared pivot,
+# and of the predictions, which are what the candidates of a path compete on, down to the second.
+_TRUSTED_PIVOT, _TRUSTED_PIVOT_IN_PATH = 1e-7, 1e-11
 
 
 @dataclass(frozen=True)
@@ -18,19 +21,20 @@ class LassoFits:
     """Fits in compact form: a row for each, and only the columns that some fit uses.
 
     ``unshrunk`` has the fits on the same active sets with lam = 0, or is None.
-    ``smallest_pivot`` is the smallest squared pivot met, relative to its diagonal element.
+    ``needs_factor`` says that Sxx was too ill-conditioned to give the fits' digits.
     """
 
     lams: Floats
     columns: Ints
     coefs: Floats
     unshrunk: Floats | None
-    smallest_pivot: float
+    needs_factor: bool
 
 
 def _solver(equations: Equations, delta: float, with_slopes: bool) -> LassoSolver:
-    if equations.response is not None and len(equations.sxy) <= _FEW_COLUMNS:
-        equations = Equations(equations.sxy, equations.syy, equations.matrix.T @ equations.matrix)
+    if equations.factor and len(equations.sxy) <= _FEW_COLUMNS:
+        columns = equations.factor.columns(np.arange(len(equations.sxy)))
+        equations = replace(equations, source=columns.T @ columns)
     return LassoSolver(equations, delta, with_slopes)
 
 
@@ -42,20 +46,21 @@ def fits_at(equations: Equations, lams: Floats, delta: float, relaxed: bool = Fa
     halves = np.minimum(lams / 2, solver.largest_half)[:, None]
     coefs = solutions.coefs
     unshrunk = (coefs + halves * solutions.slopes) * (coefs != 0) if relaxed else None
-    if equations.response is not None:
-        for index in np.flatnonzero(solutions.pivots < _TRUSTED_PIVOT):
-            sharp = _solve_by_qr(
-                equations, delta, halves[index, 0], solutions.columns, coefs[index]
-            )
+    doubtful = solutions.pivots < (_TRUSTED_PIVOT if len(lams) == 1 else _TRUSTED_PIVOT_IN_PATH)
+    if factor := equations.factor:
+        for index in np.flatnonzero(doubtful):
+            sharp = _solve_by_qr(factor, delta, halves[index, 0], solutions.columns, coefs[index])
             if sharp is not None:
                 coefs[index] = sharp[0]
                 if unshrunk is not None:
                     unshrunk[index] = sharp[1]
-    return LassoFits(lams, solutions.columns, coefs, unshrunk, float(solutions.pivots.min()))
+    return LassoFits(
+        lams, solutions.columns, coefs, unshrunk, factor is None and bool(doubtful.any())
+    )
 
 
 def _solve_by_qr(
-    equations: Equations, delta: float, half: float, columns: Ints, coefs: Floats
+    factor: FactorView, delta: float, half: float, columns: Ints, coefs: Floats
 ) -> Floats | None:
     """Solve again on the active set without squaring the condition number, at lam and at 0.
 
@@ -64,7 +69,7 @@ def _solve_by_qr(
     active = np.flatnonzero(coefs)
     size, signs = len(active), np.sign(coefs[active])
     stacked = np.block([
-        [equations.matrix[:, columns[active]], np.asarray(equations.response)[:, None]],
+        [factor.columns(columns[active]), factor.response[:, None]],
         [np.sqrt(delta) * np.eye(size), np.zeros((size, 1))],
     ])  # fmt: skip
     triangle = np.asarray(np.linalg.qr(stacked, mode="r"))
@@ -110,15 +115,10 @@ def entries(equations: Equations, delta: float, last_lam: float, most: int) -> t
     """
     solver = _solver(equations, delta, with_slopes=True)
     half = solver.largest_half
-    matrix = equations.matrix
-    squares = (
-        matrix.diagonal() if equations.response is None else np.einsum("ij,ij->j", matrix, matrix)
-    )
-    norms = np.sqrt(np.abs(squares))
     first: dict[int, float] = {}
     solution = solver.solve(np.array([half]))
     while len(first) < most and half > last_lam / 2:
-        knots, past = _next_knots(solver, half, solution, norms)
+        knots, past = _next_knots(solver, half, solution)
         half = max(past, last_lam / 2)
         solution = solver.solve(np.array([half]))
         for column in solution.columns:
@@ -126,16 +126,14 @@ def entries(equations: Equations, delta: float, last_lam: float, most: int) -> t
     return np.array(list(first), dtype=np.int64), np.array(list(first.values()))
 
 
-def _next_knots(
-    solver: LassoSolver, half: float, solution: Solutions, norms: Floats
-) -> tuple[Floats, float]:
+def _next_knots(solver: LassoSolver, half: float, solution: Solutions) -> tuple[Floats, float]:
     """Return the t at which each column would enter, and a t just past the next change."""
-    matrix, active = solver.equations.matrix, solution.columns
+    source, norms, active = solver.equations.source, solver.equations.norms, solution.columns
     coefs, slopes = both = np.concatenate([solution.coefs, solution.slopes])
-    if solver.equations.response is None:
-        explained, rates = both @ matrix[active]
+    if isinstance(source, FactorView):
+        explained, rates = source.correlate(both @ source.columns(active).T)
     else:
-        explained, rates = both @ matrix[:, active].T @ matrix
+        explained, rates = both @ source[active]
     correlations = solver.equations.sxy - explained
     # Aim past the knot by more than the solver overlooks, or the column would not enter.
     size = solver.working.y_norm + norms[active] @ np.abs(coefs)
@@ -159,11 +157,11 @@ def degrees_of_freedom(equations: Equations, columns: Ints, delta: float) -> flo
     """
     if delta == 0 or len(columns) == 0:
         return float(len(columns))
-    if equations.response is None:
-        products = equations.matrix[np.ix_(columns, columns)]
+    if isinstance(equations.source, FactorView):
+        part = equations.source.columns(columns)
+        products = part.T @ part if len(columns) < len(part) else part @ part.T
     else:
-        factor = equations.matrix[:, columns]
-        products = factor.T @ factor if len(columns) < len(factor) else factor @ factor.T
+        products = equations.source[np.ix_(columns, columns)]
     values = np.linalg.eigvalsh(products)
     values = values[values > len(values) * EPS * values[-1]]
     return float(np.sum(values / (values + delta)))

@@ -20,10 +20,11 @@ from shrinkstats.methods.sparse.working_set import (
     Solutions,
     WorkingSet,
 )
+from shrinkstats.problem.factor_view import FactorView
 
 _STRIDE = 0.8  # no penalty is solved from one more than 1/_STRIDE times as large
 _DEEPEST = 1e-10  # below this share of lam_max, one stride reaches any penalty
-_CLOSE = 0.85  # a column joins the working set if its correlation nears this share of lam/2
+_CLOSE = 0.9  # a column joins the working set if its correlation nears this share of lam/2
 
 
 class LassoSolver:
@@ -36,8 +37,8 @@ class LassoSolver:
         self._half = self.largest_half
         self._primal = ActiveSet(self.working, delta)
         self._dual: DualNewton | None = None
-        crowds = delta > 0 and equations.response is not None
-        self._primal_limit = len(equations.matrix) + 100 if crowds else math.inf
+        factor = equations.factor
+        self._primal_limit = len(factor.response) + 100 if factor and delta > 0 else math.inf
         # The last two sets of correlations X'e that were seen, each with its t.
         self._seen = [(self.largest_half, equations.sxy)] * 2
         self._overlooked: Ints = np.empty(0, dtype=np.int64)
@@ -48,10 +49,12 @@ class LassoSolver:
         rungs, wanted = self._ladder(halves)
         parts, done = [], 0
         while done < len(rungs):
-            if self.equations.response is None:
+            if (factor := self.equations.factor) is None:
                 parts.append(self._solve_in_hand(rungs[done : done + 50]))
             else:
-                parts.append(self._solve_screened(rungs[done : done + self._stage_length()]))
+                parts.append(
+                    self._solve_screened(factor, rungs[done : done + self._stage_length()])
+                )
             done += len(parts[-1].pivots)
         self._half = min(float(rungs[-1]), self.largest_half)
         return Solutions.joined(parts, self._with_slopes)[wanted]
@@ -73,9 +76,9 @@ class LassoSolver:
         done = 0
         if self._dual is None:
             done = self._primal.solve(halves, solutions, self._primal_limit)
-            response = self.equations.response
-            if self._primal.count >= self._primal_limit and response is not None:
-                self._dual = DualNewton(self.working, response, self.delta, self._primal.coefs)
+            if self._primal.count >= self._primal_limit and (factor := self.equations.factor):
+                start = self._primal.coefs
+                self._dual = DualNewton(self.working, factor.response, self.delta, start)
         if self._dual is not None:
             done += self._dual.solve(halves[done:], solutions[done:])
             if done < len(halves):  # delta is too small to divide by
@@ -85,13 +88,12 @@ class LassoSolver:
             raise _unconverged(halves[done])
         return solutions
 
-    def _solve_screened(self, halves: Floats) -> Solutions:
+    def _solve_screened(self, factor: FactorView, halves: Floats) -> Solutions:
         """Return the solutions up to the first at which a column left out should have entered."""
-        self._admit(self._forecast(halves[-1]), _CLOSE * halves[-1])
+        self._admit(factor, self._forecast(halves[-1]), _CLOSE * halves[-1])
         solutions = self._solve_in_hand(halves)
         working, coefs = self.working, solutions.coefs
-        residuals = np.asarray(self.equations.response) - coefs @ working.vectors
-        correlations = residuals @ self.equations.matrix
+        correlations = factor.correlate(factor.response - coefs @ working.vectors)
         self._certify(halves, coefs, correlations[:, working.columns])
         self._seen = [self._seen[1], (halves[-1], correlations[-1].copy())]
         correlations[:, working.columns] = 0.0
@@ -114,7 +116,7 @@ class LassoSolver:
         reach = min((later_half - half) / (earlier_half - later_half), 2.0)
         return np.abs(later + reach * (later - earlier))
 
-    def _admit(self, sizes: Floats, threshold: float) -> None:
+    def _admit(self, factor: FactorView, sizes: Floats, threshold: float) -> None:
         """Take in hand the overlooked columns, and the largest inactive ones above a threshold.
 
         They replace idle columns, unless no progress was made: the same oversight must not recur.
@@ -127,7 +129,8 @@ class LassoSolver:
         wanted[self._overlooked] = wanted[held[active]] = True
         spare = np.flatnonzero(~wanted[held] & replaces)
         wanted[held] = False
-        self.working.add(np.flatnonzero(wanted), spare)
+        if len(columns := np.flatnonzero(wanted)):
+            self.working.add(columns, factor.columns(columns), spare)
 
     def _stage_length(self) -> int:
         """Count the penalties that share a check: fewer when solving them again would be dear."""
@@ -140,12 +143,8 @@ class LassoSolver:
 
     def _should_enter(self, half: float, coefs: Floats, correlations: Floats) -> bool:
         """Say whether any correlation exceeds t by more than rounding."""
-        suspects = np.flatnonzero(np.abs(correlations) > half)
-        if np.abs(correlations[suspects]).max() > half * 1.001 > 0.0:
-            return True
-        norms = np.linalg.norm(self.equations.matrix[:, suspects], axis=0)
-        slack = self.working.slack(np.array([half]), coefs[None], norms)[0]
-        return bool(np.any(np.abs(correlations[suspects]) > half + slack))
+        slack = self.working.slack(np.array([half]), coefs[None], self.equations.norms)[0]
+        return bool(np.any(np.abs(correlations) > half + slack))
 
     def _certify(self, halves: Floats, coefs: Floats, correlations: Floats) -> None:
         """Raise unless the working set meets the optimality conditions, judged from the rows."""

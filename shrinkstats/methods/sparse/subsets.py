@@ -176,8 +176,10 @@ class BestSubset(SparseMethod):
     def at(self, setting: dict[str, Any], changes: dict[str, Any]) -> Self:
         """Fix the size, or with a new ``max_size`` alone, tune it again."""
         if "size" in changes:
-            return replace(self, **({"max_size": None} | changes))
-        return replace(self, **(({"size": None} if "max_size" in changes else setting) | changes))
+            setting = {"max_size": None}
+        elif "max_size" in changes:
+            setting = {"size": None}
+        return replace(self, **(setting | changes))
 
     def _searches(self, problem: Problem) -> list[SubsetSearch]:
         widths = np.array(self._widths)

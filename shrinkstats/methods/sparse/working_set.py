@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shrinkstats.arrays import EPS, Floats, Ints
+from shrinkstats.problem.factor_view import FactorView
 
 # With t = lam/2, column j may miss its optimality condition by
 #     RELATIVE * t + ROUNDING * |x_j| * (|y| + sum_k |x_k| |b_k|).
@@ -18,14 +19,18 @@ CHECK_MARGIN = 8
 class Equations:
     """One training set's normal equations.
 
-    ``matrix`` is Sxx itself when ``response`` is None. Otherwise it is a factor F, with
-    F'F = Sxx and F'response = sxy.
+    ``norms`` are the columns' lengths, and ``source`` is Sxx itself or a factor of it.
     """
 
     sxy: Floats
     syy: float
-    matrix: Floats
-    response: Floats | None = None
+    norms: Floats
+    source: Floats | FactorView
+
+    @property
+    def factor(self) -> FactorView | None:
+        """The factor, if there is one."""
+        return self.source if isinstance(self.source, FactorView) else None
 
 
 class WorkingSet:
@@ -38,16 +43,15 @@ class WorkingSet:
     def __init__(self, equations: Equations) -> None:
         self.equations = equations
         self.y_norm = float(np.sqrt(max(equations.syy, 0.0)))
-        matrix = equations.matrix
-        if equations.response is None:
-            self.columns: Ints = np.arange(len(matrix))
-            self.norms: Floats = np.sqrt(np.maximum(matrix.diagonal(), 0.0))
-            self._gram = np.ascontiguousarray(matrix)
+        self.columns: Ints = np.empty(0, dtype=np.int64)
+        self._vectors: Floats = np.empty((0, 0))
+        self._gram: Floats = np.empty((0, 0))
+        if isinstance(equations.source, FactorView):
+            self._vectors = np.empty((0, len(equations.source.response)))
         else:
-            self.columns = np.empty(0, dtype=np.int64)
-            self.norms = np.empty(0)
-            self._gram = np.empty((0, 0))
-        self._vectors: Floats = np.empty((0, len(matrix)))
+            self.columns = np.arange(len(equations.sxy))
+            self._gram = np.ascontiguousarray(equations.source)
+        self.norms = equations.norms[self.columns]
         self._unformed = np.zeros(len(self.columns), dtype=bool)
 
     def __len__(self) -> int:
@@ -58,7 +62,7 @@ class WorkingSet:
         """The factor's columns, one in each row."""
         return self._vectors[: len(self)]
 
-    def add(self, columns: Ints, spare: Ints) -> None:
+    def add(self, columns: Ints, values: Floats, spare: Ints) -> None:
         """Take more of the factor's columns in hand, first into the ``spare`` places."""
         held, spare = len(self), spare[: len(columns)]
         size = held + len(columns) - len(spare)
@@ -67,12 +71,12 @@ class WorkingSet:
             larger[:held] = self.vectors
             self._vectors = larger
         places = np.concatenate([spare, np.arange(held, size)])
-        new = self.equations.matrix.take(columns, axis=1)
-        self._vectors[places] = new.T
-        self.columns, self.norms = np.resize(self.columns, size), np.resize(self.norms, size)
-        self._unformed = np.resize(self._unformed, size)
-        self.columns[places], self._unformed[places] = columns, True
-        self.norms[places] = np.sqrt(np.einsum("ij,ij->j", new, new))
+        self._vectors[places] = values.T
+        self.columns = np.concatenate([self.columns, columns[len(spare) :]])
+        self.columns[spare] = columns[: len(spare)]
+        self.norms = self.equations.norms[self.columns]
+        self._unformed = np.concatenate([self._unformed, np.ones(size - held, dtype=bool)])
+        self._unformed[spare] = True
 
     def gram(self) -> Floats:
         """Return a matrix whose leading block holds the columns' cross-products."""
