@@ -1,6 +1,6 @@
 """The parts of a result that come from the fit to all rows."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -72,7 +72,7 @@ def estimate(analysis: Analysis) -> Estimate:
         path, layout = analysis.method.path(problem, chosen), problem.layout
         tuning = chosen.setting()
         details = {name: float(values[0, 0]) for name, values in path.details.items()}
-        for name in (field.name for field in fields(analysis.method)):
+        for name in analysis.method.parameters():
             if name in details and name != "df":
                 tuning[name] = type(tuning.get(name, 0.0))(details[name])
         sd = np.empty(len(layout.x_shift))

@@ -57,8 +57,9 @@ class MemoryStudy(Study):
         y = design.y if design.offset is None else design.y - design.offset[:, None]
         self.sample = Sample.of(design.x, y, weights, blank_layout(self.recipe, options))
         self._whole: TrainingSets | None = None
-        if options.folds_from == "splitter":
-            # The splitter may draw on a random state of its own, which can change later.
+        too_many = isinstance(options.cv, int) and options.cv >= self.n
+        if too_many or options.folds_from in ("labels", "splitter"):
+            # Bad folds are reported at once, and a splitter's random state cannot change them.
             self._given_folds = self.folds
 
     @property

@@ -57,6 +57,9 @@ def choice(analysis: Analysis) -> Choice:
     if rule not in CV_RULES:
         chosen = analysis.solve(lambda problem: method.choose(problem, grid, rule))
         return Choice(*method.including(grid, chosen), rule)
+    if (probes := method.probes(grid)) is not None:
+        losses = cross_validate(analysis, probes).errors.mse[None, :, -1]
+        return Choice(method.solved(probes, losses), 0, rule)
     while True:
         validated = cross_validate(analysis, grid)
         loss, se = validated.errors.mse[:, -1], validated.errors.se[:, -1]

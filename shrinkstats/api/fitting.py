@@ -1,7 +1,6 @@
 """The one route from a public call to a result."""
 
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any, Literal, TypeVar
 
 from shrinkstats import interop
@@ -21,7 +20,7 @@ def fit(
     result_type: type[R], method: Method, formula: str, data: Any, given: Mapping[str, Any]
 ) -> R:
     """Check the options, build the design, and tune and fit the method."""
-    options = Options.of(given, [field.name for field in fields(method)])
+    options = Options.of(given, method.parameters())
     check_options(method, options)
     return fit_study(result_type, method, study_of(formula, data, options, one_hot=method.one_hot))
 
@@ -40,7 +39,7 @@ def study_of(
     options: Options,
     *,
     one_hot: bool,
-    response: Literal["numeric", "class"] = "numeric",
+    response: Literal["numeric", "class", "none"] = "numeric",
 ) -> Study:
     """Prepare the data, wherever they live."""
     if hasattr(interop, "is_dask") and interop.is_dask(data):

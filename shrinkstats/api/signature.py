@@ -38,7 +38,8 @@ repeats : int, default 1
     How many times the random split is repeated.
 select : str, default "min"
     The least cross-validated error, or "1se" for the simplest model within one standard error
-    of it. Some methods also take "gcv", "reml", "hkb", "lw", "cp", "aic" or "bic".
+    of it. Some methods also take "gcv", "reml", "hkb", "lw", "cp", "aic", "bic"
+    or "bartlett".
 seed : int, default 0
     Seeds the folds. Global random state is never used.
 weights : str or array, optional

@@ -1,7 +1,7 @@
 """What a method provides, and what it gets by default."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -57,6 +57,11 @@ class Method(ABC):
     def path(self, problem: Problem, grid: Grid) -> Path:
         """Fit every candidate to every training set."""
 
+    @classmethod
+    def parameters(cls) -> list[str]:
+        """Name the user's arguments."""
+        return [field.name for field in fields(cls) if not field.name.startswith("_")]
+
     def is_fixed(self) -> bool:
         """Tell, from the arguments alone, that there is only one candidate."""
         return False
@@ -68,6 +73,14 @@ class Method(ABC):
     def extend(self, problem: Problem, grid: Grid, best: int) -> Grid | None:
         """Give a wider grid if the best candidate lies at an end that can be moved."""
         return None
+
+    def probes(self, grid: Grid) -> Grid | None:
+        """List candidates whose cross-validated losses determine the best fit exactly, if any."""
+        return None
+
+    def solved(self, probes: Grid, losses: Floats) -> Grid:
+        """Give the best fit for each row of the `probes`' losses, (rows, probes)."""
+        return probes.take(np.argmin(losses, axis=1))
 
     def choose(self, problem: Problem, grid: Grid, rule: str) -> Grid:
         """Pick a candidate for one training set by one of `rules`."""
@@ -110,7 +123,7 @@ class Method(ABC):
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Estimate the multiplications in one set's path, given its cross-products if n > p."""
         size = min(n, p)
-        return (n * n * p if p > n else 0.0) + 6 * size**3 + 2500 * size**2 + 2e5
+        return ((n + 150) * n * p if p > n else 0.0) + 6 * size**3 + 2500 * size**2 + 2e5
 
 
 @dataclass(frozen=True, eq=False)

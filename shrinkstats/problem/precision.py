@@ -7,8 +7,8 @@ repeats the work on the exact route, through orthogonal factorisations of the ro
 
 # The largest ratio of eigenvalues that a solve through cross-products may span.
 SQUARED_CONDITION_LIMIT = 1e7
-# The same for products with the rows themselves, which lose half as many digits.
-ROW_CONDITION_LIMIT = 1e12
+# The same for products with the rows themselves, which lose fewer digits.
+ROW_CONDITION_LIMIT = 1e10
 # Eigenvalues of a cross-product matrix below this share of the largest are rounding noise.
 SQUARED_NOISE = 1e-13
 # A sum of squares got by subtraction must be at least this share of what was subtracted from.

@@ -1,6 +1,7 @@
 """A batch of training sets as a method sees them: centred, weighted and scaled."""
 
 import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -14,6 +15,7 @@ from shrinkstats.problem.precision import (
     ROW_CONDITION_LIMIT,
     SQUARED_CONDITION_LIMIT,
     LostPrecisionError,
+    is_small,
 )
 from shrinkstats.problem.spectrum import Spectrum
 
@@ -240,10 +242,25 @@ class Problem:
         rows = self._factor()
         x, y = rows[:, :, : self.p], rows[:, :, self.p :]
         if self.exact:
-            return spectra.from_rows(x, y, bounds, self._magnitudes())
+            return self._refined(spectra.from_rows(x, y, bounds, self._magnitudes()))
         if rows.shape[1] > self.p:
             return spectra.from_cross_products(rows.mT @ rows, self.p, bounds)
         return spectra.from_kernel(x, y, bounds)
+
+    def _refined(self, spectrum: Spectrum) -> Spectrum:
+        """Correct z on a small single set, by the least squares gradient in extended precision.
+
+        Large residuals otherwise cost digits in proportion to the squared condition number.
+        """
+        if not (self.raw.literal and self.raw.mask.all() and is_small(*self.raw.rows.shape)):
+            return spectrum
+        everything = self.select(slice(0, len(self.layout.y_shift)), standardize_y=False)
+        inverse = ratio(1.0, spectrum.d)[:, :, None]
+        fit = Path((spectrum.z * inverse)[:, :, None, :], spectrum.basis)
+        rows = self.raw.rows.astype(np.longdouble)
+        gradient = rows.T @ (rows @ everything.residual_weights(fit)[0, 0].T)
+        directions = self.working_weights(spectrum.basis.factors[0].mT)
+        return replace(spectrum, z=spectrum.z + directions @ gradient.astype(float) * inverse)
 
     def _norms(self) -> Floats | None:
         """The columns' norms, if they are in the user's units and so may differ wildly."""

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy
 
-from shrinkstats.arrays import EPS, Floats, Ints, ratio
+from shrinkstats.arrays import EPS, Bools, Floats, Ints, ratio
 from shrinkstats.problem.path import Basis
 from shrinkstats.problem.precision import RESIDUAL_LIMIT, SQUARED_NOISE, LostPrecisionError
 
@@ -149,9 +149,9 @@ def _truncated_svd(x: Floats, bounds: Bounds, magnitudes: Floats) -> tuple[Float
     return left, d * kept, right
 
 
-def _is_graded(norms: Floats) -> Floats:
+def _is_graded(norms: Floats) -> Bools:
     least = np.where(norms > 0, norms, np.inf).min(axis=1)
-    graded: Floats = norms.max(axis=1) > _GRADED_RATIO * least
+    graded: Bools = norms.max(axis=1) > _GRADED_RATIO * least
     return graded
 
 
@@ -169,8 +169,13 @@ def _graded_svd(x: Floats, bounds: Bounds, magnitudes: Floats) -> tuple[Floats, 
     rank = np.count_nonzero(d)
     restored = bounds.norms[0][:, None] * right[:, :rank] * d[:rank]
     values, new_right, turn, work, _, _ = scipy.linalg.lapack.dgejsv(restored, joba=2, jobr=0)
-    left[:, :rank], right[:, :rank] = left[:, :rank] @ turn, new_right
-    d[:rank] = values * work[0] / work[1]
+    values *= work[0] / work[1]
+    # A tiny entry of V matters when its column is huge; refine those until XV = U diag(d).
+    pseudo_inverse = inverse[0][:, None] * right[:, :rank] / d[:rank]
+    matters = bounds.norms[0][:, None] >= values
+    for _ in range(3):
+        new_right += matters * (pseudo_inverse @ (turn * values - restored.T @ new_right))
+    left[:, :rank], d[:rank], right[:, :rank] = left[:, :rank] @ turn, values, new_right
     return left, d, right
 
 

@@ -1,6 +1,6 @@
 """The result of every regression method."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from os import PathLike
 from typing import Any, Self
 
@@ -101,7 +101,7 @@ class Result(Predictor):
         >>> ss.pls("tox ~ .", ss.datasets.wastewater()).at(ncomp=1).tuning
         {'ncomp': 1}
         """
-        own = [field.name for field in fields(self._analysis.method) if field.name[0] != "_"]
+        own = self._analysis.method.parameters()
         for name in tuning.keys() - set(own):
             raise unknown_option(name, own)
         analyses = []
@@ -133,7 +133,7 @@ class Result(Predictor):
         17.0
         """
         old = self._analysis
-        own = [field.name for field in fields(old.method) if field.name[0] != "_"]
+        own = old.method.parameters()
         tuning = {name: options.pop(name) for name in own if name in options}
         method = old.method.at({}, tuning) if tuning else old.method
         inherited = vars(old.options) | ({"select": "min"} if method.is_fixed() else {})

@@ -31,6 +31,7 @@ RULE_NAMES = {
     "cp": "Cp",
     "aic": "AIC",
     "bic": "BIC",
+    "bartlett": "Bartlett's test",
 }
 _BRIEF_TERMS = 6
 

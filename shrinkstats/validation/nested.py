@@ -64,6 +64,8 @@ def _all_errors(plan: Plan, model: Model, grid: Grid) -> Floats:
 
 def _tuned_by_inner_folds(plan: Plan, model: Model, grid: Grid, rule: str) -> tuple[Floats, Bools]:
     pairs, sets = plan.inner
+    probes = model.method.probes(grid)
+    grid = probes or grid
     n_splits, per_variance = len(plan.splits), loss_weights(plan, model)
 
     def work(batch: Batch) -> Floats:
@@ -85,6 +87,8 @@ def _tuned_by_inner_folds(plan: Plan, model: Model, grid: Grid, rule: str) -> tu
     spread = ratio(ratio(losses**2, weights).sum(axis=1), total) - mean**2
     se = np.sqrt(spread.clip(min=0) / np.maximum(np.count_nonzero(weights, axis=1) - 1, 1))
     chosen = select(mean, se, rule)
+    if probes is not None:
+        grid, chosen = model.method.solved(probes, mean), np.arange(n_splits)
     return _all_errors(plan, model, grid)[np.arange(n_splits), chosen], total[:, 0] > 0
 
 

@@ -1,4 +1,4 @@
-"""Find evident replicates: rows with the same response and the same, or nearly the same, predictors.
+"""Find evident replicates: rows with the same response and (nearly) the same predictors.
 
 A replicate in the training set gives away its held-out twin, which flatters cross-validation.
 """
@@ -69,11 +69,7 @@ def _near_links(points: Floats, response: Ints) -> Ints:
     gaps = _gaps(points, response, probes)[0]
     prevalent = np.mean(gaps < limit[probes]) >= _PREVALENT and len(tied) >= min(6, len(points))
     if not prevalent:
-        # Chance puts rows close too: demand a gap well beyond any between unrelated rows.
-        distances, neighbours = _neighbours(points, _spread_out(np.arange(len(points))))
-        unrelated = response[neighbours[:, 0]] != response[_spread_out(np.arange(len(points)))]
-        chance = ratio(distances[unrelated, 0], distances[unrelated, 1], otherwise=1.0)
-        limit = np.minimum(limit, chance.min() / 2 if len(chance) >= 5 else 0.0)
+        limit = np.minimum(limit, _beyond_chance(points))
         if not (gaps < limit[probes]).any():
             return none
 
@@ -83,6 +79,17 @@ def _near_links(points: Floats, response: Ints) -> Ints:
         links |= run & rare[tied, None]
     rows, places = np.nonzero(links)
     return np.column_stack([tied[rows], neighbours[rows, places]])
+
+
+def _beyond_chance(points: Floats) -> float:
+    """Give a gap so wide that one data set in a hundred would show it by chance.
+
+    In k dimensions, the ratio of a row's two least distances falls below r with probability r^k.
+    The upper quartile of those ratios gives k, whatever the replicates do to the lower ones.
+    """
+    distances = _neighbours(points, _spread_out(np.arange(len(points))))[0]
+    quartile = np.quantile(ratio(distances[:, 0], distances[:, 1], otherwise=1.0), 0.75)
+    return float(quartile ** (np.log(0.01 / len(points)) / np.log(0.75)))
 
 
 def _spread_out(rows: Ints) -> Ints:
