@@ -1,30 +1,26 @@
 """Build the design of a fit from a formula and a table."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
-import numpy as np
 import pandas as pd
 
-from shrinkstats.arrays import Bools, Ints
+from shrinkstats.arrays import Ints
 from shrinkstats.errors import DataError, FormulaError, OptionError
 from shrinkstats.formula import describe, diagnosis, sides
 from shrinkstats.formula.binding import Binder
 from shrinkstats.formula.coding import lay_out
 from shrinkstats.formula.design import Design
-from shrinkstats.formula.expressions import Evaluator, Inputs
+from shrinkstats.formula.expressions import Evaluator, Expression, Inputs, walk
 from shrinkstats.formula.extras import read_extras
-from shrinkstats.formula.recipe import Recipe, side_by_side
-from shrinkstats.formula.rows import (
-    check_finite,
-    check_rows_stand_alone,
-    complete_rows,
-    note_heavy_losses,
-)
+from shrinkstats.formula.recipe import Recipe
+from shrinkstats.formula.rows import NO_ROWS, UsableRows, check_rows_stand_alone
 from shrinkstats.formula.syntax import parse
-from shrinkstats.formula.tables import Chunks, Table, as_frame
-from shrinkstats.formula.values import Level, State
+from shrinkstats.formula.tables import Table, as_frame
+from shrinkstats.formula.values import State
+from shrinkstats.formula.variables import Variable
 
 
 def build_design(
@@ -37,8 +33,6 @@ def build_design(
     missing: Literal["drop", "raise"] = "drop",
     extras: Mapping[str, object] | None = None,
     unpenalized: str | Sequence[str] | None = None,
-    levels: Mapping[str, Sequence[Level]] | None = None,
-    states: Mapping[str, State] | None = None,
 ) -> Design:
     """Turn a formula and a table into arrays.
 
@@ -61,9 +55,6 @@ def build_design(
         For each option such as "weights" or "groups", a column's name or a value for each row.
     unpenalized : str or sequence of str, optional
         Terms to flag in ``recipe.unpenalized``. Factors among them are treatment-coded.
-    levels, states : mapping, optional
-        Levels of factors and states of calls to use instead of learning them, keyed by label
-        as in ``recipe.levels`` and ``recipe.states``.
 
     Examples
     --------
@@ -72,41 +63,40 @@ def build_design(
     >>> list(design.recipe.names), design.x.tolist(), design.n_dropped
     (['log10(x)', 'g[T.b]'], [[0.0, 0.0], [1.0, 1.0], [2.0, 0.0]], 1)
     """
+    check_formula(formula)
+    table = Table(as_frame(data))
+    if not len(table.frame):
+        raise DataError("The table has no rows.")
+    diagnosis.check_not_shifted(table)
+    builder = Builder.of(formula, table, one_hot, response, context, missing, extras, unpenalized)
+    with builder.hinting():
+        design = builder.build()
+    diagnosis.warn_of_names_read_as_operators(parse(formula), table)
+    diagnosis.check_no_total_row(design.x, design.y, design.index)
+    return design
+
+
+def check_formula(formula: object) -> None:
+    """Refuse anything but text, which is usually the data given first."""
     if not isinstance(formula, str):
         raise FormulaError(
             f"The formula must be text such as 'y ~ a + b', not {type(formula).__name__}. "
             "The formula comes first, then the data."
         )
-    if missing not in ("drop", "raise"):
-        raise OptionError(f'missing must be "drop" or "raise", not {missing!r}.')
-    if not isinstance(context, Mapping | None):
-        raise OptionError('context must be a dict, such as {"my_function": my_function}.')
-    table = Table(as_frame(data))
-    if not len(table.frame):
-        raise DataError("The table has no rows.")
-    diagnosis.check_not_shifted(table)
-    columns, reserved = read_extras(extras or {}, table)
-    try:
-        syntax = parse(formula)
-        # Only what the formula mentions is kept, so that a design pickles with globals() too.
-        used = {w.value: context[w.value] for w in syntax.words if context and w.value in context}
-        builder = _Builder(
-            formula, table, one_hot, response, used, missing, columns, reserved, unpenalized,
-            levels or {}, states or {},
-        )  # fmt: skip
-        design = builder.build(excluded=np.empty(0, dtype=int))
-    except FormulaError as error:
-        if hint := diagnosis.backtick_hint(formula, table):
-            raise FormulaError(f"{error}{hint}") from None
-        raise
-    diagnosis.warn_of_names_read_as_operators(syntax, table)
-    diagnosis.check_no_total_row(design.x, design.y, design.index)
-    return design
 
 
 @dataclass(frozen=True, eq=False)
-class _Builder:
-    """The arguments of :func:`build_design`, kept so that a subset can be built the same way."""
+class Builder:
+    """The arguments of :func:`build_design`, kept so that a subset can be built the same way.
+
+    Attributes
+    ----------
+    extras, reserved
+        The options' values on the table's rows, and the positions of the columns that they name.
+    states, n_rows
+        For a table that stands for a larger one: what calls have learned from that, by label,
+        and how many usable rows it has.
+    """
 
     formula: str
     table: Table
@@ -117,84 +107,94 @@ class _Builder:
     extras: dict[str, pd.Series]
     reserved: list[int]
     unpenalized: str | Sequence[str] | None
-    levels: Mapping[str, Sequence[Level]]
-    states: Mapping[str, State]
+    states: Mapping[str, State] = field(default_factory=dict)
+    n_rows: int | None = None
 
-    def build(self, excluded: Ints) -> Design:
-        """Bind the names, choose the rows, learn from them, and only then make the columns."""
-        table, syntax, binder = self.table, parse(self.formula), Binder(self.table, self.context)
+    @classmethod
+    def of(
+        cls,
+        formula: str,
+        table: Table,
+        one_hot: bool,
+        response: str,
+        context: Mapping[str, Any] | None,
+        missing: str,
+        extras: Mapping[str, object] | None,
+        unpenalized: str | Sequence[str] | None,
+    ) -> Self:
+        """Check the arguments, and read the options that have a value for each row."""
+        if missing not in ("drop", "raise"):
+            raise OptionError(f'missing must be "drop" or "raise", not {missing!r}.')
+        if not isinstance(context, Mapping | None):
+            raise OptionError('context must be a dict, such as {"my_function": my_function}.')
+        columns, reserved = read_extras(extras or {}, table)
+        builder = cls(
+            formula, table, one_hot, response, {}, missing, columns, reserved, unpenalized
+        )
+        with builder.hinting():
+            words = parse(formula).words
+        # Only what the formula mentions is kept, so that a design pickles with globals() too.
+        used = {w.value: context[w.value] for w in words if context and w.value in context}
+        return replace(builder, context=used)
+
+    @contextmanager
+    def hinting(self) -> Iterator[None]:
+        """Add to an error in the formula that a column's name may need backticks."""
+        try:
+            yield
+        except FormulaError as error:
+            if hint := diagnosis.backtick_hint(self.formula, self.table):
+                raise FormulaError(f"{error}{hint}") from None
+            raise
+
+    def bind(self) -> tuple[Binder, list[Expression], sides.RightSide]:
+        """Tie the formula's names to the table, giving the responses and the right side."""
+        syntax, binder = parse(self.formula), Binder(self.table, self.context)
         binder.selectable[self.reserved] = False
         responses = sides.bind_left(binder, syntax, self.response)
-        right = sides.bind_right(binder, syntax, responses)
+        return binder, responses, sides.bind_right(binder, syntax, responses)
+
+    def build(self, excluded: Ints = NO_ROWS) -> Design:
+        """Bind the names, choose the rows, learn from them, and only then make the columns."""
+        binder, responses, right = self.bind()
         unpenalized = sides.bind_unpenalized(binder, self.unpenalized, right)
-
-        plain = Chunks(table, right.plain, is_whole_design=not right.expressions)
         for_terms, for_fixed = list(right.expressions.values()), [*responses, *right.offsets]
-        read = [Inputs.read(table, for_terms), Inputs.read(table, for_fixed)]
-        complete = complete_rows(table, plain, read, self.extras, self.missing)
-        keep, notes = self._rows_to_keep(complete, excluded)
-        notes += note_heavy_losses(complete, table, plain, read, self.extras)
-        positions, index = np.flatnonzero(keep), table.frame.index
-        if not keep.all():
-            index, read = index[positions], [inputs.take(positions) for inputs in read]
+        usable = UsableRows(
+            self.table, right.plain, for_terms, for_fixed, self.extras, self.missing, excluded
+        )
+        notes, n_rows = usable.review(), self.n_rows or len(usable.positions)
 
-        terms, fixed = (self._learner(inputs, binder, notes) for inputs in read)
-        y_variables = describe.responses(responses, fixed, self.response == "class", self.levels)
+        terms = self._learner(usable.for_terms, for_terms, binder, notes)
+        fixed = self._learner(usable.for_fixed, for_fixed, binder, notes)
+        y_variables = describe.responses(responses, fixed, self.response == "class", n_rows)
         offsets = [describe.offset(offset, fixed) for offset in right.offsets]
         values = {number: terms(expression) for number, expression in right.expressions.items()}
-        variables = describe.terms(right.expressions, values, self.levels)
+        variables = {n: Variable.describe(right.expressions[n], v) for n, v in values.items()}
         check_rows_stand_alone(for_fixed, fixed)
         check_rows_stand_alone(for_terms, terms)
-        if not len(excluded) and not self.levels:
-            describe.check_factors(variables, binder.named, len(positions))
+        if not len(excluded):
+            describe.check_factors(variables, binder.named, n_rows)
 
-        layout = lay_out(table.header, right, variables, unpenalized, self.one_hot, len(positions))
+        layout = lay_out(
+            self.table.header, right, variables, unpenalized, self.one_hot, len(usable.positions)
+        )
         recipe = Recipe(
             self.formula, right.intercept, layout, y_variables, offsets,
             terms.states, fixed.states, binder.functions,
         )  # fmt: skip
-        x = plain.design(keep, layout.n_columns, layout.plain_at)
-        if layout.products:
-            layout.fill(x, values)
-            check_finite(x, lambda: layout.names, index)
-        y, offset = side_by_side(y_variables, fixed), None
-        check_finite(y, lambda: recipe.response_names, index)
-        if offsets:
-            offset = side_by_side(offsets, fixed).sum(axis=1)
-            check_finite(offset[:, None], lambda: ["The offset"], index)
-        return Design(
-            recipe=recipe,
-            x=x,
-            y=y,
-            offset=offset,
-            index=index,
-            positions=positions,
-            n_dropped=len(complete) - int(complete.sum()),
-            extras={name: column.to_numpy()[positions] for name, column in self.extras.items()},
+        design = Design.of(recipe, usable, values, fixed)
+        inputs = terms.inputs
+        return replace(
+            design,
             notes=tuple(dict.fromkeys(notes)),
-            _table=table,
-            _rebuild=self.build,
-            _excluded=excluded,
-            _inputs=replace(read[0], numbers=read[0].numbers.copy("K")) if recipe.learns else None,
+            builder=self,
+            excluded=excluded,
+            _inputs=replace(inputs, numbers=inputs.numbers.copy("K")) if recipe.learns else None,
         )
 
-    def _learner(self, inputs: Inputs, binder: Binder, notes: list[str]) -> Evaluator:
-        given = {label: dict(state) for label, state in self.states.items()}
+    def _learner(
+        self, inputs: Inputs, expressions: list[Expression], binder: Binder, notes: list[str]
+    ) -> Evaluator:
+        labels = [node.label for node in walk(expressions)] if self.states else []
+        given = {label: dict(self.states[label]) for label in labels if label in self.states}
         return Evaluator(inputs, binder.functions, given, slice(None), notes)
-
-    def _rows_to_keep(self, complete: Bools, excluded: Ints) -> tuple[Bools, list[str]]:
-        keep, notes = complete.copy(), []
-        keep[excluded] = False
-        if "weights" in self.extras:
-            weightless = keep & (self.extras["weights"].to_numpy() == 0)
-            keep &= ~weightless
-            if count := int(weightless.sum()):
-                rows = (
-                    "1 row of weight zero was"
-                    if count == 1
-                    else f"{count} rows of weight zero were"
-                )
-                notes.append(f"{rows} left out.")
-        if not keep.any():
-            raise DataError("No rows are left once those excluded or of weight zero are set aside.")
-        return keep, notes

@@ -1,26 +1,21 @@
 """Describe the responses, offsets and terms from their training values, refusing unfit ones."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
-
 from shrinkstats.errors import DataError, FormulaError
 from shrinkstats.formula.cells import check_no_look_alikes, quote
 from shrinkstats.formula.diagnosis import warn
 from shrinkstats.formula.expressions import Call, Columns, Evaluator, Expression
-from shrinkstats.formula.values import Block, Level
+from shrinkstats.formula.values import Block
 from shrinkstats.formula.variables import Variable
-
-Levels = Mapping[str, Sequence[Level]]
 
 
 def responses(
-    expressions: list[Expression], evaluate: Evaluator, is_class: bool, levels: Levels
+    expressions: list[Expression], evaluate: Evaluator, is_class: bool, n_rows: int
 ) -> list[Variable]:
     """Describe the left side."""
     if is_class:
         if len(expressions) != 1:
             raise FormulaError("The left side must be one column that holds the class.")
-        return [_classes(expressions[0], evaluate, levels)]
+        return [_classes(expressions[0], evaluate, n_rows)]
     variables = [Variable.describe(expression, evaluate(expression)) for expression in expressions]
     for variable in variables:
         if variable.levels is not None:
@@ -32,14 +27,14 @@ def responses(
     return variables
 
 
-def _classes(expression: Expression, evaluate: Evaluator, levels: Levels) -> Variable:
+def _classes(expression: Expression, evaluate: Evaluator, n_rows: int) -> Variable:
     label, value = expression.label, evaluate(expression)
     if isinstance(value, Block):
         expression = Call(label, "factor", (expression,))
         value = evaluate(expression)
-    variable = Variable.describe(expression, value, levels.get(label))
-    classes, n_rows = variable.levels or (), len(value.codes)
-    if label not in levels and (len(classes) < 2 or 2 < len(classes) == n_rows):
+    variable = Variable.describe(expression, value)
+    classes = variable.levels or ()
+    if len(classes) < 2 or 2 < len(classes) == n_rows:
         raise DataError(
             f"The response {label!r} has {len(classes):,} distinct values in {n_rows:,} rows. "
             "Classification needs two or more classes, with several rows in a class."
@@ -55,16 +50,6 @@ def offset(expression: Expression, evaluate: Evaluator) -> Variable:
     if variable.levels is not None or variable.width() != 1:
         raise FormulaError(f"{expression.label} must be one numeric column.")
     return variable
-
-
-def terms(
-    expressions: dict[int, Expression], values: dict[int, Any], levels: Levels
-) -> dict[int, Variable]:
-    """Describe the variables of the right side."""
-    return {
-        number: Variable.describe(expression, values[number], levels.get(expression.label))
-        for number, expression in expressions.items()
-    }
 
 
 def check_factors(variables: dict[int, Variable], named: set[int], n_rows: int) -> None:

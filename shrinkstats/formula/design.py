@@ -1,16 +1,19 @@
 """The arrays that a fit works on, and how they are made again for a fold or a subset."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.formula.expressions import Evaluator, Inputs, walk
-from shrinkstats.formula.recipe import Recipe
-from shrinkstats.formula.rows import check_finite
+from shrinkstats.formula.recipe import Recipe, side_by_side
+from shrinkstats.formula.rows import NO_ROWS, UsableRows, check_finite
 from shrinkstats.formula.tables import Table
+
+if TYPE_CHECKING:
+    from shrinkstats.formula.build import Builder
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +36,9 @@ class Design:
         Weights, groups and the like, on the rows used.
     notes : tuple of str
         Sentences for the summary.
+    builder, excluded
+        What built the design, and the positions in the table that it was told to leave out.
+        A design that a ready recipe made has no builder.
     """
 
     recipe: Recipe
@@ -43,11 +49,29 @@ class Design:
     positions: Ints
     n_dropped: int
     extras: dict[str, np.ndarray]
-    notes: tuple[str, ...]
     _table: Table
-    _rebuild: Callable[[Ints], "Design"]
-    _excluded: Ints
-    _inputs: Inputs | None
+    notes: tuple[str, ...] = ()
+    builder: "Builder | None" = None
+    excluded: Ints = field(default_factory=NO_ROWS.copy)
+    _inputs: Inputs | None = None
+
+    @classmethod
+    def of(
+        cls, recipe: Recipe, usable: UsableRows, values: dict[int, Any], fixed: Evaluator
+    ) -> Self:
+        """Make the columns, from the terms' values and an evaluator of responses and offsets."""
+        layout, index, positions = recipe.layout, usable.index, usable.positions
+        x = usable.plain.design(usable.keep, layout.n_columns, layout.plain_at)
+        if layout.products:
+            layout.fill(x, values)
+            check_finite(x, lambda: layout.names, index)
+        y, offset = side_by_side(recipe.responses, fixed), None
+        check_finite(y, lambda: recipe.response_names, index)
+        if recipe.offsets:
+            offset = side_by_side(recipe.offsets, fixed).sum(axis=1)
+            check_finite(offset[:, None], lambda: ["The offset"], index)
+        extras = {name: column.to_numpy()[positions] for name, column in usable.extras.items()}
+        return cls(recipe, x, y, offset, index, positions, usable.n_dropped, extras, usable.table)
 
     @property
     def table(self) -> pd.DataFrame:
@@ -76,4 +100,5 @@ class Design:
 
     def without(self, rows: Ints) -> "Design":
         """Return the design built afresh without some of its rows, given by position."""
-        return self._rebuild(np.concatenate([self._excluded, self.positions[rows]]))
+        assert self.builder is not None
+        return self.builder.build(np.concatenate([self.excluded, self.positions[rows]]))

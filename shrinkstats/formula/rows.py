@@ -12,47 +12,111 @@ from shrinkstats.formula.expressions import Call, Evaluator, Expression, Inputs,
 from shrinkstats.formula.tables import Chunks, Table, finite_rows
 from shrinkstats.formula.values import Block, Factor
 
+NO_ROWS: Ints = np.empty(0, dtype=int)
 
-def complete_rows(
-    table: Table, plain: Chunks, read: list[Inputs], extras: dict[str, pd.Series], missing: str
-) -> Bools:
-    """Return which rows have every value. An infinite one is an error, not a gap."""
-    complete = plain.finite_rows()
-    for inputs in read:
-        complete &= inputs.complete()
-    for column in extras.values():
-        complete &= present(column)
-    if complete.all():
-        return complete
 
-    for positions, rows, values in _numeric_parts(plain, read):
-        suspects = np.flatnonzero(~complete[rows])
-        if (infinite := np.isinf(values[suspects])).any():
-            row, column = np.argwhere(infinite)[0]
+class UsableRows:
+    """The rows of a table that are complete, have some weight and are not excluded.
+
+    Attributes
+    ----------
+    complete, keep
+        Which of the table's rows have every value, and which are usable.
+    positions, index
+        Where the usable rows stand in the table, and their labels.
+    for_terms, for_fixed
+        What the terms read from those rows, and what the responses and offsets read.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        plain: Ints,
+        for_terms: list[Expression],
+        for_fixed: list[Expression],
+        extras: dict[str, pd.Series],
+        missing: str,
+        excluded: Ints = NO_ROWS,
+    ) -> None:
+        self.table, self.extras = table, extras
+        self.plain = Chunks(table, plain, is_whole_design=not for_terms)
+        self._read = read = [Inputs.read(table, for_terms), Inputs.read(table, for_fixed)]
+        self.complete = self._complete_rows(missing)
+        self.keep, self.n_weightless = self.complete.copy(), 0
+        self.keep[excluded] = False
+        if "weights" in extras:
+            weightless = self.keep & (extras["weights"].to_numpy() == 0)
+            self.keep &= ~weightless
+            self.n_weightless = int(weightless.sum())
+        self.positions, self.index = np.flatnonzero(self.keep), table.frame.index
+        if not self.keep.all():
+            self.index = self.index[self.positions]
+            read = [inputs.take(self.positions) for inputs in read]
+        self.for_terms, self.for_fixed = read
+
+    @property
+    def n_dropped(self) -> int:
+        """The number of incomplete rows."""
+        return len(self.complete) - int(self.complete.sum())
+
+    def review(self) -> list[str]:
+        """Refuse a table without usable rows, and give notes on those that were left out."""
+        if not self.complete.any():
             raise DataError(
-                f"Column {table.header[positions[column]]!r} is infinite in row "
-                f"{_row_label(table.frame.index[rows], suspects[row])}. Correct it, or set it to "
-                "NaN to leave the row out."
+                f"No row is complete. Values are missing: {self._gaps()}. Leave such columns out."
             )
-    if missing == "raise" or not complete.any():
-        gaps = _gaps(table, plain, read, extras)
+        if not self.keep.any():
+            raise DataError("No rows are left once those excluded or of weight zero are set aside.")
+        notes = weightless_notes(self.n_weightless)
+        if self.complete.mean() < 0.5:  # as with a column of remarks
+            notes.append(f"Most rows are incomplete. Values are missing: {self._gaps()}.")
+        return notes
+
+    def _complete_rows(self, missing: str) -> Bools:
+        """Return which rows have every value. An infinite one is an error, not a gap."""
+        table, complete = self.table, self.plain.finite_rows()
+        for inputs in self._read:
+            complete &= inputs.complete()
+        for column in self.extras.values():
+            complete &= present(column)
+        if complete.all():
+            return complete
+
+        for positions, rows, values in _numeric_parts(self.plain, self._read):
+            suspects = np.flatnonzero(~complete[rows])
+            if (infinite := np.isinf(values[suspects])).any():
+                row, column = np.argwhere(infinite)[0]
+                raise DataError(
+                    f"Column {table.header[positions[column]]!r} is infinite in row "
+                    f"{_row_label(table.frame.index[rows], suspects[row])}. Correct it, or set it "
+                    "to NaN to leave the row out."
+                )
         if missing == "raise":
             row = _row_label(table.frame.index, int(complete.argmin()))
             raise DataError(
-                f"Values are missing, first in row {row}: {gaps}. "
+                f"Values are missing, first in row {row}: {self._gaps()}. "
                 'Fill them in, or use missing="drop" to leave those rows out.'
             )
-        raise DataError(f"No row is complete. Values are missing: {gaps}. Leave such columns out.")
-    return complete
+        return complete
+
+    def _gaps(self) -> str:
+        """List the columns that lack the most values."""
+        table, plain = self.table, self.plain
+        counts = np.zeros(len(table.header), dtype=int)
+        counts[plain.positions] = sum(np.isnan(values).sum(axis=0) for _, values in plain)
+        for inputs in self._read:
+            counts[inputs.positions] = np.isnan(inputs.numbers).sum(axis=0)
+            for position in [*inputs.factors, *inputs.cells]:
+                counts[position] = (~present(table.column(position))).sum()
+        worst = {table.header[at]: counts[at] for at in np.argsort(-counts, kind="stable")[:5]}
+        worst |= {column.name: (~present(column)).sum() for column in self.extras.values()}
+        return ", ".join(f"{count:,} in {name!r}" for name, count in worst.items() if count)
 
 
-def note_heavy_losses(
-    complete: Bools, table: Table, plain: Chunks, read: list[Inputs], extras: dict[str, pd.Series]
-) -> list[str]:
-    """Name the columns to blame if most rows are incomplete, as with a column of remarks."""
-    if complete.mean() >= 0.5:
-        return []
-    return [f"Most rows are incomplete. Values are missing: {_gaps(table, plain, read, extras)}."]
+def weightless_notes(count: int) -> list[str]:
+    """Say how many rows had no weight, if any."""
+    rows = "1 row of weight zero was" if count == 1 else f"{count} rows of weight zero were"
+    return [f"{rows} left out."] if count else []
 
 
 def _row_label(index: pd.Index, position: int) -> str:
@@ -63,19 +127,6 @@ def _row_label(index: pd.Index, position: int) -> str:
 def _numeric_parts(plain: Chunks, read: list[Inputs]) -> Iterator[tuple[Ints, slice, Floats]]:
     yield from ((plain.positions, rows, values) for rows, values in plain)
     yield from ((inputs.positions, slice(None), inputs.numbers) for inputs in read)
-
-
-def _gaps(table: Table, plain: Chunks, read: list[Inputs], extras: dict[str, pd.Series]) -> str:
-    """List the columns that lack the most values."""
-    counts = np.zeros(len(table.header), dtype=int)
-    counts[plain.positions] = sum(np.isnan(values).sum(axis=0) for _, values in plain)
-    for inputs in read:
-        counts[inputs.positions] = np.isnan(inputs.numbers).sum(axis=0)
-        for position in [*inputs.factors, *inputs.cells]:
-            counts[position] = (~present(table.column(position))).sum()
-    worst = {table.header[at]: counts[at] for at in np.argsort(-counts, kind="stable")[:5]}
-    worst |= {column.name: (~present(column)).sum() for column in extras.values()}
-    return ", ".join(f"{count:,} in {name!r}" for name, count in worst.items() if count)
 
 
 def check_finite(values: Floats, names: Callable[[], Sequence[str]], index: pd.Index) -> None:

@@ -1,5 +1,6 @@
 """Take any supported table as a DataFrame, and read its numbers in blocks, by position."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -17,6 +18,11 @@ _CHUNK_CELLS = 2**20
 _MIN_CHUNK_ROWS = 4096
 _FEW_COLUMNS = 32
 _CACHE_CELLS = 2**16
+
+
+def is_dask(data: Any) -> bool:
+    """Tell whether this is a Dask DataFrame, without importing Dask."""
+    return isinstance(data, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ()))
 
 
 def as_frame(data: Any) -> pd.DataFrame:
@@ -38,6 +44,11 @@ def as_frame(data: Any) -> pd.DataFrame:
         return _from_mapping(data)
     if isinstance(data, np.ndarray) and data.dtype.names:
         return pd.DataFrame(data)
+    if is_dask(data):
+        raise DataError(
+            "This needs the rows in memory, so it does not take a Dask frame. Pass "
+            "data.compute(), or a part such as data.sample(frac=0.01).compute()."
+        )
     if hasattr(data, "to_pandas") and isinstance(frame := data.to_pandas(), pd.DataFrame):
         return frame
     raise DataError(

@@ -1,6 +1,5 @@
 """A variable is an expression together with the columns or levels that it gave in training."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,16 +28,14 @@ class Variable:
     contrasts: Floats | None = None
 
     @classmethod
-    def describe(
-        cls, expression: Expression, value: Any, levels: Sequence[Level] | None = None
-    ) -> "Variable":
+    def describe(cls, expression: Expression, value: Any) -> "Variable":
         """Describe the training value of an expression; a factor keeps only the levels in use."""
         label = expression.label
         if isinstance(value, Block):
             return cls(expression, value.names, value.separate, value.indicator)
         if not isinstance(value, Factor):
             raise FormulaError(f"{label} has no value for each row: it must use a column.")
-        levels = value.used_levels() if levels is None else tuple(levels)
+        levels = value.used_levels()
         if value.contrasts is None or len(levels) < 2:
             return cls(expression, indicator=True, levels=levels)
         check_memory(len(levels), len(levels), f"The contrasts of {label}")

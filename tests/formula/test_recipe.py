@@ -123,13 +123,6 @@ def test_without_rows():
     assert smaller.n_dropped == 1
 
 
-def test_levels_and_states_can_be_supplied():
-    whole = build("y ~ scale(x) * g", DATA, one_hot=True)
-    known = {"levels": whole.recipe.levels, "states": whole.recipe.states}
-    frozen = build("y ~ scale(x) * g", DATA[:1], one_hot=True, **known).recipe
-    assert_array_equal(frozen.transform(DATA).x, whole.x)
-
-
 def through_json(state):
     def write(array):
         return {"array": array.tolist(), "dtype": str(array.dtype)}

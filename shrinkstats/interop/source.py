@@ -1,0 +1,91 @@
+"""A Dask frame with the formula that is to be applied to it, and how the design is fixed."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from shrinkstats.analysis.options import Options
+from shrinkstats.errors import DataError, OptionError
+from shrinkstats.formula import Design, diagnosis, learning
+from shrinkstats.formula.build import Builder, check_formula
+from shrinkstats.formula.expressions import Call, walk
+from shrinkstats.formula.partitions import Reader, blank_table
+from shrinkstats.formula.syntax import parse
+from shrinkstats.formula.tables import Table
+from shrinkstats.interop.dealing import needs_survey
+from shrinkstats.interop.passes import partitions_of, run_pass
+from shrinkstats.interop.survey import Survey, merge_surveys, survey_partition
+
+
+class Source:
+    """A formula bound to a Dask frame's columns. Nothing is read until `survey`.
+
+    Attributes
+    ----------
+    partitions
+        The lazy partitions, with only the columns that are used.
+    """
+
+    def __init__(self, formula: str, data: Any, options: Options, one_hot: bool) -> None:
+        check_formula(formula)
+        for name, value in options.row_values().items():
+            if not pd.api.types.is_scalar(value):
+                raise OptionError(
+                    f"On a Dask frame, {name} must be the name of a column. Add one with assign()."
+                )
+        # Assigning a column changes a Dask frame in place, so this keeps a copy.
+        self.formula, self.data, self.options = formula, data.copy(), options
+        self.one_hot = one_hot
+        table = blank_table(data._meta)
+        self.reader = Reader.of(self._builder(table), options.row_values())
+        learning.check_can_learn(self.reader.expressions, self.reader.functions)
+        diagnosis.warn_of_names_read_as_operators(parse(formula), table)
+        used = list(data.columns[self.reader.columns])
+        self.partitions = partitions_of(data[used] if len(used) < len(data.columns) else data)
+
+    def survey(self) -> Survey:
+        """Survey every partition if the design or the folds depend on them all, else the first."""
+        reader = self.reader
+        work, merge = partial(survey_partition, reader), partial(merge_surveys, reader)
+        if reader.factors or learning.scalings(reader.expressions) or needs_survey(self.options):
+            return run_pass(self.partitions, work, merge)
+        first = run_pass(self.partitions[:1], work, merge)
+        if first.specimen is not None or len(self.partitions) == 1:
+            return first
+        return merge([first, run_pass(self.partitions[1:], work, merge)])
+
+    def specimen_design(self, survey: Survey) -> Design:
+        """Build the design of the survey's few rows, whose recipe is that of the whole frame."""
+        if survey.specimen is None:
+            raise DataError(
+                f"The Dask frame has no usable rows. In one partition: {survey.complaint}"
+                if survey.complaint
+                else "The table has no rows."
+            )
+        calls = learning.scalings(self.reader.expressions)
+        builder = replace(
+            self._builder(
+                Table(survey.specimen.reindex(columns=self.data.columns, fill_value=0.0))
+            ),
+            states={call.label: survey.spreads[call.label].state(call) for call in calls},
+            n_rows=sum(survey.counts),
+        )
+        with builder.hinting():
+            design = builder.build()
+        return replace(design, notes=tuple(map(self._without_counts, design.notes)))
+
+    def _builder(self, table: Table) -> Builder:
+        options = self.options
+        return Builder.of(
+            self.formula, table, self.one_hot, "numeric", options.context, options.missing,
+            options.row_values(), options.unpenalized,
+        )  # fmt: skip
+
+    def _without_counts(self, note: str) -> str:
+        """Reword a note that counts cells, since it has seen only a few rows."""
+        for call in walk(self.reader.expressions):
+            if isinstance(call, Call) and call.function == "lod" and note.startswith(call.label):
+                return f"{call.label}: any values below the detection limit were replaced."
+        return note
