@@ -73,7 +73,8 @@ class Options:
         whole_number("seed", self.seed, least=0)
         if self.cv is True or isinstance(self.cv, float):
             raise OptionError(
-                f"cv must be a number of folds, 'loo', fold labels, a splitter or False, not {self.cv!r}."
+                "cv must be a number of folds, 'loo', fold labels, a splitter or False, "
+                f"not {self.cv!r}."
             )
         if isinstance(self.cv, int) and self.cv is not False:
             whole_number("cv", self.cv, least=2)
@@ -165,5 +166,5 @@ def _one_of(name: str, value: object, allowed: tuple[object, ...], more: str = "
         raise OptionError(f"{name} must be one of {listed}{more}, not {value!r}.")
 
 
-def _plain(value: object) -> object:
+def _plain(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value

@@ -26,7 +26,7 @@ class TMixture:
         return self.locations @ self.weights
 
     def sd(self, inflation: float) -> Floats:
-        """Give the spreads, where ``inflation`` is a component's variance over its squared scale."""
+        """Give the spreads; ``inflation`` is a component's variance over its squared scale."""
         within = (self.scales**2) @ self.weights
         between = (self.locations - self.mean()[:, None]) ** 2 @ self.weights
         return np.sqrt(np.where(within == 0, 0.0, inflation) * within + between)

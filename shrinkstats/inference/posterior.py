@@ -97,7 +97,7 @@ class RidgePosterior:
         return TMixture(locations, np.sqrt(leverage * self.variances), self.weights, self.dof)
 
     def predict(self, x: Floats, offset: Floats, noise: Floats, alpha: float) -> Floats:
-        """Give, as columns, the mean at rows of the design, its sd and limits, and a new y's limits.
+        """Give, as columns, the mean at these rows, its sd and limits, and a new y's limits.
 
         ``noise`` is each new row's error variance as a multiple of σ².
         """

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shrinkstats.arrays import Floats
+from shrinkstats.arrays import Floats, Ints
 from shrinkstats.methods.base import FactorMethod
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.problem import Basis, Path, Problem
@@ -12,10 +12,10 @@ from shrinkstats.problem import Basis, Path, Problem
 FIRST_FACTORS = 20
 
 
-def factor_counts(ncomp: Tunable, problem: Problem, most: int = FIRST_FACTORS) -> Floats:
+def factor_counts(ncomp: Tunable, problem: Problem, most: int = FIRST_FACTORS) -> Ints:
     """List the user's numbers of factors, or 0 up to ``most`` as far as the data allow."""
     if ncomp is not None:
-        return candidates("ncomp", ncomp, whole=True)
+        return candidates("ncomp", ncomp, whole=True).astype(int)
     return np.arange(min(most, int(problem.max_rank[0])) + 1)
 
 

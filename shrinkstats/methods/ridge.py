@@ -56,7 +56,7 @@ def ridge_path(problem: Problem, deltas: Floats) -> Path:
 
 @dataclass(frozen=True, eq=False)
 class Ridge(Method):
-    """Ridge regression, with the penalty given as δ, as degrees of freedom, or as a bound on ‖b‖²."""
+    """Ridge regression, with the penalty given as δ, degrees of freedom, or a bound on ‖b‖²."""
 
     delta: Tunable = None
     df: Tunable = None

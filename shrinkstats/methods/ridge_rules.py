@@ -45,7 +45,7 @@ CRITERIA = {"gcv": gcv, "reml": reml}
 
 
 def minimise(spectrum: Spectrum, deltas: Floats, rule: str) -> float:
-    """Find the global minimum: scan the decreasing ``deltas``, refine each dip, compare the ends."""
+    """Find the global minimum: scan the decreasing ``deltas``, refine the dips, try the ends."""
     criterion = CRITERIA[rule]
     if spectrum.rank[0] == 0:
         return np.inf

@@ -89,7 +89,7 @@ class Geometry:
         return self._project(self.layout.predictors(x), np.ones(len(x)))
 
     def project_coefficients(self, which: Ints) -> Projection:
-        """Describe some coefficients, where 0 is the intercept and j the design's j-th predictor."""
+        """Describe some coefficients: 0 is the intercept, and j the design's j-th predictor."""
         layout = self.layout
         is_free = np.concatenate([[True], layout.unpenalized])[which]
         out = Projection(

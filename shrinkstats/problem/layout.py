@@ -81,7 +81,7 @@ class Layout:
     def to_design(self, working: Floats) -> Floats:
         """Turn coefficients of the working predictors, on axis -2, into the design's.
 
-        The result starts with an intercept row, zero if there is none, without the response's shift.
+        The first row is the intercept, zero if there is none, without the response's shift.
         """
         first = int(self.intercept)
         out = np.zeros((*working.shape[:-2], 1 + len(self.x_shift), working.shape[-1]))

@@ -15,7 +15,7 @@ class Basis:
     Attributes
     ----------
     factors
-        Matrices of shape (sets, rows, columns) whose product is the map. None at all is the identity.
+        Matrices (sets, rows, columns) whose product is the map. None at all is the identity.
     columns, n_columns
         If given, the product's rows stand for these of ``n_columns`` predictors; the rest get zero.
     """
@@ -73,7 +73,7 @@ class Path:
         return expanded.reshape(*expanded.shape[:2], *self.coordinates.shape[2:])
 
     def apply(self, rows: Floats) -> Floats:
-        """Predict from scaled rows (sets, k, predictors), giving (sets, k, candidates, responses)."""
+        """Predict from scaled rows (sets, k, p), giving (sets, k, candidates, responses)."""
         predicted = self.basis.project(rows) @ self._flat()
         return predicted.reshape(*predicted.shape[:2], *self.coordinates.shape[2:])
 

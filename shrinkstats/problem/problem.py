@@ -77,7 +77,7 @@ class Problem:
     @property
     def max_rank(self) -> Floats:
         """The rank of X if its varying columns are as independent as the rows allow."""
-        return np.minimum(self.dof, self.live.sum(axis=1))
+        return np.minimum(self.dof, self.live.sum(axis=1), dtype=float)
 
     @property
     def column_squares(self) -> Floats:
@@ -173,7 +173,7 @@ class Problem:
         slopes = np.moveaxis(path.coefficients() * self.y_scale[:, None, None, :], 1, -1)
         n_sets, n_candidates, q, p = slopes.shape
         fit = self.working_weights(slopes.reshape(n_sets, n_candidates * q, p))
-        return self.response_weights()[:, None] - fit.reshape(n_sets, n_candidates, q, -1)
+        return self.response_weights()[:, None] - fit.reshape(*slopes.shape[:3], self.layout.width)
 
     def coefficients(self, path: Path) -> Floats:
         """Express a path in the design's units, (sets, candidates, intercept + predictors, q)."""

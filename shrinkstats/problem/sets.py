@@ -161,7 +161,7 @@ class TrainingSets:
     def _builders(
         self, first: int, rotate: bool, vectors: int | None, most: int
     ) -> Iterable[Callable[[], Batch]]:
-        """List the batches from the ``first`` set on, each as a function that finishes building it."""
+        """List the batches from the ``first`` set on, as functions that finish building them."""
         sets = np.arange(first, len(self))
         if self.relearn is not None:
             return (partial(self._relearned, self.relearn, int(index), vectors) for index in sets)

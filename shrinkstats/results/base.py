@@ -49,7 +49,7 @@ class Result(Predictor):
     @property
     @per_response
     def rsquared_nested(self) -> float:
-        """Q² with the tuning repeated inside each outer fold; `rsquared_cv` if nothing was tuned."""
+        """Q² with the tuning repeated in each outer fold; `rsquared_cv` if nothing was tuned."""
         if choice(self._analysis).rule is None:
             return float(self.rsquared_cv)
         return float(nested(self._analysis).rsquared[self._column])

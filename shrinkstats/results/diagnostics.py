@@ -1,4 +1,4 @@
-"""Labelled diagnostics of a fit: its shrinkage factors, and whether its residuals are orthogonal."""
+"""Labelled diagnostics: shrinkage factors, and whether the residuals are orthogonal."""
 
 from dataclasses import dataclass
 

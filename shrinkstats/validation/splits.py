@@ -64,7 +64,7 @@ class Splits:
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Inner splits. Inner fold j of outer fold k trains on the same rows as k of j, so one fit serves both.
+    """Inner splits. Inner fold j of outer fold k trains on the same rows as k of j: one fit.
 
     Attributes
     ----------
@@ -86,7 +86,7 @@ class Pairs:
         left_out, tested = splits.masks(n_blocks)
         outer = np.column_stack(np.triu_indices(len(splits), 1))
         serves = tested[outer[:, ::-1]] & ~left_out[outer]
-        either = left_out[outer].any(axis=1)
+        either = left_out[outer[:, 0]] | left_out[outer[:, 1]]
         useful = serves.any(axis=(1, 2)) & ~either.all(axis=1)
         blocks = Splits.from_masks(either[useful], either[useful]).left_out
         serves = np.take_along_axis(serves[useful], blocks[:, None, :], 2) & (blocks >= 0)[:, None]
