@@ -19,6 +19,11 @@ def ratio(numerator: Floats | Bools | float, denominator: Floats, otherwise: flo
     return out
 
 
+def times(left: Floats, right: Floats) -> Floats:
+    """Multiply stacks of matrices. NumPy's ``@`` is slow when the inner dimension is 1."""
+    return left * right if left.shape[-1] == 1 else left @ right
+
+
 def slices(length: int, step: int) -> list[slice]:
     """Cut ``range(length)`` into consecutive slices of at most ``step`` items."""
     step = max(step, 1)

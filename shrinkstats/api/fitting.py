@@ -42,7 +42,7 @@ def study_of(
     response: Literal["numeric", "class", "none"] = "numeric",
 ) -> Study:
     """Prepare the data, wherever they live."""
-    if hasattr(interop, "is_dask") and interop.is_dask(data):
+    if interop.is_dask(data):
         return interop.dask_study(formula, data, options, one_hot=one_hot, response=response)
     design = build_design(
         formula,

@@ -1,8 +1,10 @@
 """Assemble training sets from blocks, by the cheapest route, in batches of bounded size."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
@@ -15,6 +17,9 @@ _BATCH_BUDGET = 1_500_000
 # Sets this cheap are not worth summarising the rows for.
 _CHEAP_BATCH = 400_000
 _LEAST_SHARED_ROWS = 64
+
+# A batch's positions, and a function that finishes it, so that this can run on any thread.
+Pending: TypeAlias = tuple[Ints, Callable[[], RawSets]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +60,7 @@ class Assembler:
         largest = max(min(self.most, _BATCH_BUDGET // self.numbers_per_set), 1)
         return math.ceil(n_sets / math.ceil(n_sets / largest))
 
-    def batches(self, sets: Ints) -> Iterator[tuple[Ints, RawSets]]:
+    def batches(self, sets: Ints) -> Iterator[Pending]:
         """Yield all these sets, in order."""
         blocks, width = self.blocks, self.blocks.layout.width
         if self.pooled:
@@ -66,14 +71,27 @@ class Assembler:
             empty = np.zeros((0 if self.exact else width, width))
             yield from self._by_halves(sets, np.arange(len(blocks)), empty)
 
-    def _from_pool(self, sets: Ints) -> Iterator[tuple[Ints, RawSets]]:
-        grams, width = self.blocks.grams, self.blocks.layout.width
+    def _from_pool(self, sets: Ints) -> Iterator[Pending]:
+        total = self.blocks.total_gram
         for batch in self._split(sets):
-            held = self._holds(batch, np.arange(len(grams)))
-            gram = (held @ grams.reshape(len(grams), -1)).reshape(len(batch), width, width)
-            yield batch, self._raw(batch, np.zeros((0, width)), np.zeros((len(batch), 0)), gram)
+            yield batch, partial(self._pooled, batch, total)
 
-    def _by_halves(self, sets: Ints, open_: Ints, base: Floats) -> Iterator[tuple[Ints, RawSets]]:
+    def _pooled(self, sets: Ints, total: Floats) -> RawSets:
+        """Subtract the omitted blocks, unless they hold most of a column: then add the others."""
+        grams, left_out = self.blocks.grams, self.left_out[sets]
+        gram = np.empty((len(sets), *total.shape)) if left_out.size else total[None]
+        for own, omitted in zip(gram, left_out, strict=True):
+            omitted, rest = omitted[omitted >= 0], total
+            if (np.diagonal(grams, 0, 1, 2)[omitted].sum(axis=0) > 0.75 * np.diagonal(total)).any():
+                np.sum(
+                    grams, 0, where=~np.isin(np.arange(len(grams)), omitted)[:, None, None], out=own
+                )
+                continue
+            for block in omitted:
+                rest = np.subtract(rest, grams[block], out=own)
+        return self._raw(sets, np.zeros((0, len(total))), np.zeros((len(sets), 0)), gram)
+
+    def _by_halves(self, sets: Ints, open_: Ints, base: Floats) -> Iterator[Pending]:
         """Summarise the blocks that all these sets hold; halve the sets until few rows remain.
 
         Every row is summarised once a level, so leave-one-out costs n log n and never subtracts.
@@ -90,9 +108,7 @@ class Assembler:
             for half in np.array_split(sets, 2):
                 yield from self._by_halves(half, disputed, base)
 
-    def _from_rows(
-        self, sets: Ints, index: Ints | slice, base: Floats | None
-    ) -> Iterator[tuple[Ints, RawSets]]:
+    def _from_rows(self, sets: Ints, index: Ints | slice, base: Floats | None) -> Iterator[Pending]:
         rows, gram, n_base = self.blocks.source.take(index), None, 0
         if base is not None and self.exact:
             rows, n_base = np.vstack([base, rows]), len(base)
@@ -101,7 +117,7 @@ class Assembler:
         for batch in self._split(sets):
             mask = self._holds(batch, self.blocks.labels[index])
             mask = np.hstack([np.ones((len(batch), n_base)), mask])
-            yield batch, self._raw(batch, rows, mask, gram, literal=base is None)
+            yield batch, partial(self._raw, batch, rows, mask, gram, literal=base is None)
 
     def _split(self, sets: Ints) -> list[Ints]:
         return [sets[part] for part in slices(len(sets), self.batch_size(len(sets)))]

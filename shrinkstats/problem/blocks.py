@@ -1,16 +1,20 @@
 """Rows cut into blocks, each of which a training set holds whole or not at all."""
 
-from collections.abc import Iterator
-from functools import cached_property
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
 
 import numpy as np
 
 from shrinkstats.arrays import Floats, Ints, ratio, slices
 from shrinkstats.problem.rotation import rotate
 from shrinkstats.problem.rows import Packed, Rows
+from shrinkstats.problem.threads import parallel_map
 
 # Numbers in one window of rows: few enough to stay near the cache, unless blocks need more.
-_WINDOW = 500_000
+_WINDOW = 250_000
+_LARGE_WINDOW = 2_000_000
 _ROWS_PER_PRODUCT = 512
 # Numbers that the blocks' summaries may take, unless that is under a quarter of the rows' own.
 _POOL_BUDGET = 16_000_000
@@ -33,8 +37,8 @@ class Blocks:
         self.n_rows = len(source.counts)
         self.labels = np.zeros(self.n_rows, dtype=np.uint8) if labels is None else labels
         self.sizes = np.bincount(self.labels)
-        self.counts = np.bincount(self.labels, source.counts)
-        self.weights = np.bincount(self.labels, source.weights)
+        self.counts = np.bincount(self.labels, source.counts).astype(float)
+        self.weights = np.bincount(self.labels, source.weights).astype(float)
         self._rotated: dict[bool, Blocks | None] = {}
 
     def __len__(self) -> int:
@@ -79,16 +83,23 @@ class Blocks:
     def grams(self) -> Floats:
         """Each block's cross-products, from one pass over the rows."""
         grams = np.zeros((len(self), self.layout.width, self.layout.width))
-        for block, rows in self._pieces():
-            grams[block] += rows.T @ rows
+        for block, gram in self._summaries(lambda rows: rows.T @ rows):
+            grams[block] += gram
         return grams
+
+    @cached_property
+    def total_gram(self) -> Floats:
+        """The cross-products of all rows."""
+        total: Floats = self.grams.sum(axis=0) if len(self) > 1 else self.grams[0]
+        return total
 
     @cached_property
     def factored(self) -> "Blocks":
         """The same blocks, each reduced to the triangle of its QR factorisation."""
-        factors = [np.zeros((0, self.layout.width))] * len(self)
-        for block, rows in self._pieces():
-            factors[block] = stack_factor(factors[block], rows)
+        empty: Floats = np.zeros((0, self.layout.width))
+        factors = [empty] * len(self)
+        for block, factor in self._summaries(partial(stack_factor, empty)):
+            factors[block] = stack_factor(factors[block], factor)
         return packed_blocks(factors, self.counts, self.weights, self.source)
 
     def rotated(self, exact: bool) -> "Blocks | None":
@@ -104,27 +115,36 @@ class Blocks:
         for window in slices(len(rows), step):
             yield self.source.take(rows[window])
 
-    def _pieces(self) -> Iterator[tuple[int, Floats]]:
-        """Read the rows once, in order, yielding the part of each window that lies in each block."""
-        width = self.layout.width
-        per_block = min(max(_ROWS_PER_PRODUCT, 2 * width), self.n_rows // (8 * len(self)))
-        step = max(_WINDOW // width, max(per_block, _ROWS_PER_PRODUCT) * len(self))
-        for window in slices(self.n_rows, step):
-            if len(self) == 1:
-                yield 0, self.source.take(window)
-                continue
+    def _summaries(self, summarise: Callable[[Floats], Floats]) -> Iterator[tuple[int, Floats]]:
+        """Read the rows once, in windows, summarising the part of each that lies in each block."""
+        width, n_blocks = self.layout.width, len(self)
+        wanted = max(_ROWS_PER_PRODUCT, 4 * width) * n_blocks
+        step = max(_WINDOW // width, min(wanted, max(self.n_rows // 12, _LARGE_WINDOW // width)))
+        windows = slices(self.n_rows, math.ceil(self.n_rows / math.ceil(self.n_rows / step)))
+        # With few windows, the threads share out the blocks as well.
+        shares = slices(n_blocks, n_blocks if len(windows) > 3 else math.ceil(n_blocks / 10))
+
+        def work(task: tuple[slice, slice]) -> list[tuple[int, Floats]]:
+            window, share = task
+            if n_blocks == 1:
+                return [(0, summarise(self.source.take(window)))]
             labels = self.labels[window]
-            rows = self.source.take(window.start + np.argsort(labels, kind="stable"))
-            ends = np.cumsum(np.bincount(labels))
-            for block, piece in enumerate(np.split(rows, ends[:-1])):
-                if len(piece):
-                    yield block, piece
+            ends = np.concatenate([[0], np.cumsum(np.bincount(labels, minlength=n_blocks))])
+            order = np.argsort(labels, kind="stable")[ends[share.start] : ends[share.stop]]
+            rows = self.source.take(window.start + order)
+            pieces = np.split(rows, ends[share.start + 1 : share.stop] - ends[share.start])
+            return [(k, summarise(p)) for k, p in enumerate(pieces, share.start) if len(p)]
+
+        large = self.n_rows * width > _WINDOW
+        tasks = list(itertools.product(windows, shares if large else [slice(0, n_blocks)]))
+        for summaries in parallel_map(work, tasks, wanted=len(tasks) > 1):
+            yield from summaries
 
 
 def stack_factor(factor: Floats, rows: Floats) -> Floats:
     """Reduce both to at most a square of rows with the same cross-products."""
-    stacked = np.vstack([factor, rows])
-    return np.linalg.qr(stacked, mode="r") if len(stacked) > stacked.shape[1] else stacked
+    stacked = np.vstack([factor, rows]) if len(factor) else rows
+    return np.asarray(np.linalg.qr(stacked, mode="r")) if len(stacked) > rows.shape[1] else stacked
 
 
 def packed_blocks(factors: list[Floats], counts: Floats, weights: Floats, like: Rows) -> Blocks:

@@ -92,7 +92,14 @@ class Layout:
 
 
 def typical_row(matrix: Floats) -> Floats:
-    """Take the median of three rows: near the data's centre, whatever one extreme row holds."""
-    first, middle, last = matrix[0], matrix[len(matrix) // 2], matrix[-1]
-    median: Floats = np.clip(middle, np.minimum(first, last), np.maximum(first, last))
-    return median
+    """Go halfway between the closest two of three rows, in each column.
+
+    That is near the data's centre whatever one extreme row holds, exact for a constant or a rare
+    dummy, and not a copy of any row, which a saved model would then disclose.
+    """
+    first, second, third = matrix[0], matrix[len(matrix) // 2], matrix[-1]
+    low, high = np.minimum(first, second), np.maximum(first, second)
+    middle = np.clip(third, low, high)
+    down, up = np.minimum(low, third) - middle, np.maximum(high, third) - middle
+    typical: Floats = middle + np.where(-down <= up, down, up) / 2
+    return typical

@@ -5,17 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
-from shrinkstats.arrays import EPS, Floats, Ints, ratio
+from shrinkstats.arrays import EPS, Floats, Ints, ratio, slices, times
 from shrinkstats.problem.layout import Layout
 from shrinkstats.problem.precision import CENTRING_LIMIT, SQUARED_NOISE, LostPrecisionError
+
+_WINDOW = 60_000
 
 
 @dataclass(frozen=True, eq=False)
 class RawSets:
     """A batch of training sets before centring.
 
-    The cross-products of set b are ``gram[b] + rows' diag(mask[b]) rows``. Sets are built by
-    adding, never by subtracting, so an extreme row leaves no trace in a set that omits it.
+    The cross-products of set b are ``gram[b] + rows' diag(mask[b]) rows``.
 
     Attributes
     ----------
@@ -75,7 +76,8 @@ class RawSets:
         if len(self.mask) == 1 and self.mask.all():
             squares = np.einsum("ij,ij->j", self.rows, self.rows)[None]
         else:
-            squares = self.mask @ self.rows**2
+            windows = slices(self.layout.width, _WINDOW // max(len(self.rows), 1))
+            squares = np.hstack([self.mask @ self.rows[:, window] ** 2 for window in windows])
         return squares if self.gram is None else squares + np.diagonal(self.gram, 0, 1, 2)
 
 
@@ -105,7 +107,7 @@ def moments_of(raw: RawSets) -> Moments:
     """Compute the moments, going back to the rows wherever subtraction cancels."""
     layout, products, squares = raw.layout, raw.free_products, raw.squares
     inverse, rank = _invert_free(products[:, :, : layout.n_free], layout.intercept)
-    regression = inverse * products if layout.n_free == 1 else inverse @ products
+    regression = times(inverse, products)
     remaining = squares - (products * regression).sum(axis=1)
     spread = squares.copy()
     if layout.intercept:

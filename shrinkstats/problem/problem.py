@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from shrinkstats.arrays import Bools, Floats, ratio
+from shrinkstats.arrays import Bools, Floats, ratio, slices, times
 from shrinkstats.problem import spectrum as spectra
 from shrinkstats.problem.moments import RawSets, moments_of
 from shrinkstats.problem.path import Path
@@ -18,6 +18,8 @@ from shrinkstats.problem.precision import (
     is_small,
 )
 from shrinkstats.problem.spectrum import Spectrum
+
+_WINDOW = 40_000
 
 
 class Problem:
@@ -185,7 +187,8 @@ class Problem:
     def transform(self, rows: Floats) -> tuple[Floats, Floats]:
         """Centre and scale working rows (sets, k, width) as each set's own. Y keeps its units."""
         free, regression = rows[:, :, : self._x.start], self.moments.regression
-        x = rows[:, :, self._x] - free @ regression[:, :, self._x]
+        x = times(free, regression[:, :, self._x])
+        np.subtract(rows[:, :, self._x], x, out=x)
         x *= self.inverse_scale[:, None, :]
         return x, rows[:, :, self._y] - free @ regression[:, :, self._y]
 
@@ -214,10 +217,10 @@ class Problem:
             rows[np.take_along_axis(raw.mask, held, axis=1) == 0] = 0.0
         free = rows[:, :, :n_free]
         regression = self.moments.regression[:, :, n_free:]
-        centred = free * regression if n_free == 1 else free @ regression
+        centred = times(free, regression)
         np.subtract(rows[:, :, n_free:], centred, out=centred)
         if self.exact:
-            centred -= free @ (self.moments.free_inverse @ (free.mT @ centred))
+            centred -= times(free, self.moments.free_inverse @ (free.mT @ centred))
         centred *= self._column_factors()[:, None, :]
         return centred
 
@@ -225,15 +228,22 @@ class Problem:
         """Return the cross-products of X beside all the responses."""
         raw, n_free = self.raw, self.layout.n_free
         assert raw.gram is not None
-        products = raw.free_products[:, :, n_free:].mT @ self.moments.regression[:, :, n_free:]
-        np.subtract(raw.gram[:, n_free:, n_free:], products, out=products)
+        gram, factors = raw.gram[:, n_free:, n_free:], self._column_factors()
         if len(raw.rows):
             rows = raw.rows[:, n_free:]
-            products += (rows.T * raw.mask[:, None, :]) @ rows
-        factors = self._column_factors()
-        products *= factors[:, :, None]
-        products *= factors[:, None, :]
-        return products
+            gram = gram + (rows.T * raw.mask[:, None, :]) @ rows
+        sums, regression = (
+            raw.free_products[:, :, n_free:].mT,
+            self.moments.regression[:, :, n_free:],
+        )
+        out = np.empty((self.n_sets, *gram.shape[1:]))
+        # In windows, the four steps cost one pass through memory.
+        for window in slices(gram.shape[1], _WINDOW // max(factors.size, 1)):
+            part = times(sums[:, window], regression)
+            np.subtract(gram[:, window], part, out=part)
+            part *= factors[:, window, None]
+            np.multiply(part, factors[:, None, :], out=out[:, window])
+        return out
 
     def _decompose(self) -> Spectrum:
         bounds = spectra.Bounds(self.n, self.dof, self.max_rank, self._norms())

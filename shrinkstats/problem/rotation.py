@@ -28,7 +28,7 @@ def rotate(source: Rows, exact: bool) -> Packed | None:
     squares = np.einsum("ij,ij->j", x, x)
     if not squares.any() or squares.max() > _WIDEST_NORM_RATIO**2 * squares[squares > 0].min():
         return None
-    rotated = np.linalg.qr(x.T, mode="r").T if exact else _square_root(x @ x.T)
+    rotated = np.asarray(np.linalg.qr(x.T, mode="r")).T if exact else _square_root(x @ x.T)
     n_unpenalized = layout.n_free - layout.intercept
     rotated_layout = replace(
         layout,

@@ -1,6 +1,7 @@
 """Sources of working rows: a sample's own, or any rows that have the same cross-products."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
@@ -58,7 +59,16 @@ class Sample:
         return self.counts if self.row_weights is None else self.row_weights
 
     def take(self, index: Ints | slice) -> Floats:
-        """Build these working rows, in the memory order of the design."""
+        """Give these working rows. All of them at once, which wide data need, are built once."""
+        return (
+            self._all if isinstance(index, slice) and index == slice(None) else self._build(index)
+        )
+
+    @cached_property
+    def _all(self) -> Floats:
+        return self._build(slice(None))
+
+    def _build(self, index: Ints | slice) -> Floats:
         layout, y = self.layout, self.y[index]
         by_column = self.x.flags.f_contiguous
         out = np.empty((len(y), layout.width), order="F" if by_column else "C")

@@ -66,6 +66,9 @@ class Batch:
         for index, slot in np.argwhere(blocks >= 0):
             gram = self.blocks.grams[blocks[index, slot]]
             flat = weights[index].reshape(-1, len(gram))
+            used = np.flatnonzero(flat.any(axis=0))
+            if 2 * len(used) < len(gram):
+                flat, gram = flat[:, used], gram[np.ix_(used, used)]
             squares = np.einsum("ij,ij->i", flat @ gram, flat)
             if (squares < RESIDUAL_LIMIT * (flat**2 @ np.diagonal(gram))).any():
                 raise LostPrecisionError
@@ -184,8 +187,8 @@ class TrainingSets:
             blocks = blocks.factored
         return Assembler(blocks, self.left_out, self._exact, vectors, most)
 
-    def _batch(self, assembler: Assembler, sets: Ints, raw: RawSets) -> Batch:
-        return Batch(sets, Problem(raw), assembler.blocks, self.left_out[sets], assembler.pooled)
+    def _batch(self, assembler: Assembler, sets: Ints, raw: Callable[[], RawSets]) -> Batch:
+        return Batch(sets, Problem(raw()), assembler.blocks, self.left_out[sets], assembler.pooled)
 
     def _relearned(self, relearn: Callable[[Ints], Rows], index: int, vectors: int | None) -> Batch:
         blocks = Blocks(relearn(self.training_rows(index)), self.blocks.labels)

@@ -58,7 +58,7 @@ def brief(result: "Result") -> str:
     analysis = result._analysis
     lines = [
         f"{analysis.method.title}: {_shorten(analysis.recipe.formula, 50)}",
-        f"  {facts(analysis).n} rows; predictors: {_predictors(analysis)}",
+        f"  {facts(analysis).n} rows; predictors: {describe_predictors(analysis)}",
     ]
     for name in result.responses[:_BRIEF_TERMS]:
         one = result[name]
@@ -84,7 +84,7 @@ def summarize(result: "Result", request: Request) -> Summary:
     analysis, several = result._analysis, len(result.responses) > 1
     sums = facts(analysis)
     dropped = f" ({sums.n_dropped} dropped)" if sums.n_dropped else ""
-    left = [("Observations", f"{sums.n}{dropped}"), ("Predictors", _predictors(analysis))]
+    left = [("Observations", f"{sums.n}{dropped}"), ("Predictors", describe_predictors(analysis))]
     if request.yname or (len(analysis.recipe.response_names) > 1 and not several):
         left.insert(0, ("Response", request.yname or result.responses[0]))
     if analysis.options.weights is not None:
@@ -111,7 +111,7 @@ def summarize(result: "Result", request: Request) -> Summary:
         tables, notes = tables + more_tables, notes + more_notes
     if several:
         first = result.responses[0]
-        notes.append(f"Overall values average the responses; fit[{first!r}].summary() has more.")
+        notes.append(f"fit[{first!r}].summary() and the like give intervals and details.")
     notes += _merge({one.responses[0]: _notes(one, request, several) for one in ones})
     title = request.title or f"{analysis.method.title}: {analysis.recipe.formula}"
     return Summary(title, left, right, tables, notes)
@@ -126,14 +126,15 @@ def _tuning_facts(analysis: Analysis) -> Facts:
     tuned = choice(analysis)
     rows = []
     for name, value in estimate(analysis).tuning.items():
-        varied = name not in tuned.grid or len(np.unique(tuned.grid[name])) > 1
+        varied = name in tuned.grid and len(np.unique(tuned.grid[name])) > 1
         how = f" ({RULE_NAMES[tuned.rule]})" if tuned.rule and varied else ""
         shown = str(value) if isinstance(value, int | str) else format_number(value) or "none"
         rows.append((name, shown + how))
     return rows
 
 
-def _predictors(analysis: Analysis) -> str:
+def describe_predictors(analysis: Analysis) -> str:
+    """Count the predictors, and say how they were scaled."""
     standardize, count = analysis.options.standardize, analysis.recipe.n_columns
     if not analysis.method.shrinks:
         return str(count)
@@ -177,7 +178,7 @@ def _common(measures: list[dict[str, float]]) -> list[str]:
 
 def _overall(measures: list[dict[str, float]]) -> Facts:
     means = {name: np.mean([each[name] for each in measures]) for name in _common(measures)}
-    return [(f"Overall {name}", format_fixed(float(value))) for name, value in means.items()]
+    return [(f"Mean {name}", format_fixed(float(value))) for name, value in means.items()]
 
 
 def _response_table(ones: list["Result"], measures: list[dict[str, float]]) -> Table:
