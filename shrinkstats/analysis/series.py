@@ -27,10 +27,11 @@ def read_series(
             f"{design.index[before + 1]}. Leaving rows out would join times that are not "
             "neighbours: fill the gap, or pass the rows on one side of it."
         )
-    notes = [*design.notes, *_check_times(design)]
+    table = design.table
+    notes = [*design.notes, *_check_times(table, design.index)]
     if design.n_dropped:
         notes.append(f"Incomplete rows at the start or end were left out: {design.n_dropped}.")
-    if source := design.table.attrs.get("note"):
+    if source := table.attrs.get("note"):
         notes.append(str(source))
     return pd.DataFrame(design.x, design.index, design.recipe.names, copy=True), notes
 
@@ -41,18 +42,18 @@ def _check_terms(formula: str, design: Design) -> None:
         raise FormulaError("List the series without a response or offset, as in 'a + b + c'.")
     if not recipe.intercept:
         raise FormulaError("For a model without a constant use deterministic='none', not '- 1'.")
-    for name in recipe.names[recipe.is_indicator][:1]:
+    if recipe.is_indicator.any():
+        name = recipe.names[recipe.is_indicator.argmax()]
         raise DataError(f"{name!r} comes from a factor or a flag, and a series must be numeric.")
 
 
-def _check_times(design: Design) -> list[str]:
+def _check_times(table: pd.DataFrame, times: pd.Index) -> list[str]:
     """Judge the rows by their dates: those of the index, or of the table's only date column."""
-    times = design.index
     if not isinstance(times, pd.DatetimeIndex | pd.PeriodIndex):
-        dated = design.table.select_dtypes(["datetime", "datetimetz"])
-        if dated.shape[1] != 1 or dated.isna().any(axis=None):
+        dated = [position for position, dtype in enumerate(table.dtypes) if dtype.kind == "M"]
+        if len(dated) != 1 or table.iloc[:, dated[0]].hasnans:
             return _numbering_notes(times)
-        times = pd.DatetimeIndex(dated.iloc[:, 0])
+        times = pd.DatetimeIndex(table.iloc[:, dated[0]])
     stamps = times.to_timestamp() if isinstance(times, pd.PeriodIndex) else times
     steps = stamps[1:] - stamps[:-1]
     for row in np.flatnonzero(steps <= pd.Timedelta(0))[:1]:
@@ -71,7 +72,7 @@ def _check_times(design: Design) -> list[str]:
 
 def _numbering_notes(index: pd.Index) -> list[str]:
     if pd.api.types.is_integer_dtype(index) and (
-        len(np.unique(np.diff(index))) > 1 or not index.is_monotonic_increasing
+        np.diff(index, 2).any() or not index.is_monotonic_increasing
     ):
         return ["The row labels do not rise evenly; the rows are taken as consecutive times."]
     return []

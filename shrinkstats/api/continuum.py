@@ -30,7 +30,7 @@ def continuum(
     {formula_and_data}
     gamma : float or sequence, optional
         From 0 (least squares) through 1 (PLS) to infinity (PCR). Left out, it is tuned over
-        0, 0.03, 0.1, 0.25, 0.5, 1, 2, 4 and infinity, jointly with ``ncomp``.
+        0, 0.03, 0.1, 0.25, 0.5, 1, 2 and infinity, jointly with ``ncomp``.
     ncomp : int or sequence, optional
         The number of factors, or its candidates. Left out, it is tuned from 0 to 20, and
         further if the best is at that end.

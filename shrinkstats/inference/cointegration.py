@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shrinkstats.arrays import Floats
+from shrinkstats.arrays import Floats, slices
 from shrinkstats.errors import DataError
 from shrinkstats.methods.canonical import canonical_analysis
 
@@ -164,7 +164,9 @@ def _triangle(series: Floats, names: list[str], lags: int, terms: Terms) -> Floa
         (series[lags:-1], names),
         (changes[lags:], names),
     ]
-    root = _root(np.hstack([block for block, _ in blocks]))
+    # A few thousand rows at a time stay in the cache, and the whole matrix is never formed.
+    parts = [_root(np.hstack([block[rows] for block, _ in blocks])) for rows in slices(n, 2048)]
+    root = _root(np.vstack(parts)) if len(parts) > 1 else parts[0]
     redundant = np.abs(np.diag(root)) <= _DEPENDENT * np.linalg.norm(root, axis=0)
     if redundant.any():
         name = [name for _, labels in blocks for name in labels][int(np.argmax(redundant))]

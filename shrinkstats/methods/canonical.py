@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.arrays import Bools, Floats, Ints, ratio
 from shrinkstats.problem import Spectrum
 
 # Responses come as cross-products, which resolve no finer dependency among them than this.
@@ -60,16 +60,30 @@ def canonical_analysis(z: Floats, remainder: Floats) -> Canonical:
     left, values = left * kept[:, None], values * kept
     x_directions, correlations, turn = np.linalg.svd(left[:, :m], full_matrices=m < q)
     correlations = np.pad(correlations.clip(max=1), ((0, 0), (0, max(q - m, 0))))
-    # Near ρ = 1 the residuals give 1 − ρ² far more accurately than the subtraction does.
-    residual = np.sum((left[:, m:] @ turn.mT) ** 2, axis=1)
+    strong = correlations**2 > 0.5
+    sines, again = _by_residuals(left[:, m:] @ turn.mT, strong)
+    turn, pairs = again @ turn, x_directions.shape[2]
     return Canonical(
         correlations=correlations,
-        unexplained=np.where(correlations > 0.5, residual, 1 - correlations**2),
-        x_directions=x_directions,
+        unexplained=np.where(strong, sines**2, 1 - correlations**2),
+        x_directions=x_directions @ again[:, :pairs, :pairs].mT,
         y_weights=ratio(right.mT, norms[:, :, None] * values[:, None]) @ turn.mT,
         y_loadings=(turn * values[:, None]) @ right * norms[:, None],
         y_rank=kept.sum(axis=1),
     )
+
+
+def _by_residuals(residuals: Floats, strong: Bools) -> tuple[Floats, Floats]:
+    """Give √(1 − ρ²) of the strong variates, and the rotation that separates them.
+
+    Correlations near 1 are hard to tell apart, but the sizes of their residuals are not. The
+    weak variates are held in place by larger, distinct singular values.
+    """
+    q = strong.shape[1]
+    held = np.diag(np.arange(1.0, q + 1)) * ~strong[:, None]
+    stacked = np.concatenate([residuals * strong[:, None], held], axis=1)
+    _, sines, turn = np.linalg.svd(stacked, full_matrices=False)
+    return sines[:, ::-1], turn[:, ::-1]
 
 
 def residual_rows(spectrum: Spectrum) -> Floats:

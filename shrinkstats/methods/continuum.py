@@ -15,7 +15,7 @@ from shrinkstats.methods.families import FactorFamily
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.problem import Problem
 
-_GAMMAS = (0, 0.03, 0.1, 0.25, 0.5, 1, 2, 4, np.inf)
+_GAMMAS = (0, 0.03, 0.1, 0.25, 0.5, 1, 2, np.inf)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Continuum(FactorFamily):
 
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Add a search for each factor to the cost of the spectrum."""
-        searches = len(grid) * (2e6 + 3e4 * min(n, p))
+        searches = len(grid) * (2e6 + 6e4 * min(n, p))
         return FactorFamily.cost(self, n, p, grid) + searches
 
 

@@ -173,7 +173,10 @@ def _gcv_penalty(problem: Problem) -> Floats:
     removed = _shares_removed(spectrum, deltas)
     squares = ratio(spectrum.z**2, problem.syy[:, None]).sum(axis=2, keepdims=True)
     rss = (removed**2 @ squares)[..., 0] + ratio(spectrum.rss, problem.syy).sum(axis=1)[:, None]
-    best = np.argmin(ratio(rss, _residual_df(spectrum, removed) ** 2), axis=1, keepdims=True)
+    spare = _residual_df(spectrum, removed)
+    # With fewer residual degrees of freedom than responses, GCV and the correlations are erratic.
+    allowed = spare >= np.minimum(problem.q, spectrum.dof / 2)[:, None]
+    best = np.argmin(ratio(rss, allowed * spare**2, otherwise=np.inf), axis=1, keepdims=True)
     return np.take_along_axis(deltas, best, axis=1)
 
 

@@ -60,11 +60,11 @@ class FactorFamily(ComponentMethod):
         return self._pairs(problem, factor_counts(self.ncomp, problem))
 
     def extend(self, problem: Problem, grid: Grid, best: int) -> Grid | None:
-        """Double the automatic numbers of factors if the best is one of the last two."""
+        """Add half as many factors again to an automatic grid whose best has the most."""
         most = int(grid["ncomp"].max())
-        if self.ncomp is not None or grid["ncomp"][best] < most - 1 or most >= problem.max_rank[0]:
+        if self.ncomp is not None or grid["ncomp"][best] < most or most >= problem.max_rank[0]:
             return None
-        return self._pairs(problem, factor_counts(None, problem, 2 * most))
+        return self._pairs(problem, factor_counts(None, problem, most + most // 2))
 
     def path(self, problem: Problem, grid: Grid) -> Path:
         """Add the factors' contributions one at a time, for each value of the second parameter."""

@@ -17,7 +17,7 @@ from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.problem import Path, Problem
 
 # Close to 1 the values crowd together, because collinear predictors have tiny shares of ‖X‖².
-_ALPHAS = (0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.997, 0.999, 0.9999, 1)
+_ALPHAS = (0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, *(1 - 10.0**-k for k in range(2, 9)), 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """The result of a cointegration analysis."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,9 @@ from shrinkstats.display.summary import Summary, Table
 from shrinkstats.inference import cointegration_limits as limits
 from shrinkstats.inference.cointegration import DETERMINISTIC, Cointegration, complement
 from shrinkstats.methods.canonical import first_accepted
+
+if TYPE_CHECKING:
+    from shrinkstats.results.plots import JohansenPlots
 
 _TESTS = ("trace", "max_eigen")
 # With fewer rows than this for each coefficient of an equation, the tests reject too often.
@@ -47,13 +51,14 @@ class JohansenResult:
         After ``eigenvalue`` come ``trace`` and ``max_eigen``, each followed by its ``_critical``
         value at `level` and its ``_pvalue``.
         """
+        ranks = pd.RangeIndex(self._series.shape[1], name="rank")
         columns = {"eigenvalue": self._solution.eigenvalues}
         for test in _TESTS:
             statistics = getattr(self._solution, test)
             critical = limits.critical_values(self.level, len(statistics), self.deterministic, test)
             columns[test], columns[f"{test}_critical"] = statistics, critical
             columns[f"{test}_pvalue"] = self._pvalues(test)
-        return pd.DataFrame(columns).rename_axis("rank")
+        return pd.DataFrame(np.column_stack([*columns.values()]), ranks, [*columns])
 
     @property
     def rank(self) -> int:
@@ -125,6 +130,13 @@ class JohansenResult:
     def common_trends(self) -> pd.DataFrame:
         """The series combined by `trend_weights`, over time (Gonzalo and Granger 1995)."""
         return self._series @ self.trend_weights
+
+    @property
+    def plot(self) -> "JohansenPlots":
+        """Plots of the series, the relations and the tests."""
+        from shrinkstats.results import plots
+
+        return plots.JohansenPlots(self)
 
     def summary(self) -> Summary:
         """Summarize the tests, the cointegrating vectors and the loadings."""

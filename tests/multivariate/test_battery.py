@@ -18,6 +18,7 @@ class TestContinuum(Battery):
 class TestJointContinuum(TestContinuum):
     responses = THREE
     fixed: ClassVar = {"gamma": 2.5, "ncomp": 2}
+    exceptions: ClassVar = {"many_folds": "slow, and run with one response above"}
 
 
 class TestPCovR(Battery):

@@ -159,6 +159,12 @@ def test_responses_that_are_collinear_or_orthogonal_to_x(gamma):
     assert np.abs(slopes(fit)).max() < 1e-14
 
 
+def test_predictors_in_wildly_different_units():
+    data = several(20, 4).assign(x0=lambda f: f["x0"] * 1e9, x1=lambda f: f["x1"] * 1e-9)
+    fit = ss.continuum(ALL, data, gamma=[0.03, 0.25, 0.5, 2], standardize=False)
+    assert_close(fit.at(ncomp=4).fittedvalues, ss.ols(ALL, data).fittedvalues)
+
+
 @pytest.mark.parametrize("gamma", [-1, np.nan, "cv"])
 def test_bad_gamma(gamma):
     with pytest.raises(ss.OptionError, match="gamma must be"):

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 from statsmodels.tsa.coint_tables import c_sja, c_sjt
 from statsmodels.tsa.vector_ar.var_model import VAR
-from statsmodels.tsa.vector_ar.vecm import VECM
+from statsmodels.tsa.vector_ar.vecm import VECM, coint_johansen
 
 import shrinkstats as ss
 from shrinkstats.inference.cointegration import DETERMINISTIC, cointegrate
@@ -43,6 +43,12 @@ def test_agrees_with_statsmodels(deterministic, lags, rank):
     assert (fit.nobs, fit.llf) == (peer.nobs, pytest.approx(peer.llf, rel=1e-10))
 
 
+def test_a_long_series_agrees_with_statsmodels():
+    walks = np.random.default_rng(0).normal(size=(4100, 2)).cumsum(axis=0)
+    fit = ss.johansen(".", pd.DataFrame(walks, columns=["a", "b"]), lags=1)
+    assert_close(fit.tests["trace"], coint_johansen(walks, 0, 1).lr1)
+
+
 def test_lags_are_chosen_as_for_the_var_in_levels():
     random = np.random.default_rng(0)
     changes = random.normal(size=(200, 2))
@@ -68,7 +74,7 @@ def test_critical_values_match_mackinnon_haug_and_michelis(deterministic, order,
 @pytest.mark.parametrize("deterministic", ["restricted constant", "restricted trend"])
 @pytest.mark.parametrize("test", ["trace", "max_eigen"])
 def test_critical_values_match_osterwald_lenum(deterministic, test):
-    # That table comes from walks of 400 steps, which puts it up to about 3% below the limit.
+    # That table is itself a small simulation of short walks, so it is the rougher of the two.
     published = R["johansen"][deterministic]["critical"][test]
     np.testing.assert_allclose(critical_values(0.05, 6, deterministic, test), published, rtol=0.03)
 

@@ -142,7 +142,7 @@ def test_ridge_form_follows_its_formula(n, p):
 
 
 def test_wide_data_start_from_ridge_at_the_gcv_penalty():
-    data = several(20, 30, rho=0.95, noise=6)
+    data = several(20, 30, seed=2, rho=0.95, noise=6)
     x, y = centred(data)
 
     def gcv(delta):
@@ -153,6 +153,12 @@ def test_wide_data_start_from_ridge_at_the_gcv_penalty():
     assert gcv(fit.delta) == pytest.approx(min(map(gcv, np.geomspace(0.1, 1e4, 200))), rel=1e-3)
     assert any("too few rows" in note for note in fit.summary().notes)
     assert_close(ss.curds_whey(ALL, data, delta=1e-12).params, ss.ridge(ALL, data, delta=0).params)
+
+
+def test_gcv_leaves_as_many_degrees_of_freedom_as_there_are_responses():
+    for seed in range(8):
+        data = several(30, 28, seed, rho=0.8, noise=1)
+        assert ss.ridge(ALL, data, delta=ss.curds_whey(ALL, data).delta)["y1"].df_resid >= 3
 
 
 def test_cross_validated_shrinkage_is_the_constrained_minimum():

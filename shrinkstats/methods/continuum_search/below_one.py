@@ -81,10 +81,13 @@ def _promising_intervals(curves: _Curves, which: Ints) -> tuple[Ints, Floats, Fl
         centre = centre.repeat(2) + half * np.resize([-1, 1], len(which))
         gamma = curves.gamma[which]
         h, criterion = curves.evaluate(centre, which)
-        np.maximum.at(best, which, criterion)
+        leading = np.full_like(best, -np.inf)
+        np.maximum.at(leading, which, criterion)
+        best = np.maximum(best, leading)
         reach = np.maximum(_slack(half, gamma), _slack(-half, gamma))
         kept = criterion - _slack(h, gamma) + reach >= best[which] - _ROUNDING
-        kept |= criterion == best[which]
+        # Rounding must not discard all of a problem's intervals.
+        kept |= criterion == leading[which]
         short = half <= _RESOLUTION
         settled.append([part[kept & short] for part in (which, centre - half, centre + half)])
         which, centre, half = (part[kept & ~short] for part in (which, centre, half))
