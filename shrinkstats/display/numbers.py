@@ -22,6 +22,9 @@ def format_number(value: float, digits: int = 4) -> str:
         return ""
     if 10**digits - 0.5 <= abs(value) < _LARGEST_FIXED:
         return f"{value:.0f}"
+    if 1e-10 < 1 - value < 10.0**-digits:
+        # A weight or share just short of 1 must not read as 1.
+        return f"{value:.{1 - _exponent(1 - value)}f}".rstrip("0")
     return f"{value:z.{digits}g}"
 
 

@@ -29,13 +29,18 @@ def fact_lines(left: Facts, right: Facts) -> list[str]:
     """Set two lists of facts side by side, or one under the other where they do not fit."""
     right = [(one_line(label), one_line(value)) for label, value in right]
     needed = max((text_width(label + value) + 1 for label, value in right), default=0)
-    left_width = WIDTH - GAP - needed
-    if not left or not right or left_width - _label_width(left) < _SHORTEST_VALUE:
+    left_width = max(WIDTH - GAP - needed, _label_width(left) + _SHORTEST_VALUE)
+    longest = max((text_width(value) for _, value in right), default=0)
+    if not left or not right or WIDTH - GAP - left_width < min(needed, longest + _SHORTEST_VALUE):
         return _listed([*left, *right], WIDTH)
     left_lines = _listed(left, left_width)
     start = max(*map(text_width, left_lines), min(left_width, WIDTH - GAP - _RIGHT_FACTS_WIDTH))
     start += GAP
-    right_lines = [_pad(label, WIDTH - start - text_width(value)) + value for label, value in right]
+    right_lines = []
+    for label, value in right:
+        room = WIDTH - start - text_width(value)
+        *first, last = wrap(label, room - 1, "  ")
+        right_lines += [*first, _pad(last, room) + value]
     return [_pad(a, start) + b for a, b in side_by_side([left_lines, right_lines])]
 
 

@@ -96,6 +96,14 @@ def test_text_fits_80_columns_and_keeps_every_number(title, left, right, header,
     assert {cell for row in rows for cell in row[1:]} <= set(shown.split())
 
 
+def test_a_long_label_wraps_beside_the_left_facts():
+    right = [("Overall R², cross-validated (leave-one-out)", "0.481")]
+    assert Summary("", RIDGE.left, right).as_text().splitlines()[2:4] == [
+        "Observations  19 (2 dropped)    Overall R², cross-validated",
+        "delta         3.1 (minimum CV)    (leave-one-out)                          0.481",
+    ]
+
+
 def test_a_wide_table_repeats_its_names():
     table = Table(["", *(f"y{k}" for k in range(12))], [["Zn", *["-1.23456"] * 12]])
     assert Summary("", tables=[table]).as_text().count("Zn") == 2
@@ -151,6 +159,7 @@ def test_single_numbers():
     values = [math.nan, math.inf, -math.inf, -0.0, 9999.7, 0.00123456, 1.5e12]
     expected = ["", "inf", "-inf", "0", "10000", "0.001235", "1.5e+12"]
     assert list(map(format_number, values)) == expected
+    assert [format_number(1 - gap) for gap in (1e-7, 1e-15)] == ["0.9999999", "1"]
     assert [format_fixed(x) for x in values[:4]] == ["", "inf", "-inf", "0.000"]
     assert [format_pvalue(x) for x in (math.nan, 0, 0.001, 1)] == ["", "<0.001", "0.001", "1.000"]
 
