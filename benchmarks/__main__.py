@@ -11,11 +11,7 @@ from pathlib import Path
 import numpy as np
 from tabulate import tabulate
 
-from benchmarks.harness import HERE, measure
-
-
-def duration(seconds):
-    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
+from benchmarks.harness import HERE, duration, measure
 
 
 def speed_ratio(figures):

@@ -72,13 +72,15 @@ class Contest:
     """The calls to time, on data that are ready. Each returns its answer.
 
     ``distance(ours, theirs)`` says how far a peer's answer is from ours. ``design_bytes`` is the
-    size of the design matrix, against which peak memory is judged.
+    size of the design matrix, against which peak memory is judged. If ``times_itself``, our
+    answer is the time.
     """
 
     ours: Callable
     peers: dict[str, Callable | External] = field(default_factory=dict)
     distance: Callable = relative_difference
     design_bytes: int = 0
+    times_itself: bool = False
 
 
 @dataclass
@@ -93,6 +95,10 @@ class Job:
     target: float | None = None
     budget: float | None = None
     group: str = "targets"
+
+
+def duration(seconds):
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{1000 * seconds:.3g} ms"
 
 
 def best_time(call):
@@ -136,6 +142,8 @@ def measure(job, with_peers=True):
     """Run one job, and return its figures."""
     contest = job.make()
     seconds, answer = best_time(contest.ours)
+    if contest.times_itself:
+        seconds = min(contest.ours() for _ in range(5))
     figures = {
         "job": job.name,
         "group": job.group,
