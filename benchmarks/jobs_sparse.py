@@ -118,7 +118,6 @@ JOBS = [
         Job(
             f"{method.__name__}, default, {simulate.__name__} 100 × 1,000",
             partial(default_call, method, simulate, 100, 1000),
-            budget=2,
             group="calls",
         )
         for method in (ss.elastic_net, ss.best_subset)

@@ -33,7 +33,7 @@ both_inputs = pytest.mark.parametrize("as_factor", [False, True])
 @pytest.fixture(autouse=True, scope="module")
 def _screen_even_a_few_columns():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lasso_path, "_FEW_COLUMNS", 0)
+        patch.setattr(lasso_path, "FEW_COLUMNS", 0)
         yield
 
 

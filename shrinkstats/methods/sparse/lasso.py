@@ -111,7 +111,7 @@ class Lasso(SparseMethod):
                     fits = _fit(problem, equations, lams[index, places], delta, relax)
                     pieces[index].append((places, *fits))
         except ConvergenceError:
-            problem.require(0.0)
+            problem.require(-np.inf)
             raise
         _replace_unpenalized_fits(problem, lams, deltas, pieces)
         path = compact_path(problem, pieces, len(grid), {"lam": lams})
@@ -180,11 +180,12 @@ class Lasso(SparseMethod):
 
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Estimate the work in a path. Ridge penalties let more columns be active."""
-        active = min(n, p) if n > p else min(n, p) / 2
-        one = 2e7 + 3 * active**3 + (300 * p * p if n > p else 1200 * n * p)
+        screened = p > max(n, lasso_path.FEW_COLUMNS)
+        active = p if n > p else n / 2
+        one = 1e7 + 3 * active**3 + (1e8 + 1000 * n * p if screened else 300 * p * p)
         deltas = np.unique(_column(grid, "delta"))
         searches = 10 * len(grid) / len(deltas) if "budget" in grid else 1
-        return float(one * np.where((deltas > 0) & (p > n), 3, 1).sum() * searches)
+        return float(one * np.where((deltas > 0) & screened, 3, 1).sum() * searches)
 
 
 @dataclass(frozen=True, eq=False)
@@ -237,7 +238,7 @@ def _fit(
     distinct, which = np.unique(lams, return_inverse=True)
     fits = lasso_path.fits_at(equations, distinct, delta, relaxed=bool(relax.any()))
     if fits.needs_factor:
-        problem.require(0.0)
+        problem.require(-np.inf)
     coefs = fits.coefs[which]
     if fits.unshrunk is not None:
         coefs += relax[:, None] * (fits.unshrunk[which] - coefs)

@@ -10,7 +10,7 @@ from shrinkstats.methods.sparse.lasso_solver import LassoSolver
 from shrinkstats.methods.sparse.working_set import RELATIVE, ROUNDING, Equations, Solutions
 from shrinkstats.problem.factor_view import FactorView
 
-_FEW_COLUMNS = 200  # so few that screening them would cost more than it saves
+FEW_COLUMNS = 200  # so few that screening them would cost more than it saves
 # Cross-products keep eight digits of the coefficients down to the first relative squared pivot,
 # and of the predictions, which are what the candidates of a path compete on, down to the second.
 _TRUSTED_PIVOT, _TRUSTED_PIVOT_IN_PATH = 1e-7, 1e-11
@@ -32,7 +32,7 @@ class LassoFits:
 
 
 def _solver(equations: Equations, delta: float, with_slopes: bool) -> LassoSolver:
-    if equations.factor and len(equations.sxy) <= _FEW_COLUMNS:
+    if equations.factor and len(equations.sxy) <= FEW_COLUMNS:
         columns = equations.factor.columns(np.arange(len(equations.sxy)))
         equations = replace(equations, source=columns.T @ columns)
     return LassoSolver(equations, delta, with_slopes)

@@ -69,6 +69,11 @@ class BestSubset(SparseMethod):
                 whole=True,
             )
 
+    @property
+    def threaded(self) -> bool:  # type: ignore[override]
+        """Whether the search is sure to be short: Ctrl-C cannot stop one on another thread."""
+        return len(self._widths) > MOST_TERMS and self.search != "exhaustive"
+
     def is_fixed(self) -> bool:
         """Tell whether one size was given."""
         return self.size is not None and len(candidates("size", self.size, whole=True)) == 1
@@ -249,11 +254,16 @@ def _factor(problem: Problem) -> tuple[Floats, Floats]:
     """Give rows with the sets' cross-products, by Cholesky's method if that keeps the digits."""
     if problem.has_factor:
         return problem.factor()
-    if not problem.is_well_conditioned():
-        problem.require(0.0)
-    gram, diagonal = problem.gram(), np.arange(problem.p)
-    gram[:, diagonal, diagonal] += ~problem.live
-    lower = np.linalg.cholesky(gram)
-    pairs = zip(lower, problem.sxy, strict=True)
-    rotated = np.stack([scipy.linalg.solve_triangular(a, b, lower=True) for a, b in pairs])
-    return lower.mT * problem.live[:, None, :], rotated
+    grams, diagonal = problem.gram(), np.arange(problem.p)
+    stand_in = problem.column_squares.max(axis=1, keepdims=True)
+    grams[:, diagonal, diagonal] += ~problem.live * np.where(stand_in > 0, stand_in, 1.0)
+    try:
+        upper = np.linalg.cholesky(grams).mT
+    except np.linalg.LinAlgError:
+        problem.require(-np.inf)
+        raise
+    # Told that the matrix has norm 1, dpocon estimates its smallest eigenvalue.
+    problem.require(np.array([scipy.linalg.lapack.dpocon(each, 1.0)[0] for each in upper]))
+    pairs = zip(upper, problem.sxy, strict=True)
+    rotated = np.stack([scipy.linalg.solve_triangular(a, b, trans="T") for a, b in pairs])
+    return upper * problem.live[:, None, :], rotated
