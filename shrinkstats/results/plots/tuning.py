@@ -1,0 +1,243 @@
+"""Charts along the tuning parameters: errors, coefficient paths, and the continuum."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shrinkstats.analysis.analysis import Analysis
+from shrinkstats.analysis.estimates import coefficient_path, estimate, factor_model
+from shrinkstats.analysis.tuning import choice, cross_validate, validation
+from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.display.plots import curves
+from shrinkstats.display.plots.chart import Chart
+from shrinkstats.display.plots.scales import Scale
+from shrinkstats.display.plots.style import number_label
+from shrinkstats.errors import OptionError, UnavailableError
+from shrinkstats.methods.base import Method
+from shrinkstats.methods.continuum import Continuum
+from shrinkstats.methods.grid import Grid
+from shrinkstats.results.summaries import RULE_NAMES
+from shrinkstats.validation.crossval import Errors
+
+if TYPE_CHECKING:
+    from shrinkstats.results.base import Result
+
+# Each parameter's name in words, and its symbol. A path runs along the first that was varied.
+PARAMETERS = {
+    "ncomp": ("number of factors", "factors"),
+    "rank": ("rank", "rank"),
+    "size": ("number of terms", "terms"),
+    "lam": ("penalty λ", "λ"),
+    "budget": ("bound on the coefficients", "bound"),
+    "df": ("effective degrees of freedom", "df"),
+    "delta": ("ridge constant δ", "δ"),
+    "gamma": ("continuum parameter γ", "γ"),
+    "alpha": ("weight α", "α"),
+    "variance_ratio": ("ratio of error variances", "ratio"),
+    "relax": ("relaxation", "relaxation"),
+}
+# A fit that was given one of these can be shown among the values that tuning would have tried.
+_SWEPT = ("ncomp", "rank", "lam", "delta")
+_ALL_NAMED, _MOST_NAMED, _MOST_PATHS, _MOST_CURVES = 12, 7, 500, 5
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """Candidates around a fit: its own, or for a fixed fit those that tuning would try."""
+
+    analysis: Analysis
+    grid: Grid
+    chosen: int
+    is_own: bool
+
+    @property
+    def varied(self) -> list[str]:
+        """The parameters with several values, the principal one first."""
+        names = [name for name, values in self.grid.shown.items() if len(np.unique(values)) > 1]
+        order = list(PARAMETERS)
+        return sorted(names, key=lambda name: order.index(name) if name in order else len(order))
+
+    def through_choice(self, free: list[str]) -> Ints:
+        """Find the candidates that differ from the chosen one only in these parameters."""
+        same = np.ones(len(self.grid), dtype=bool)
+        for name in set(self.varied) - set(free):
+            same &= self.grid[name] == self.grid[name][self.chosen]
+        if free[0] in ("ncomp", "rank"):  # the model without factors is listed only once
+            same |= self.grid[free[0]] == 0
+        return np.flatnonzero(same)
+
+    def errors(self) -> Errors:
+        """Cross-validate the candidates."""
+        if self.is_own:
+            return validation(self.analysis).errors
+        return cross_validate(self.analysis, self.grid).errors
+
+    def coefficients(self, rows: Ints) -> Floats:
+        """Fit some candidates, as (rows, 1 + predictors, q)."""
+        if self.is_own:
+            return coefficient_path(self.analysis)[rows]
+        method, grid = self.analysis.method, self.grid.take(rows)
+        each: Floats = self.analysis.solve(
+            lambda full: full.coefficients(method.path(full, grid))[0]
+        )
+        return each
+
+    def describe(self, names: list[str]) -> str:
+        """Give the chosen values of these parameters, as in ``δ = 3.1``."""
+        values = (number_label(self.grid[name][self.chosen]) for name in names)
+        return ", ".join(f"{words(n)[1]} = {v}" for n, v in zip(names, values, strict=True))
+
+    def held(self, free: list[str]) -> str:
+        """Say where the other parameters are held."""
+        others = [name for name in self.varied if name not in free]
+        return f" at {self.describe(others)}" if others else ""
+
+
+def words(name: str) -> tuple[str, str]:
+    """Give a parameter's name in words, and its symbol."""
+    return PARAMETERS.get(name, (name, name))
+
+
+def sweep_of(analysis: Analysis) -> Sweep:
+    """Give the candidates of a tuned fit, or those that would surround a fixed one."""
+    tuned, method, tuning = choice(analysis), analysis.method, estimate(analysis).tuning
+    if (own := Sweep(analysis, tuned.grid, tuned.index, True)).varied:
+        return own
+    name = next((name for name in _SWEPT if name in tuning), None)
+    if name is None or np.isnan(tuning[name]) or not tuned.grid.shown:
+        raise UnavailableError(
+            f"This {method.name} fit has a single candidate, so there is no curve to draw."
+        )
+    setting = tuned.chosen.setting()
+    automatic = analysis.solve(method.at(setting, {name: None}).grid)[name]
+    values = np.append(automatic[~np.isnan(automatic)], tuning[name])
+    wider = _with_method(analysis, method.at(setting, {name: values}))
+    grid = wider.solve(wider.method.grid)
+    return Sweep(wider, grid, int(np.argmax(grid[name] == tuning[name])), False)
+
+
+def require_folds(analysis: Analysis) -> None:
+    """Refuse a plot of held-out errors if there are none."""
+    if analysis.options.cv is False:
+        raise UnavailableError("This plot needs cross-validation, which cv=False turned off.")
+
+
+def cv(fit: "Result", along: str | None = None) -> Chart:
+    """Chart the cross-validated error: a curve, or a surface for two parameters."""
+    require_folds(fit._analysis)
+    sweep = sweep_of(fit._analysis)
+    free = sweep.varied[:2] if along is None else [_checked(sweep, along)]
+    rows, (error, se, measure) = sweep.through_choice(free), _rmse(fit, sweep.errors())
+    rule = choice(fit._analysis).rule
+    how = RULE_NAMES.get(rule, rule) if rule else "given"
+    is_one_of_several = len(fit.responses) < len(fit._analysis.response_names)
+    label = f"{sweep.describe(free)} ({'chosen jointly' if rule and is_one_of_several else how})"
+    title = f"Cross-validation{sweep.held(free)}"
+    against = " and the ".join(words(name)[0] for name in free)
+    caption = f"Cross-validated error against the {against}{sweep.held(free)}"
+    if len(free) == 1:
+        scale, chosen = _scale(sweep, free[0], rows), int(np.searchsorted(rows, sweep.chosen))
+        return Chart(
+            title,
+            lambda ax: curves.error_curve(ax, scale, error[rows], se[rows], chosen, label, measure),
+            f"{caption}, ± one standard error. The dashed line marks the fit.",
+        )
+    (xs, across), (ys, up) = (np.unique(sweep.grid[n][rows], return_inverse=True) for n in free)
+    surface = np.full((len(ys), len(xs)), np.nan)
+    surface[up, across] = error[rows]
+    if xs.dtype.kind == "i" and xs[0] == 0:
+        surface[:, 0] = np.nanmax(surface[:, 0])
+    x, y = Scale.of(_axis_name(free[0]), xs), Scale.listed(_axis_name(free[1]), ys)
+    cell = [int(place[np.searchsorted(rows, sweep.chosen)]) for place in (across, up)]
+    return Chart(
+        f"{title}\nstar: {label}",
+        lambda ax: curves.error_surface(ax, x, y, surface, cell, measure),
+        f"{caption}. The star marks the fit."
+        + " Blank cells were not tried." * bool(np.isnan(surface).any()),
+    )
+
+
+def path(one: "Result", along: str | None = None) -> Chart:
+    """Chart each coefficient, per standard deviation of its predictor, along one parameter."""
+    sweep = sweep_of(one._analysis)
+    name = sweep.varied[0] if along is None else _checked(sweep, along)
+    rows = sweep.through_choice([name])
+    chosen = int(np.searchsorted(rows, sweep.chosen))
+    paths = sweep.coefficients(rows)[:, 1:, one._column] * estimate(one._analysis).sd
+    moving = np.flatnonzero(paths.any(axis=0))
+    sizes = np.abs(paths[:, moving])
+    drawn = moving[np.lexsort([-sizes.mean(axis=0), -sizes[chosen]])][:_MOST_PATHS]
+    n_named = len(drawn) if len(drawn) <= _ALL_NAMED else _MOST_NAMED
+    named = dict(enumerate(one._analysis.recipe.names[drawn[:n_named]]))
+    some = f" ({len(drawn)} largest of {len(moving):,})" if len(drawn) < len(moving) else ""
+    scale, measure = _scale(sweep, name, rows), "Coefficient × sd of predictor"
+    return Chart(
+        f"Coefficient path{sweep.held([name])}{some}",
+        lambda ax: curves.coefficient_paths(ax, scale, paths[:, drawn], named, chosen, measure),
+        f"Coefficients, per standard deviation of their predictors, against the {words(name)[0]}"
+        f"{sweep.held([name])}. The dashed line marks the fit; its largest are named.",
+    )
+
+
+def continuum(fit: "Result") -> Chart:
+    """Chart the cross-validated error of continuum regression, for a few numbers of factors."""
+    analysis = fit._analysis
+    require_folds(analysis)
+    tuned, ncomp = choice(analysis), factor_model(analysis).rotation.shape[1]
+    sweep = Sweep(analysis, tuned.grid, tuned.index, True)
+    if "gamma" not in sweep.varied:
+        wider = _with_method(analysis, Continuum())
+        grid = wider.solve(wider.method.grid)
+        most = min(max(2 * ncomp, _MOST_CURVES), grid["ncomp"].max())
+        sweep = Sweep(wider, grid.take(np.flatnonzero(grid["ncomp"] <= most)), 0, False)
+    error, _, measure = _rmse(fit, sweep.errors())
+    counts, gammas = sweep.grid["ncomp"], sweep.grid["gamma"]
+    offered = np.unique(counts[counts > 0])
+    spread = np.geomspace(1, max(2 * ncomp, _MOST_CURVES), _MOST_CURVES - 1).round()
+    shown = np.unique(offered[np.abs(offered[:, None] - [*spread, ncomp]).argmin(axis=0)])
+    values = np.unique(gammas[counts > 0])
+    # A γ whose factors run out is listed only up to its last one, after which the fit is the same.
+    errors = {
+        int(k): error[np.argmax(counts * (counts <= k) * (gammas == values[:, None]), axis=1)]
+        for k in shown
+    }
+    is_marked = sweep.is_own and ncomp > 0
+    chosen = np.array([gammas[sweep.chosen], error[sweep.chosen]]) if is_marked else None
+    return Chart(
+        "From least squares through PLS to PCR",
+        partial(
+            curves.continuum_curves, gammas=values, errors=errors, measure=measure, chosen=chosen
+        ),
+        "Cross-validated error of continuum regression against γ, for several numbers of factors."
+        + " The ring marks the fit." * is_marked,
+    )
+
+
+def _with_method(analysis: Analysis, method: Method) -> Analysis:
+    return replace(analysis, model=replace(analysis.model, method=method), parts={})
+
+
+def _checked(sweep: Sweep, along: str) -> str:
+    if along not in sweep.varied:
+        listed = " or ".join(map(repr, sweep.varied))
+        raise OptionError(f"along must be a parameter that was varied, {listed}, not {along!r}.")
+    return along
+
+
+def _axis_name(name: str) -> str:
+    return words(name)[0][0].upper() + words(name)[0][1:]
+
+
+def _scale(sweep: Sweep, name: str, rows: Ints) -> Scale:
+    return Scale.of(_axis_name(name), sweep.grid[name][rows])
+
+
+def _rmse(fit: "Result", errors: Errors) -> tuple[Floats, Floats, str]:
+    """Give each candidate's error, its standard error, and their name."""
+    several = len(fit.responses) > 1
+    column = -1 if several else fit._column
+    rmse = np.sqrt(errors.mse[:, column])
+    measure = "RMSECV, pooled over responses" if several else "RMSECV"
+    return rmse, ratio(errors.se[:, column], 2 * rmse), measure
