@@ -1,0 +1,92 @@
+"""Tables of predictable shape, with the column names of R's broom package."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.analysis.options import check_alpha
+from shrinkstats.formula.tables import as_frame
+from shrinkstats.results.base import Result
+
+
+def tidy(result: Result, conf_int: bool, alpha: float) -> pd.DataFrame:
+    """Give a row for each coefficient of each response, zeros included."""
+    check_alpha(alpha)
+    return _stacked({name: _terms(result[name], conf_int, alpha) for name in result.responses})
+
+
+def glance(result: Result) -> pd.DataFrame:
+    """Give a row of statistics for each response."""
+    return _stacked({name: pd.DataFrame([_measures(result[name])]) for name in result.responses})
+
+
+def augment(result: Result, new: Any, interval: bool, alpha: float) -> pd.DataFrame:
+    """Add columns to the rows used or to new ones; with several responses, a set for each."""
+    check_alpha(alpha)
+    table = result._analysis.study.design.table if new is None else as_frame(new)
+    added: dict[str, Any] = {}
+    for name in result.responses:
+        suffix = f"_{name}" * (len(result.responses) > 1)
+        columns = _row_columns(result[name], None if new is None else table, interval, alpha)
+        added |= {column + suffix: np.asarray(values) for column, values in columns.items()}
+    return table.assign(**added)
+
+
+def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    if len(tables) == 1:
+        return next(iter(tables.values()))
+    stacked = pd.concat(tables, names=["response", None])
+    return stacked.reset_index("response").reset_index(drop=True)
+
+
+def _terms(one: Result, conf_int: bool, alpha: float) -> pd.DataFrame:
+    columns = {
+        "estimate": one.params,
+        "std.error": one.bse,
+        "statistic": one.tvalues,
+        "p.value": one.pvalues,
+    }
+    if conf_int:
+        limits = one.conf_int(alpha)
+        columns |= {"conf.low": limits[0], "conf.high": limits[1]}
+    return pd.DataFrame(columns).reset_index(names="term")
+
+
+def _measures(one: Result) -> dict[str, float]:
+    is_validated = one._analysis.options.cv is not False
+    return {
+        "r.squared": one.rsquared,
+        "adj.r.squared": one.rsquared_adj,
+        "sigma": np.sqrt(one.scale),
+        "statistic": one.fvalue,
+        "p.value": one.f_pvalue,
+        "df": one.df_model,
+        "logLik": one.llf,
+        "AIC": one.aic,
+        "BIC": one.bic,
+        "deviance": one.ssr,
+        "df.residual": one.df_resid,
+        "nobs": int(one.nobs),
+        **{name: value for name, value in one.tuning.items() if name != "df"},
+        "r.squared.cv": one.rsquared_cv if is_validated else np.nan,
+        "rmse.cv": one.rmse_cv if is_validated else np.nan,
+    }
+
+
+def _row_columns(
+    one: Result, new: pd.DataFrame | None, interval: bool, alpha: float
+) -> dict[str, Any]:
+    analysis, columns = one._analysis, {".fitted": one.predict(new)}
+    if interval:
+        limits = one.get_prediction(new).summary_frame(alpha)
+        columns |= {".lower": limits["obs_ci_lower"], ".upper": limits["obs_ci_upper"]}
+    if new is None:
+        return columns | {".resid": one.resid} | _influence(one)
+    if (y := analysis.recipe.response(new)) is not None:
+        columns[".resid"] = y[:, analysis.model.responses][:, one._column] - columns[".fitted"]
+    return columns
+
+
+def _influence(one: Result) -> dict[str, Any]:
+    return {}

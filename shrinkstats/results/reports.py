@@ -1,0 +1,97 @@
+"""Self-contained HTML reports. The same input gives the same bytes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from shrinkstats.display.page import Page
+from shrinkstats.errors import OptionError
+from shrinkstats.files import replacing
+from shrinkstats.results import reports_methods as methods
+from shrinkstats.results import reports_record as record
+from shrinkstats.results.base import Result
+from shrinkstats.results.plots import comparison as comparison_charts
+from shrinkstats.results.plots import rows, selections
+from shrinkstats.results.plots.gallery import available
+
+if TYPE_CHECKING:
+    from shrinkstats.results.comparison import Comparison
+
+
+def write_report(result: Result, path: str | PathLike[str]) -> None:
+    """Write the report of a regression."""
+    _write(path, lambda: _regression_page(result))
+
+
+def write_comparison_report(comparison: "Comparison", path: str | PathLike[str]) -> None:
+    """Write the report of a comparison."""
+    _write(path, lambda: _comparison_page(comparison))
+
+
+def _write(path: str | PathLike[str], make_page: Callable[[], Page]) -> None:
+    if not isinstance(path, str | PathLike) or Path(path).suffix.lower() not in (".html", ".htm"):
+        raise OptionError(f"A report is a web page, so its name must end in .html, not {path!r}.")
+    with replacing(path) as temporary:
+        temporary.write_bytes(make_page().as_html().encode())
+
+
+def _regression_page(fit: Result) -> Page:
+    summary = fit.summary()
+    return Page(
+        fit._analysis.method.title,
+        summary,
+        selections.for_report(fit),
+        _omissions(fit),
+        methods.regression_paragraph(fit, summary),
+        f"import shrinkstats as ss\n\nfit = {_call_of(fit)}",
+        record.record([fit._analysis]),
+    )
+
+
+def _comparison_page(comparison: "Comparison") -> Page:
+    summary, fits = comparison.summary(), comparison.fits
+    makers = (comparison_charts.ranking, comparison_charts.folds, comparison_charts.responses)
+    charts = available(partial(make, comparison) for make in makers)
+    for name in comparison.responses[: selections.MOST_RESPONSES]:
+        chart = selections.for_response(rows.predicted, comparison.best, name)
+        charts.append(replace(chart, caption=f"The best fit, {next(iter(fits))}. {chart.caption}"))
+    calls = [f"fits[{record.quoted(label)}] = {_call_of(fit)}" for label, fit in fits.items()]
+    lines = ["import shrinkstats as ss", "", "fits = {}", *calls, "comparison = ss.compare(fits)"]
+    return Page(
+        "Comparison of regressions",
+        summary,
+        charts,
+        [],
+        methods.comparison_paragraph(comparison, summary),
+        "\n".join(lines),
+        record.record([fit._analysis for fit in fits.values()]),
+    )
+
+
+def _call_of(fit: Result) -> str:
+    analysis = fit._analysis
+    keywords = record.arguments(analysis.method) | record.option_arguments(analysis)
+    formula = record.quoted(analysis.recipe.formula)
+    call = record.call(f"ss.{analysis.method.name}", [formula, "data"], keywords)
+    if methods.exclusions(analysis):
+        call += ".refit(drop=rows_excluded)"
+    if len(fit.responses) < len(analysis.recipe.response_names):
+        call += f"[{record.quoted(fit.responses[0])}]"
+    return call
+
+
+def _omissions(fit: Result) -> list[str]:
+    sentences = []
+    if len(fit.responses) > selections.MOST_RESPONSES:
+        sentences.append(
+            f"Figures of single responses are shown for the first {selections.MOST_RESPONSES} "
+            f"of {len(fit.responses)}."
+        )
+    if record.analysis_rows(fit._analysis) is None:
+        sentences.append(
+            "The model does not hold its rows, so figures that need them are left out."
+        )
+    return sentences
