@@ -85,6 +85,12 @@ def check_formula(formula: object) -> None:
         )
 
 
+def check_context(context: object) -> None:
+    """Refuse a context that is not a mapping."""
+    if not isinstance(context, Mapping | None):
+        raise OptionError('context must be a dict, such as {"my_function": my_function}.')
+
+
 @dataclass(frozen=True, eq=False)
 class Builder:
     """The arguments of :func:`build_design`, kept so that a subset can be built the same way.
@@ -125,8 +131,7 @@ class Builder:
         """Check the arguments, and read the options that have a value for each row."""
         if missing not in ("drop", "raise"):
             raise OptionError(f'missing must be "drop" or "raise", not {missing!r}.')
-        if not isinstance(context, Mapping | None):
-            raise OptionError('context must be a dict, such as {"my_function": my_function}.')
+        check_context(context)
         columns, reserved = read_extras(extras or {}, table)
         builder = cls(
             formula, table, one_hot, response, {}, missing, columns, reserved, unpenalized

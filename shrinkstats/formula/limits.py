@@ -31,7 +31,7 @@ def check_memory(n_rows: int, n_columns: int, what: str) -> None:
     size = 8 * n_rows * n_columns
     if size <= _ALWAYS_FITS:
         return
-    allowed = _installed_memory() / 2
+    allowed = installed_memory() / 2
     limit = f"the limit is {allowed / 1e9:,.1f} GB, half of the memory"
     if size <= allowed:
         try:
@@ -46,7 +46,8 @@ def check_memory(n_rows: int, n_columns: int, what: str) -> None:
     )
 
 
-def _installed_memory() -> float:
+def installed_memory() -> float:
+    """Return the bytes of memory that the machine, or its container, has."""
     sizes = [float("inf")]
     with contextlib.suppress(AttributeError, ValueError):  # Windows has no sysconf
         sizes.append(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"))

@@ -1,5 +1,6 @@
 """A Dask frame with the formula that is to be applied to it, and how the design is fixed."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -48,7 +49,8 @@ class Source:
     def survey(self) -> Survey:
         """Survey every partition if the design or the folds depend on them all, else the first."""
         reader = self.reader
-        work, merge = partial(survey_partition, reader), partial(merge_surveys, reader)
+        work: Callable[[pd.DataFrame, int], Survey] = partial(survey_partition, reader)
+        merge = partial(merge_surveys, reader)
         if reader.factors or learning.scalings(reader.expressions) or needs_survey(self.options):
             return run_pass(self.partitions, work, merge)
         first = run_pass(self.partitions[:1], work, merge)

@@ -1,0 +1,62 @@
+"""The analyses of a result, as the content of a saved model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from shrinkstats.analysis.analysis import Analysis
+from shrinkstats.analysis.options import Options
+from shrinkstats.formula import Recipe
+from shrinkstats.methods.base import Method
+from shrinkstats.storage.arguments import portable_method, portable_options, restored_method
+from shrinkstats.storage.rows import dump_rows, load_rows
+from shrinkstats.storage.schema import RECORDS
+from shrinkstats.tagged import Codec, Custom, require
+from shrinkstats.validation.plan import Model
+
+
+def codec_for(records: Mapping[str, type], context: Mapping[str, Any]) -> Codec:
+    """Make the codec of the schema and these further records."""
+    recipe = Custom(Recipe, Recipe.to_state, lambda state: Recipe.from_state(state, context))
+    return Codec({**RECORDS, **records}, {"recipe": recipe})
+
+
+def dump_analyses(analyses: Sequence[Analysis], data: bool, codec: Codec) -> dict[str, Any]:
+    """Encode analyses of one study, with the parts that they hold."""
+    first = analyses[0]
+    return {
+        "recipe": first.recipe.to_state(),
+        "options": codec.encode(portable_options(first.options)),
+        "analyses": [
+            {
+                "method": codec.encode(portable_method(analysis.method)),
+                "responses": [analysis.model.responses.start, analysis.model.responses.stop],
+                "standardize_y": bool(analysis.model.standardize_y),
+                "parts": {
+                    name: codec.encode(part) for name, part in sorted(analysis.parts.items())
+                },
+            }
+            for analysis in analyses
+        ],
+        "rows": dump_rows(first.study, codec) if data else None,
+    }
+
+
+def load_analyses(
+    content: dict[str, Any], recipe: Recipe, context: Mapping[str, Any], codec: Codec
+) -> list[Analysis]:
+    """Undo `dump_analyses`."""
+    options = codec.decode(content["options"])
+    require(isinstance(options, Options))
+    options = replace(options, context=recipe.functions or None)
+    study = content["rows"] and load_rows(content["rows"], recipe, options, codec)
+    analyses = []
+    for state in content["analyses"]:
+        method, (start, stop) = codec.decode(state["method"]), state["responses"]
+        require(isinstance(method, Method) and 0 <= start < stop <= len(recipe.response_names))
+        model = Model(restored_method(method, context), slice(start, stop), state["standardize_y"])
+        parts = {name: codec.decode(part) for name, part in state["parts"].items()}
+        if "estimate" in parts:
+            require(parts["estimate"].coefficients.shape == (1 + recipe.n_columns, stop - start))
+        analyses.append(Analysis(study or None, recipe, options, model, parts))
+    return analyses

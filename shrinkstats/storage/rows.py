@@ -1,0 +1,67 @@
+"""The training rows of a model that is saved with ``data=True``, with their folds."""
+
+from dataclasses import replace
+from typing import Any
+
+from shrinkstats.analysis.memory import MemoryStudy
+from shrinkstats.analysis.options import Options
+from shrinkstats.analysis.study import Study
+from shrinkstats.errors import UnavailableError
+from shrinkstats.formula import Recipe
+from shrinkstats.formula.build import Builder
+from shrinkstats.formula.tables import Table
+from shrinkstats.storage.tables import dump_column, dump_table, load_column, load_table
+from shrinkstats.tagged import Codec, require
+
+
+def dump_rows(study: Study, codec: Codec) -> dict[str, Any]:
+    """Encode the table as it was given, and what it takes to build the same design from it."""
+    if not isinstance(study, MemoryStudy):
+        raise UnavailableError("A fit on a Dask frame holds no rows. Save it without data=True.")
+    design, builder = study.design, study.design.builder
+    assert builder is not None
+    constants = {name: value for name, value in builder.context.items() if not callable(value)}
+    return {
+        "table": dump_table(builder.table.frame.set_axis(builder.table.labels, axis=1)),
+        "extras": {name: dump_column(column) for name, column in builder.extras.items()},
+        "reserved": codec.encode(builder.reserved),
+        "one_hot": builder.one_hot,
+        "constants": codec.encode(constants),
+        "excluded": design.excluded,
+        "excluded_labels": list(study.excluded),
+        "folds": None if study.options.cv is False else codec.encode(study.folds),
+    }
+
+
+def load_rows(
+    state: dict[str, Any],
+    recipe: Recipe,
+    options: Options,
+    codec: Codec,
+) -> MemoryStudy:
+    """Build the study again, on the folds that it had."""
+    frame = load_table(state["table"])
+    extras = {
+        name: load_column(column).set_axis(frame.index).rename(name)
+        for name, column in state["extras"].items()
+    }
+    builder = Builder(
+        recipe.formula,
+        Table(frame),
+        state["one_hot"],
+        "numeric" if recipe.classes is None else "class",
+        codec.decode(state["constants"]) | recipe.functions,
+        options.missing,
+        extras,
+        state["reserved"],
+        options.unpenalized,
+    )
+    design = builder.build(state["excluded"])
+    require(design.recipe.names.equals(recipe.names))
+    used = {name: design.extras[name] for name in options.row_values()}
+    folds = codec.decode(state["folds"])
+    for labels, _ in () if folds is None else folds.rounds:
+        require(
+            labels.shape == (len(design.x),) and 0 <= labels.min() <= labels.max() < len(labels)
+        )
+    return MemoryStudy(replace(design, extras=used), options, folds, (*state["excluded_labels"],))
