@@ -5,16 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis, part
+from shrinkstats.analysis.tuning import plans_of
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.errors import FormulaError
+from shrinkstats.methods.components import FIRST_FACTORS
+from shrinkstats.methods.grid import Grid
+from shrinkstats.validation.nested import count_fits
+
+# In the multiplications that `Method.cost` counts.
+_QUICK = 1e11
+_PER_SCORE = 1500
+_RELEARNING_PER_CELL = 1000
 
 
 @dataclass(frozen=True, eq=False)
 class ClassFacts:
-    """Each class's rows and total weight, with the folds' description and any notes."""
+    """Each class's number of rows, with the folds' description and any notes."""
 
     counts: Ints
-    weights: Floats
     n_dropped: int
     folds: str
     notes: tuple[str, ...]
@@ -48,10 +56,21 @@ class Confusion:
 @part
 def class_facts(analysis: Analysis) -> ClassFacts:
     """Count the classes."""
-    study, (classes, weights) = analysis.study, observed(analysis)
+    study, classes = analysis.study, observed(analysis)[0]
     folds, notes = ("", []) if analysis.options.cv is False else study.describe_folds()
-    sizes = np.bincount(classes), np.bincount(classes, weights)
-    return ClassFacts(*sizes, study.n_dropped, folds, (*notes, *study.notes()))
+    return ClassFacts(np.bincount(classes), study.n_dropped, folds, (*notes, *study.notes()))
+
+
+@part
+def class_nesting_is_quick(analysis: Analysis) -> bool:
+    """Judge from the sizes whether nested validation takes at most a few seconds."""
+    plans, method, recipe = plans_of(analysis), analysis.method, analysis.recipe
+    n, p, n_classes = analysis.study.n, recipe.n_columns, len(recipe.response_names)
+    n_models, grid = 1 if method.joint else n_classes, Grid({"ncomp": np.arange(FIRST_FACTORS)})
+    per_fit = method.cost(n / n_models, p, grid) + recipe.learns * n * p * _RELEARNING_PER_CELL
+    n_measured = n * sum(len(plan.outer.splits) for plan in plans)
+    scoring = n_measured * n_classes * min(p, FIRST_FACTORS) * _PER_SCORE
+    return bool(count_fits(plans, "min") * n_models * per_fit + scoring <= _QUICK)
 
 
 def observed(analysis: Analysis) -> tuple[Ints, Floats]:

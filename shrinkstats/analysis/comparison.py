@@ -130,7 +130,7 @@ class PairedErrors:
 
     @property
     def losses(self) -> Floats:
-        """Mean squared errors, (fits, folds). Several responses' are relative to their variances."""
+        """Mean squared errors, (fits, folds). Several responses' are over their variances."""
         q = len(self.total_squares)
         units = np.ones(1) if q == 1 else self.weights.sum() / self.total_squares / q
         return self.squares @ units / self.weights

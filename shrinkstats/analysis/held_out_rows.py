@@ -22,7 +22,7 @@ SetMaker = Callable[[Plan, Ints], tuple[TrainingSets, NDArray[np.bool_]]]
 
 
 @dataclass(frozen=True, eq=False)
-class Tested:
+class Measured:
     """An entry for each time that a row is measured by a fit that left it out.
 
     Attributes
@@ -35,15 +35,15 @@ class Tested:
     row: Ints
     values: NDArray[Any]
 
-    def take(self, index: NDArray[Any]) -> "Tested":
+    def take(self, index: NDArray[Any]) -> "Measured":
         """Keep some entries."""
-        return Tested(self.split[index], self.row[index], self.values[index])
+        return Measured(self.split[index], self.row[index], self.values[index])
 
 
-def joined(pieces: Sequence[Tested]) -> Tested:
+def joined(pieces: Sequence[Measured]) -> Measured:
     """Put entries one after another."""
     columns = zip(*((piece.split, piece.row, piece.values) for piece in pieces), strict=True)
-    return Tested(*map(np.concatenate, columns))
+    return Measured(*map(np.concatenate, columns))
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ class Examiner:
     measure: Measure
     make_sets: SetMaker | None = None
 
-    def test(self, plans: Sequence[Plan]) -> Tested:
+    def test(self, plans: Sequence[Plan]) -> Measured:
         """Measure the tested rows of each split, numbering the splits on through the rounds."""
         pieces, first = [], 0
         for plan in plans:
@@ -65,19 +65,21 @@ class Examiner:
             first += len(plan.splits)
         return self._joined(pieces)
 
-    def nested(self, plans: Sequence[Plan]) -> Iterator[tuple[Tested, Tested]]:
-        """Yield each outer split's inner entries, to tune on, and its own, to test on."""
+    def nested(
+        self, plans: Sequence[Plan], final: "Examiner | None" = None
+    ) -> Iterator[tuple[Measured, Measured]]:
+        """Yield each outer split's inner entries, and its own, measured by ``final`` if given."""
         for plan in (plan.outer for plan in plans):
             pairs, sets = plan.inner
             if not len(sets):
                 continue
             serves = np.where(pairs.serves, pairs.outer[:, :, None], -1)
             inner = self._joined(self._run(plan, sets, serves, "Nested validation"))
-            outer = self.test([plan])
+            outer = (final or self).test([plan])
             for split in np.intersect1d(inner.split, outer.split):
                 yield inner.take(inner.split == split), outer.take(outer.split == split)
 
-    def _run(self, plan: Plan, sets: TrainingSets, serves: Ints, label: str) -> list[Tested]:
+    def _run(self, plan: Plan, sets: TrainingSets, serves: Ints, label: str) -> list[Measured]:
         """``serves`` (sets, uses, k) is the split that each left-out block counts for, or -1."""
         left_out = sets.left_out
         if self.make_sets is not None:
@@ -85,14 +87,14 @@ class Examiner:
             left_out, serves = left_out[usable], serves[usable]
         blocks = np.where((serves >= 0).any(axis=1), left_out, -1)
 
-        def work(batch: Batch) -> Tested:
+        def work(batch: Batch) -> Measured:
             members = plan.blocks.padded_members(blocks[batch.sets])
             values = self._measure(batch, _source(sets, batch), members.reshape(len(members), -1))
             values = values.reshape(*members.shape, *values.shape[2:])
             used = (serves[batch.sets] >= 0)[..., None] & (members >= 0)[:, None]
             index, use, slot, place = np.nonzero(used)
             at = index, slot, place
-            return Tested(serves[batch.sets][index, use, slot], members[at], values[at])
+            return Measured(serves[batch.sets][index, use, slot], members[at], values[at])
 
         results = self.analysis.model.run(sets, self.grid, work, label, predictions_only=True)
         return [tested for _, tested in results] if len(sets) else []
@@ -108,9 +110,9 @@ class Examiner:
         return np.concatenate(values, axis=1)
 
     @staticmethod
-    def _joined(pieces: list[Tested]) -> Tested:
+    def _joined(pieces: list[Measured]) -> Measured:
         nothing = np.zeros(0, dtype=int)
-        return joined(pieces) if pieces else Tested(nothing, nothing, np.zeros((0, 0, 2)))
+        return joined(pieces) if pieces else Measured(nothing, nothing, np.zeros((0, 0, 2)))
 
 
 def _source(sets: TrainingSets, batch: Batch) -> Rows:

@@ -7,7 +7,7 @@ import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.classes import Confusion, confusion_of, error_rates, observed
-from shrinkstats.analysis.held_out_rows import Examiner, Tested
+from shrinkstats.analysis.held_out_rows import Examiner, Measured
 from shrinkstats.analysis.tuning import Choice, plans_of
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.errors import OptionError, suggestion
@@ -112,9 +112,10 @@ def plsda_held_out(analysis: Analysis) -> HeldOutFit:
 @part
 def plsda_nested(analysis: Analysis) -> Confusion:
     """Classify each outer fold with the number of factors that the other folds choose."""
-    tuned, plans = plsda_choice(analysis), plans_of(analysis)
+    tuned = plsda_choice(analysis)
     if tuned.rule is None:
         return plsda_held_out(analysis).confusion
+    plans = plans_of(analysis)
     rows, assigned = [np.zeros(0, dtype=int)], [np.zeros(0, dtype=int)]
     for inner, outer in _examiner(analysis, tuned.grid, _labels).nested(plans):
         errors = _errors(analysis, inner, 1)
@@ -123,7 +124,7 @@ def plsda_nested(analysis: Analysis) -> Confusion:
     return confusion_of(analysis, np.concatenate(rows), np.concatenate(assigned), len(plans))
 
 
-def held_out_scores(analysis: Analysis) -> Tested:
+def held_out_scores(analysis: Analysis) -> Measured:
     """Give the chosen candidate's discriminant scores of the tested rows."""
     examiner = _examiner(analysis, plsda_choice(analysis).chosen, lambda scores: scores[:, :, 0])
     return examiner.test(plans_of(analysis))
@@ -140,7 +141,7 @@ def given_priors(analysis: Analysis) -> Floats | None:
         raise OptionError(f"priors names {label!r}, which is not a class.{hint}")
     for label in set(classes) - given.keys():
         raise OptionError(f"priors gives no number for the class {label!r}.")
-    return np.array([given[label] for label in classes]) / sum(given.values())
+    return np.array([given[label] / sum(given.values()) for label in classes])
 
 
 def priors_of(analysis: Analysis) -> Floats:
@@ -179,7 +180,7 @@ def _cross_validate(analysis: Analysis, grid: Grid) -> ClassErrors:
     return _errors(analysis, _examiner(analysis, grid, _labels).test(plans), len(plans))
 
 
-def _errors(analysis: Analysis, tested: Tested, n_rounds: int) -> ClassErrors:
+def _errors(analysis: Analysis, tested: Measured, n_rounds: int) -> ClassErrors:
     wrong = tested.values != observed(analysis)[0][tested.row, None]
     rates, variances, totals = error_rates(analysis, tested.row, wrong, n_rounds)
     priors = given_priors(analysis)

@@ -8,16 +8,17 @@ import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.classes import Confusion, confusion_of, error_rates
-from shrinkstats.analysis.held_out_rows import Examiner, Tested, joined
+from shrinkstats.analysis.held_out_rows import Examiner, Measured, joined
 from shrinkstats.analysis.tuning import plans_of
 from shrinkstats.arrays import Bools, Floats, Ints, ratio
 from shrinkstats.errors import DataError
 from shrinkstats.formula import Recipe
 from shrinkstats.inference.class_models import Components
-from shrinkstats.inference.limits import HeldOutLaw
+from shrinkstats.inference.limits import HeldOutLaw, HotellingLaw
 from shrinkstats.methods.classifiers import SIMCA
 from shrinkstats.methods.grid import Grid, candidates
 from shrinkstats.problem import Batch, Blocks, Problem, TrainingSets
+from shrinkstats.progress import progress_setting
 from shrinkstats.validation.crossval import select
 from shrinkstats.validation.plan import Plan
 
@@ -42,9 +43,9 @@ class Limits:
         """The chosen number of components."""
         return int(self.counts[self.index])
 
-    def pvalues(self, tested: Tested) -> Tested:
-        """Give the smaller of each entry's two p-values under the chosen candidate."""
-        t2_pvalue, q = tested.values[:, self.index].T
+    def pvalues(self, tested: Measured, place: int) -> Measured:
+        """Give the smaller of each entry's two p-values; the chosen candidate is at ``place``."""
+        t2_pvalue, q = tested.values[:, place].T
         return replace(tested, values=np.minimum(t2_pvalue, self.q_law.pvalue(q)))
 
 
@@ -74,7 +75,9 @@ class Assignments:
 def class_limits(analysis: Analysis) -> Limits:
     """Choose the class's number of components, and set its limit on Q."""
     grid, plans = _grid(analysis), plans_of(analysis)
-    limits = _limits(analysis, grid, _examiner(analysis, grid).test(plans), len(plans))
+    limits = _limits(
+        analysis, grid, _examiner(analysis, grid, pvalues=False).test(plans), len(plans)
+    )
     if limits is None:
         raise DataError(
             f"The class {_label(analysis)!r} ({np.count_nonzero(_members(analysis))} rows) is too "
@@ -110,7 +113,7 @@ def pvalues_of(analysis: Analysis, x: Floats) -> Floats:
     return np.minimum(model.components.law(0, limits.count).pvalue(t2), limits.q_law.pvalue(q))
 
 
-def held_out_pvalues(analyses: Sequence[Analysis], kind: str) -> Tested:
+def held_out_pvalues(analyses: Sequence[Analysis], kind: str) -> Measured:
     """Give every class's p-value (entries, classes) for the rows that all of them could test."""
     each = [_nested(analysis) if kind == "nested" else _held_out(analysis) for analysis in analyses]
     keys = [tested.split.astype(np.int64) * analyses[0].study.n + tested.row for tested in each]
@@ -122,15 +125,17 @@ def held_out_pvalues(analyses: Sequence[Analysis], kind: str) -> Tested:
 
 
 def assignments(analyses: Sequence[Analysis], kind: str) -> Assignments:
-    """Classify the training, held-out or outer rows. The first class's analysis keeps the answer."""
+    """Classify the training, held-out or outer rows. The first class keeps the answer."""
     first, key = analyses[0], f"assignments_{kind}"
     if key not in first.parts:
+        rows: Ints
         if kind == "training":
             rows, n_rounds = np.arange(first.study.n), 1
             pvalues = np.column_stack([pvalues_of(a, training_x(a)) for a in analyses])
         else:
-            tested, n_rounds = held_out_pvalues(analyses, kind), len(plans_of(first))
-            rows, pvalues = tested.row, tested.values
+            with progress_setting(first.options.progress):
+                tested = held_out_pvalues(analyses, kind)
+            rows, pvalues, n_rounds = tested.row, tested.values, len(plans_of(first))
         accepts = pvalues >= threshold(first)
         first.parts[key] = Assignments(
             confusion_of(first, rows, assign(first, pvalues), n_rounds),
@@ -144,7 +149,8 @@ def assignments(analyses: Sequence[Analysis], kind: str) -> Assignments:
 def assign(analysis: Analysis, pvalues: Floats) -> Ints:
     """Number the class with the largest p-value, or give the number of classes if none accepts."""
     accepted = pvalues.max(axis=1) >= threshold(analysis)
-    return np.where(accepted, pvalues.argmax(axis=1), pvalues.shape[1])
+    codes: Ints = np.where(accepted, pvalues.argmax(axis=1), pvalues.shape[1])
+    return codes
 
 
 def threshold(analysis: Analysis) -> float:
@@ -168,8 +174,8 @@ def _members(analysis: Analysis) -> Bools:
 def _grid(analysis: Analysis) -> Grid:
     if (ncomp := _method(analysis).ncomp) is not None:
         return Grid({"ncomp": candidates("ncomp", ncomp, whole=True)})
-    most = min(np.count_nonzero(_members(analysis)) // 2 - 1, analysis.recipe.n_columns)
-    return Grid({"ncomp": np.arange(np.clip(most, 0, _MOST_COMPONENTS) + 1)})
+    most = min(int(_members(analysis).sum()) // 2 - 1, analysis.recipe.n_columns, _MOST_COMPONENTS)
+    return Grid({"ncomp": np.arange(max(most, 0) + 1)})
 
 
 def _class_sets(analysis: Analysis, plan: Plan, left_out: Ints) -> tuple[TrainingSets, Bools]:
@@ -196,30 +202,36 @@ def _fitter(analysis: Analysis, grid: Grid) -> Callable[[Problem], Components]:
     return fit
 
 
-def _examiner(analysis: Analysis, grid: Grid) -> Examiner:
-    """Measure T²'s p-value and Q, as (entries, candidates, 2)."""
+def _examiner(analysis: Analysis, grid: Grid, *, pvalues: bool) -> Examiner:
+    """Measure T² and Q, as (entries, candidates, 2).
+
+    T² is given by its p-value, or else as 1 within its limit and 0 beyond, which is far quicker.
+    """
     fit, counts = _fitter(analysis, grid), grid["ncomp"].astype(int)
+
+    def verdict(law: HotellingLaw, t2: Floats) -> Floats | Bools:
+        return law.pvalue(t2) if pvalues else t2 <= law.limit(threshold(analysis))
 
     def measure(problem: Problem) -> Callable[[Floats], Floats]:
         components = fit(problem)
 
         def apply(rows: Floats) -> Floats:
             t2, q = components.distances(rows[:, :, problem.layout.x], counts)
-            return np.stack([components.t2_pvalues(t2, counts), q], axis=-1)
+            return np.stack([components.judge(t2, counts, verdict), q], axis=-1)
 
         return apply
 
     return Examiner(analysis, grid, measure, partial(_class_sets, analysis))
 
 
-def _limits(analysis: Analysis, grid: Grid, tested: Tested, n_rounds: int) -> Limits | None:
+def _limits(analysis: Analysis, grid: Grid, tested: Measured, n_rounds: int) -> Limits | None:
     """Minimise the mean of the members' share rejected and the other classes' shares accepted."""
     own, level = _members(analysis)[tested.row], threshold(analysis)
     if (n := len(np.unique(tested.row[own]))) < _LEAST_HELD_OUT:
         return None
-    t2_pvalues, q = tested.values[:, :, 0], tested.values[:, :, 1]
+    within, q = tested.values[:, :, 0] > 0, tested.values[:, :, 1]
     laws = [HeldOutLaw.of(values, n) for values in q[own].T]
-    accepted = (t2_pvalues >= level) & (q <= [law.limit(level) for law in laws])
+    accepted = within & (q <= [law.limit(level) for law in laws])
     rates, variances, totals = error_rates(analysis, tested.row, accepted != own[:, None], n_rounds)
     is_own = np.arange(len(totals)) == analysis.model.responses.start
     others = (totals > 0) & ~is_own
@@ -231,18 +243,22 @@ def _limits(analysis: Analysis, grid: Grid, tested: Tested, n_rounds: int) -> Li
     return Limits(counts, 1 - is_own @ rates, 1 - per_other @ rates, se, index, laws[index])
 
 
-def _held_out(analysis: Analysis) -> Tested:
-    tested = _examiner(analysis, _grid(analysis)).test(plans_of(analysis))
-    return class_limits(analysis).pvalues(tested)
+def _held_out(analysis: Analysis) -> Measured:
+    limits = class_limits(analysis)
+    examiner = _examiner(analysis, _grid(analysis).take(limits.index), pvalues=True)
+    return limits.pvalues(examiner.test(plans_of(analysis)), 0)
 
 
-def _nested(analysis: Analysis) -> Tested:
+def _nested(analysis: Analysis) -> Measured:
     """Judge each outer fold with the components and the limit that the other folds choose."""
     grid, nothing = _grid(analysis), np.zeros(0, dtype=int)
-    examiner, pieces, first = _examiner(analysis, grid), [Tested(nothing, nothing, np.zeros(0))], 0
+    quick, final = (_examiner(analysis, grid, pvalues=exact) for exact in (False, True))
+    pieces, first = [Measured(nothing, nothing, np.zeros(0))], 0
     for plan in plans_of(analysis):
-        for inner, outer in examiner.nested([plan]):
+        for inner, outer in quick.nested([plan], final):
             if (limits := _limits(analysis, grid, inner, 1)) is not None:
-                pieces.append(replace(limits.pvalues(outer), split=outer.split + first))
+                pieces.append(
+                    replace(limits.pvalues(outer, limits.index), split=outer.split + first)
+                )
         first += len(plan.splits)
     return joined(pieces)

@@ -132,8 +132,8 @@ def _entrant(
     """Read one entry of ``methods``; also give the options that it sets for itself."""
     if isinstance(spec, partial) and not spec.args:
         spec = spec.func, spec.keywords
-    function, arguments = spec if _is_pair(spec) else (spec, {})
-    entry = regression(function)
+    arguments: Mapping[str, Any] = spec[1] if _is_pair(spec) else {}
+    entry = regression(spec[0] if _is_pair(spec) else spec)
     signature = inspect.signature(entry.function).parameters
     parameters = [field.name for field in fields(entry.method) if field.name in signature]
     for key in arguments.keys() - {*parameters, *_OWN_OPTIONS}:

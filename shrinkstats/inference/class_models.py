@@ -3,12 +3,13 @@
 With scores t and eigenvalues ℓ, T² = (n - 1) Σ t²/ℓ, and Q is the squared distance from their span.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.arrays import Bools, Floats, Ints, ratio
 from shrinkstats.inference.limits import HotellingLaw
 from shrinkstats.methods.base import Factors
 from shrinkstats.problem import Problem
@@ -63,7 +64,7 @@ class Components:
         return ranks
 
     def distances(self, x: Floats, counts: Ints) -> tuple[Floats, Floats]:
-        """Give T² and Q of rows (sets, rows, p) for each count of components: (sets, rows, counts)."""
+        """Give T² and Q of rows (sets, rows, p) by count of components: (sets, rows, counts)."""
         scaled = (x - self.center) * self.inverse_scale
         scores = scaled @ self.directions
         total = np.einsum("brp,brp->br", scaled, scaled)[..., None]
@@ -77,12 +78,14 @@ class Components:
         """Give the law of a new member's T² in one set."""
         return HotellingLaw(float(self.n[index]), int(min(count, self.ranks[index])))
 
-    def t2_pvalues(self, t2: Floats, counts: Ints) -> Floats:
-        """Judge the T² that `distances` gave."""
-        pvalues = np.empty_like(t2)
+    def judge(
+        self, t2: Floats, counts: Ints, verdict: Callable[[HotellingLaw, Floats], Floats | Bools]
+    ) -> Floats:
+        """Pass the T² that `distances` gave to ``verdict``, each with its own law."""
+        verdicts = np.empty_like(t2)
         sizes = np.column_stack([self.n, self.ranks])
         for first in np.unique(sizes, axis=0, return_index=True)[1]:
             alike = (sizes == sizes[first]).all(axis=1)
             for place, count in enumerate(counts):
-                pvalues[alike, :, place] = self.law(first, count).pvalue(t2[alike, :, place])
-        return pvalues
+                verdicts[alike, :, place] = verdict(self.law(first, count), t2[alike, :, place])
+        return verdicts

@@ -57,7 +57,7 @@ class Discriminants:
         return cls(rotation @ inverse.mT, inverse @ means, log_priors)
 
     def scores(self, x: Floats, counts: Ints) -> Floats:
-        """Score scaled rows (sets, rows, p) with each count of factors: (sets, rows, counts, classes)."""
+        """Score rows (sets, rows, p) by count of factors: (sets, rows, counts, classes)."""
         means = self.means[:, None]
         steps = ((x @ self.whitening)[..., None] - means / 2) * means
         start = np.broadcast_to(self.log_priors[:, None, None], (*x.shape[:2], 1, means.shape[-1]))
@@ -74,14 +74,14 @@ def sharpness(scores: Floats, classes: Ints, weights: Floats, n: int) -> float:
     """Find the factor, at most 1, on held-out scores that gives the best probabilities.
 
     Factors are fitted to separate the training rows, so plain discriminant probabilities are far
-    too sure on wide data. The targets stop short of 0 and 1 by Laplace's rule of succession
-    (Platt 1999), since n rows without an error do not show that errors never happen.
+    too sure on wide data. The targets stop short of 0 and 1 by half a row's worth, much as
+    in Platt (1999), since n rows without an error do not show that errors never happen.
     """
     usable = np.isfinite(scores).all(axis=1)
     if not usable.any():
         return 1.0
     scores, n_classes = scores[usable], scores.shape[1]
-    targets = (n * np.eye(n_classes)[classes[usable]] + 1 / n_classes) / (n + 1)
+    targets = (n * np.eye(n_classes)[classes[usable]] + 0.5 / n_classes) / (n + 0.5)
 
     def slope(log_factor: float) -> float:
         probabilities = scipy.special.softmax(np.exp(log_factor) * scores, axis=1)

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from shrinkstats.errors import OptionError
+from shrinkstats.methods.base import Method
 from shrinkstats.methods.pcr import PCR
 from shrinkstats.methods.pls import PLS
 
@@ -56,4 +57,4 @@ class SIMCA(PCR):
 
     name = "simca"
     title = "SIMCA"
-    rules = ()
+    rules = Method.rules  # type: ignore[assignment]

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.classes import Confusion, class_facts, observed
+from shrinkstats.analysis.classes import Confusion, class_facts, class_nesting_is_quick, observed
 from shrinkstats.analysis.tuning import plans_of
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.display.numbers import format_fixed, format_number
 from shrinkstats.display.summary import Summary, Table
 from shrinkstats.errors import OptionError
-from shrinkstats.results.summaries import _predictors as describe_predictors
+from shrinkstats.results.summaries import describe_predictors
 
 Kind: TypeAlias = Literal["cv", "nested", "training"]
 Missing: TypeAlias = Literal["nan", "raise"]
@@ -101,10 +101,10 @@ class Classifier(ABC):
             return rounds[0]
         return pd.DataFrame(dict(enumerate(rounds))).rename_axis(columns="repeat")
 
-    def summary(self, title: str | None = None, *, nested: bool = True) -> Summary:
+    def summary(self, title: str | None = None, *, nested: bool | None = None) -> Summary:
         """Summarize the fit, with its cross-validated confusion table and balanced errors.
 
-        ``nested=False`` leaves out nested validation, which takes most of the time.
+        ``nested`` says whether to run nested validation. By default it runs unless it is slow.
         """
         analysis, facts = self._analysis, class_facts(self._analysis)
         dropped = f" ({facts.n_dropped} dropped)" if facts.n_dropped else ""
@@ -123,10 +123,11 @@ class Classifier(ABC):
             left.append(("Folds", facts.folds))
             right.append(("Balanced error, cross-validated", format_fixed(self.balanced_error_cv)))
             tables.insert(0, self._confusion_table("cv", "Cross-validated"))
+            nested = class_nesting_is_quick(analysis) if nested is None else nested
             if self._is_tuned and nested and not np.isnan(error := self.balanced_error_nested):
                 right.append(("Nested (allows for tuning)", format_fixed(error)))
             elif self._is_tuned:
-                remedy = "There are too few folds for" if nested else "See also"
+                remedy = "There are too few folds for" if nested else "summary(nested=True) adds"
                 notes.append(f"Tuning flatters the cross-validated error. {remedy} the nested one.")
         if len(small := self.classes[facts.counts < _FEW_ROWS]):
             names = ", ".join(map(str, small))

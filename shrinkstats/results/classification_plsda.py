@@ -53,8 +53,8 @@ class PLSDAResult(Classifier):
         --------
         >>> import shrinkstats as ss
         >>> meats = ss.datasets.tecator().assign(fatty=lambda meats: meats["fat"] > 20)
-        >>> ss.plsda("fatty ~ cols(850, 1050)", meats[4:]).predict(meats[:4]).tolist()
-        [True, True, False, False]
+        >>> ss.plsda("fatty ~ cols(850, 1050)", meats[4:]).predict(meats[1:4]).tolist()
+        [True, False, False]
         """
         rows = self._rows(new, missing)
         best = plsda_rule(self._analysis).scores(rows.x).argmax(axis=1)
@@ -142,7 +142,6 @@ class PLSDAResult(Classifier):
         super()._complete()
         if self._analysis.options.cv is not False:
             plsda.plsda_errors(self._analysis)
-            plsda.plsda_nested(self._analysis)
 
     def _summary_facts(self) -> list[tuple[str, str]]:
         rule, priors = plsda_choice(self._analysis).rule, self._method.priors

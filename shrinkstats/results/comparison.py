@@ -65,7 +65,7 @@ class Comparison:
         self._responses = next(iter(fits.values())).responses
         errors = PairedErrors.of([self._places(fit) for fit in fits.values()])
         order, items = np.argsort(errors.rmse, kind="stable"), list(fits.items())
-        self._fits = dict(items[place] for place in order)
+        self._fits: dict[str, Result] = dict(items[place] for place in order)
         self._errors = replace(errors, squares=errors.squares[order])
         self._jointly: pd.Series | None = None
 
