@@ -8,7 +8,8 @@ y <- given("y")
 lasso <- function(folds, lams) function() {
   fit_without <- function(fold) {
     train <- folds != fold
-    fit <- glmnet(x[train, ], y[train], lambda = lams / (2 * sum(train)), standardize = FALSE)
+    fit <- glmnet(x[train, ], y[train], lambda = lams / (2 * sum(train)), standardize = FALSE,
+                  type.gaussian = if (nrow(x) > ncol(x)) "covariance" else "naive")
     if (all(train)) return(fit)
     errors <- colSums((y[!train] - predict(fit, x[!train, ]))^2)
     c(errors, rep(Inf, length(lams) - length(errors)))  # a path can stop short

@@ -41,6 +41,13 @@ def test_the_fit_is_least_squares_on_its_selection():
     assert fit.rsquared_cv < refit.rsquared_cv  # the search is repeated in every fold
 
 
+def test_each_response_gets_a_search_of_its_own():
+    data = table(30, 8, responses=("y", "y2"))
+    both = ss.best_subset("y + y2 ~ .", data, size=2).selected
+    assert both["y"] != both["y2"]
+    assert both["y2"] == ss.best_subset("y2 ~ . - y", data, size=2).selected
+
+
 def test_the_default_search_is_exhaustive_only_where_that_is_quick():
     assert ss.best_subset("y ~ .", table(200, 30), select="bic").search == "exhaustive"
     wide = table(27, 52)

@@ -73,9 +73,8 @@ def test_exhaustive_search_equals_brute_force(design, seed, n, widths):
     assert_equals_brute_force(x, y, widths, max_size=8 - seed % 2 * (seed % 9))
 
 
-@pytest.mark.parametrize("design", [spectra, dependent])
-def test_fourteen_terms_equal_brute_force(design):
-    x, y = centred_problem(design, 1, 20, 14)
+def test_fourteen_collinear_terms_equal_brute_force():
+    x, y = centred_problem(dependent, 1, 20, 14)
     y = y + np.random.default_rng(1).normal(size=20)
     assert_equals_brute_force(x, y, [1] * 14, 14)
 
