@@ -7,7 +7,7 @@ import numpy as np
 from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.tuning import plans_of
 from shrinkstats.arrays import Floats, Ints, ratio
-from shrinkstats.errors import FormulaError
+from shrinkstats.errors import DataError, FormulaError
 from shrinkstats.methods.components import FIRST_FACTORS
 from shrinkstats.methods.grid import Grid
 from shrinkstats.validation.nested import count_fits
@@ -57,7 +57,10 @@ class Confusion:
 def class_facts(analysis: Analysis) -> ClassFacts:
     """Count the classes."""
     study, classes = analysis.study, observed(analysis)[0]
-    folds, notes = ("", []) if analysis.options.cv is False else study.describe_folds()
+    folds, notes = "", list[str]()
+    if analysis.options.cv is not False:
+        folds, notes = study.describe_folds()
+        notes += _confined_classes(analysis, classes)
     return ClassFacts(np.bincount(classes), study.n_dropped, folds, (*notes, *study.notes()))
 
 
@@ -102,6 +105,19 @@ def error_rates(
     rates = ratio(weighted @ wrong, totals[:, None]).clip(max=1.0)
     inverse_size = n_rounds * ratio((weighted**2).sum(axis=1), totals**2)
     return rates, rates * (1 - rates) * inverse_size[:, None], totals
+
+
+def _confined_classes(analysis: Analysis, classes: Ints) -> list[str]:
+    """Name the classes that lie in one fold; refuse folds that leave no class to learn from."""
+    labels, names = plans_of(analysis)[0].blocks.labels, analysis.recipe.classes or ()
+    confined = [str(name) for k, name in enumerate(names) if not np.ptp(labels[classes == k])]
+    if len(confined) == len(names):
+        raise DataError(
+            "Each class lies in a single fold, so none can be predicted when it is held out. "
+            "groups and cv should label samples or batches, not the classes."
+        )
+    note = f"These classes lie in one fold, so fail when it is held out: {', '.join(confined)}."
+    return [note] if confined else []
 
 
 def check_formula(analysis: Analysis) -> None:

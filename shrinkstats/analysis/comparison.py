@@ -20,6 +20,12 @@ _FOLD_OPTIONS = ("cv", "split", "groups", "strata", "repeats", "seed")
 _ROUNDING = 1e-7
 
 
+def in_memory(analysis: Analysis) -> MemoryStudy:
+    """Give the study, for work that needs its rows; any other kind explains that it has none."""
+    study = analysis.study
+    return study if isinstance(study, MemoryStudy) else MemoryStudy(study.design, study.options)
+
+
 def check_comparable(entries: Sequence[tuple[str, Design, list[str] | None]]) -> None:
     """Refuse labelled designs that differ in rows, weights or responses (None is all of them)."""
     (first, design, names), *others = (

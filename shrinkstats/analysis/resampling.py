@@ -9,6 +9,7 @@ import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.classes import observed
+from shrinkstats.analysis.comparison import in_memory
 from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.memory import MemoryStudy
 from shrinkstats.analysis.options import Options
@@ -57,7 +58,7 @@ def permuted_rsquared(analysis: Analysis, columns: list[int], count: int, seed: 
 
     With weights, what moves is each row's standardized distance from the mean.
     """
-    study, design = _study(analysis), analysis.study.design
+    study, design = in_memory(analysis), analysis.study.design
     y, q = study.sample.y[:, analysis.model.responses], len(analysis.response_names)
     units = independent_units(analysis)
     weights = study.sample.weights
@@ -66,7 +67,7 @@ def permuted_rsquared(analysis: Analysis, columns: list[int], count: int, seed: 
     root = np.sqrt(weights)[:, None]
     mean = study.response_means()[analysis.model.responses] * design.recipe.intercept
     shuffles = _shuffles(analysis, units, y, seed)
-    # Only the number of the responses matters to the fits, not what they are called.
+    # The recipe must count enough responses for the stacked columns; their names do not matter.
     response = design.recipe.responses[0]
     options, values = replace(analysis.options, progress=False), []
     with _progress(analysis, count, "Permuting") as advance:
@@ -93,7 +94,7 @@ def permuted_errors(analysis: Analysis, count: int, seed: int) -> Floats:
 
     Generated folds are stratified afresh, as the observed classes' were.
     """
-    study, design, units = _study(analysis), analysis.study.design, independent_units(analysis)
+    study, design, units = in_memory(analysis), analysis.study.design, independent_units(analysis)
     options = replace(analysis.options, progress=False)
     generated = options.folds_from == "rules"
     if generated and "groups" not in design.extras:
@@ -118,7 +119,7 @@ def bootstrap_coefficients(analysis: Analysis, count: int, seed: int, retune: bo
     in different folds. Resamples that cannot be tuned, as when the response is constant, are
     left out.
     """
-    study, units, chosen = _study(analysis), independent_units(analysis), choice(analysis).chosen
+    study, units, chosen = in_memory(analysis), independent_units(analysis), choice(analysis).chosen
     options, n_units = replace(analysis.options, progress=False), units.max() + 1
     random, draws = np.random.default_rng(seed), []
 
@@ -144,12 +145,6 @@ def bootstrap_coefficients(analysis: Analysis, count: int, seed: int, retune: bo
     if len(draws) < 2:
         raise DataError("Too few of the resamples could be fitted; there are too few rows.")
     return np.array(draws)
-
-
-def _study(analysis: Analysis) -> MemoryStudy:
-    study = analysis.study
-    # Asking any other study for its rows explains that they are not in memory.
-    return study if isinstance(study, MemoryStudy) else MemoryStudy(study.design, study.options)
 
 
 @contextmanager

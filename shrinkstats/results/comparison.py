@@ -10,7 +10,13 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.comparison import PairedErrors, check_comparable, on_folds_of, strictest
+from shrinkstats.analysis.comparison import (
+    PairedErrors,
+    check_comparable,
+    in_memory,
+    on_folds_of,
+    strictest,
+)
 from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.memory import MemoryStudy
 from shrinkstats.analysis.options import Options
@@ -27,7 +33,7 @@ _MOST_NAMED = 4
 
 def on_common_folds(fits: Mapping[str, Result], changed: Mapping[str, Any]) -> dict[str, Result]:
     """Tune again the fits that are not on the strictest fit's folds, with ``changed`` options."""
-    studies = {label: _study(fit) for label, fit in fits.items()}
+    studies = {label: in_memory(fit._analysis) for label, fit in fits.items()}
     check_comparable([(k, studies[k].design, fit.responses) for k, fit in fits.items()])
     model = strictest(list(studies.values()))
     if changed or model.options.cv is False:
@@ -50,12 +56,6 @@ def on_common_folds(fits: Mapping[str, Result], changed: Mapping[str, Any]) -> d
         ]
         aligned[label] = fit if study is studies[label] else fit._like(again)
     return aligned
-
-
-def _study(fit: Result) -> MemoryStudy:
-    study = fit._analysis.study
-    # Asking any other study for its rows explains that they are not in memory.
-    return study if isinstance(study, MemoryStudy) else MemoryStudy(study.design, study.options)
 
 
 class Comparison:

@@ -151,6 +151,7 @@ def test_a_class_missing_from_a_fold_counts_as_errors():
     folds = np.where(data["kind"] == "c", 0, np.arange(46) % 4)
     fit = ss.plsda("kind ~ .", data, cv=folds)
     assert fit.confusion().loc["c", "c"] == 0
+    assert "held out: c." in fit.summary().as_text()
     assert np.isfinite(fit.predict_proba()).all(axis=None)
 
 
@@ -206,6 +207,7 @@ def test_without_cross_validation():
         ("kind ~ .", {"priors": {"a": 1, "B": 1}}, "Did you mean 'b'"),
         ("kind ~ .", {"priors": {"a": 1, "b": -1}}, "positive"),
         ("kind ~ .", {"priors": [0.5, 0.5]}, "a dict"),
+        ("kind ~ .", {"groups": "kind"}, "single fold"),
         ("kind ~ .", {"cv": False}, "cv=False"),
         ("kind ~ .", {"n_components": 2}, "ncomp"),
         ("kind ~ . - 1", {}, "centres"),
