@@ -97,7 +97,8 @@ class MemoryStudy(Study):
         options = self.options
         if options.groups is not None or options.folds_from != "rules" or options.leaves_one_out:
             return None
-        groups = replicate_groups(self.design.x, self.design.y, ~self.recipe.is_indicator)
+        classes = self.recipe.classes is not None
+        groups = replicate_groups(self.design.x, self.design.y, ~self.recipe.is_indicator, classes)
         too_few = groups is not None and (options.cv or 0) > groups.max() + (
             options.split != "forward"
         )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shrinkstats.arrays import Bools, Floats, ratio
+from shrinkstats.arrays import Bools, Floats, ratio, times
 from shrinkstats.methods.grid import Grid
 from shrinkstats.problem import Batch
 from shrinkstats.validation.crossval import CV_RULES, loss_weights, select, split_errors
@@ -66,13 +66,14 @@ def _tuned_by_inner_folds(plan: Plan, model: Model, grid: Grid, rule: str) -> tu
     pairs, sets = plan.inner
     probes = model.method.probes(grid)
     grid = probes or grid
-    n_splits, per_variance = len(plan.splits), loss_weights(plan, model)
+    n_splits, per_variance = len(plan.splits), _outer_loss_weights(plan, model, grid)
 
     def work(batch: Batch) -> Floats:
         serves = pairs.serves[batch.sets]
         blocks = np.where(serves.any(axis=1), batch.left_out, -1)
         errors = batch.block_errors(model.method.path(batch.problem, grid), blocks)
-        losses: Floats = serves @ (errors @ per_variance)
+        served = (serves @ errors.reshape(*blocks.shape, -1)).reshape(len(blocks), 2, len(grid), -1)
+        losses: Floats = times(served, per_variance[pairs.outer[batch.sets], :, None])[..., 0]
         return losses
 
     # Entry [k, j] is inner fold j of outer fold k.
@@ -90,6 +91,20 @@ def _tuned_by_inner_folds(plan: Plan, model: Model, grid: Grid, rule: str) -> tu
     if probes is not None:
         grid, chosen = model.method.solved(probes, mean), np.arange(n_splits)
     return _all_errors(plan, model, grid)[np.arange(n_splits), chosen], total[:, 0] > 0
+
+
+def _outer_loss_weights(plan: Plan, model: Model, grid: Grid) -> Floats:
+    """Weigh the responses by their variance in each outer training set, (splits, q)."""
+    if len(weights := loss_weights(plan, model)) == 1:
+        return np.tile(weights, (len(plan.splits), 1))
+
+    def work(batch: Batch) -> Floats:
+        problem = batch.problem
+        spread = problem.moments.spread[:, problem.layout.y][:, problem.responses]
+        return ratio(problem.raw.weights[:, None] / problem.q, spread)
+
+    found = model.run(plan.sets, grid, work, "Nested validation", predictions_only=True)
+    return np.concatenate([part for _, part in found])
 
 
 def _tuned_by_criterion(plan: Plan, model: Model, grid: Grid, rule: str) -> Floats:

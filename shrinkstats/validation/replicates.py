@@ -18,8 +18,11 @@ _PREVALENT = 2 / 3
 _PROBES = 100
 
 
-def replicate_groups(x: Floats, y: Floats, continuous: Bools) -> Ints | None:
-    """Label each row with its set of replicates, or return None if there are none."""
+def replicate_groups(x: Floats, y: Floats, continuous: Bools, classes: bool) -> Ints | None:
+    """Label each row with its set of replicates, or return None if there are none.
+
+    ``classes`` says that the response is a class, so that a set holding most of one is the class.
+    """
     n = len(x)
     if n > MOST_ROWS:
         return None
@@ -33,7 +36,11 @@ def replicate_groups(x: Floats, y: Floats, continuous: Bools) -> Ints | None:
     first = _first_identical(points, response)
     distinct = np.flatnonzero(first == np.arange(n))
     near = distinct[_near_links(points[distinct], response[distinct])]
-    groups = _connected(n, np.vstack([np.column_stack([np.arange(n), first]), near]))
+    identical = np.column_stack([np.arange(n), first])
+    groups = _connected(n, np.vstack([identical, near]))
+    if classes:
+        is_class = np.bincount(groups)[groups] > np.bincount(response)[response] / 2
+        groups = _connected(n, np.vstack([identical, near[~is_class[near[:, 0]]]]))
     sizes = np.bincount(groups)
     # A few huge groups are the cells of a designed experiment, not repeated measurements.
     plausible = len(sizes) >= max(3, n / 50) and sizes.max() <= max(n / 3, 2)
