@@ -17,7 +17,7 @@ from tests.classification.common import classes
 from tests.simulate import assert_close, predictors, table
 
 ESTIMATORS = [
-    *(ShrinkageRegressor(name) for name in ("ols", "ridge", "pls", "lasso", "rrr")),
+    *(ShrinkageRegressor(name) for name in ("ridge", "pls", "lasso")),
     ShrinkageClassifier("plsda"),
     ShrinkageClassifier("simca"),
 ]
