@@ -1,7 +1,7 @@
 """What a fit remembers of its formula, so as to treat new rows as it treated its own."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -118,6 +118,11 @@ class Recipe:
     def inverse_response(self) -> tuple[Inverse | None, ...]:
         """For each column of y, the function that returns it to its original scale, if any."""
         return tuple(_inverse(v.expression) for v in self.responses for _ in range(v.width()))
+
+    @property
+    def original_response_names(self) -> list[str]:
+        """The labels of the columns of y after `inverse_response`."""
+        return distinct_names([name for v in self.responses for name in _untransformed(v).labels()])
 
     @property
     def input_names(self) -> pd.Index:
@@ -239,13 +244,25 @@ def _exp10(y: Floats) -> Floats:
     return 10.0**y
 
 
+def _square(roots: Floats) -> Floats:
+    """Undo a square root. A negative prediction of one stands for zero."""
+    return np.square(np.maximum(roots, 0.0))
+
+
 _INVERSES: dict[str, Inverse] = {
     "log": np.exp,
     "log10": _exp10,
     "log2": np.exp2,
     "log1p": np.expm1,
-    "sqrt": np.square,
+    "sqrt": _square,
 }
+
+
+def _untransformed(response: Variable) -> Variable:
+    call = response.expression
+    if isinstance(call, Call) and _inverse(call) not in (None, _unchanged):
+        return replace(response, expression=call.args[0])
+    return response
 
 
 def _inverse(expression: Expression) -> Inverse | None:

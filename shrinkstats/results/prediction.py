@@ -1,15 +1,17 @@
 """Point predictions, labelled."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from shrinkstats.analysis import trust
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import estimate
 from shrinkstats.arrays import Floats
-from shrinkstats.errors import DataError, OptionError
-from shrinkstats.formula import NewRows
+from shrinkstats.errors import OptionError
+from shrinkstats.formula import NewRows, Recipe, as_frame
 
 Place = tuple[Analysis, int]
 
@@ -28,40 +30,43 @@ def residuals(analysis: Analysis, column: int) -> pd.Series:
 
 def rows_of(analysis: Analysis, new: Any, missing: str) -> NewRows:
     """Build the design of new rows, or give that of the rows used."""
-    if missing not in ("nan", "impute", "raise"):
-        raise OptionError(f"missing must be 'nan', 'impute' or 'raise', not {missing!r}.")
+    trust.check_missing(missing)
     if new is None:
         design = analysis.study.design
         return NewRows(design.x, design.offset, design.index, np.ones(len(design.x), dtype=bool))
-    rows = analysis.recipe.transform(new)
-    if missing == "raise" and not rows.complete.all():
-        raise DataError(f"Row {rows.index[~rows.complete][0]!r} has missing predictors.")
-    return rows
+    return trust.window_of(analysis, as_frame(new), missing).rows
 
 
 def linear_predictions(places: list[Place], rows: NewRows) -> Floats:
     """Apply the coefficients, giving a column for each response."""
     coefficients = np.column_stack([estimate(a).coefficients[:, column] for a, column in places])
-    values = rows.x @ coefficients[1:] + coefficients[0]
-    values[~rows.complete] = np.nan
-    return values if rows.offset is None else values + rows.offset[:, None]
+    return trust.apply_coefficients(coefficients, rows)
 
 
 def predict(
     places: list[Place], new: Any, missing: str, original_scale: bool
 ) -> pd.Series | pd.DataFrame:
     """Predict these responses."""
-    recipe = places[0][0].recipe
-    rows = rows_of(places[0][0], new, missing)
+    return labelled(places, rows_of(places[0][0], new, missing), original_scale)
+
+
+def labelled(places: list[Place], rows: NewRows, original_scale: bool) -> pd.Series | pd.DataFrame:
+    """Predict rows of the design, on their index."""
     values = linear_predictions(places, rows)
     names = [analysis.response_names[column] for analysis, column in places]
     if original_scale:
         for j, name in enumerate(names):
-            inverse = recipe.inverse_response[recipe.response_names.index(name)]
-            if inverse is None:
-                raise OptionError(f"original_scale can undo log and sqrt, but not {name!r}.")
-            values[:, j] = inverse(values[:, j])
-            names[j] = name[name.find("(") + 1 : -1] if inverse(np.ones(1) * 2)[0] != 2 else name
+            names[j], undo = to_original_scale(places[0][0].recipe, name)
+            values[:, j] = undo(values[:, j])
     if len(names) == 1:
         return pd.Series(values[:, 0], rows.index, name=names[0], copy=False)
     return pd.DataFrame(values, rows.index, names, copy=False)
+
+
+def to_original_scale(recipe: Recipe, name: str) -> tuple[str, Callable[[Floats], Floats]]:
+    """Give a response's name before its transform, and the increasing function that undoes that."""
+    position = recipe.response_names.index(name)
+    inverse = recipe.inverse_response[position]
+    if inverse is None:
+        raise OptionError(f"original_scale can undo log and sqrt, but not {name!r}.")
+    return recipe.original_response_names[position], inverse

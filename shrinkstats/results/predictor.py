@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from shrinkstats.results import prediction
+from shrinkstats.results import influence, intervals, outliers, prediction
 from shrinkstats.results.fitted import Fitted
-from shrinkstats.results.responses import per_response
+from shrinkstats.results.responses import per_analysis, per_response
 
 
 class Predictor(Fitted):
@@ -39,6 +39,7 @@ class Predictor(Fitted):
             A table with the predictors' columns, matched by name. By default, the rows used.
         missing
             What an incomplete row gets: NaN, a prediction from imputed values, or an error.
+            Imputing fills numeric columns with their regularised conditional mean.
         original_scale
             Undo a ``log`` or ``sqrt`` on the left of the formula. That estimates the median.
 
@@ -50,3 +51,147 @@ class Predictor(Fitted):
         (3,)
         """
         return prediction.predict(list(self._places.values()), new, missing, original_scale)
+
+    def get_prediction(
+        self,
+        new: Any = None,
+        *,
+        weights: Any = None,
+        method: Literal["auto", "posterior"] = "auto",
+        missing: Literal["nan", "impute", "raise"] = "nan",
+        original_scale: bool = False,
+    ) -> intervals.Prediction:
+        """Predict new rows with intervals, and flag those that are unlike the calibration.
+
+        Parameters
+        ----------
+        new
+            A table with the predictors' columns. By default, the rows used.
+        weights
+            The new rows' precision weights: a number, an array or a column's name. By default,
+            the column that the fit took its weights from, or else 1.
+        method
+            ``"auto"`` is exact for least squares, and otherwise jackknife+ or CV+.
+            ``"posterior"`` is ridge's posterior predictive.
+        missing, original_scale
+            As for `predict`. Intervals and flags of imputed rows allow for what is missing.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> data = ss.datasets.wastewater()
+        >>> frame = ss.pls("tox ~ .", data[:16]).get_prediction(data[16:]).summary_frame(0.1)
+        >>> list(frame), frame["method"].iloc[0]
+        (['mean', 'obs_ci_lower', 'obs_ci_upper', 'outlier', 'method'], 'jackknife+')
+        """
+        places = list(self._places.values())
+        return intervals.Prediction(places, new, weights, method, missing, original_scale)
+
+    @per_analysis
+    def outliers(
+        self,
+        new: Any = None,
+        alpha: float = 0.05,
+        *,
+        missing: Literal["nan", "impute", "raise"] = "nan",
+        weights: Any = None,
+    ) -> pd.DataFrame:
+        """Measure how unusual rows are within the latent space (T²) and orthogonal to it (Q).
+
+        Parameters
+        ----------
+        new
+            A table with the predictors' columns. By default, the rows used.
+        alpha
+            The share of good rows to flag. Each distance gets half.
+        missing, weights
+            As for `get_prediction`. Weights matter only to the residuals.
+
+        Returns
+        -------
+        DataFrame
+            ``t2`` and ``q``, each with ``_limit`` and ``_pvalue``, and ``outlier``: ``"none"``,
+            ``"within"``, ``"orthogonal"`` or ``"both"``. If the response is known, also the
+            held-out ``resid``, with ``resid_pvalue`` and ``resid_outlier``.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> data = ss.datasets.wastewater()
+        >>> odd = data[:1].assign(Cu=100 * data["Cu"].max())
+        >>> ss.pls("tox ~ .", data, ncomp=2).outliers(odd)["outlier"].tolist()
+        ['both']
+        """
+        return outliers.outliers(self._analysis, self.responses, new, alpha, missing, weights)
+
+    @per_analysis
+    def contributions(
+        self, row: Any, *, missing: Literal["impute", "raise"] = "raise"
+    ) -> pd.DataFrame:
+        """Share a row's ``t2`` and ``q`` among the predictors, to see which are responsible.
+
+        Parameters
+        ----------
+        row
+            The index label of a row used, or a new row as a Series, dict or one-row table.
+        missing
+            Whether to fill a new row's gaps.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> data = ss.datasets.wastewater()
+        >>> odd = data[:1].assign(Cu=100 * data["Cu"].max())
+        >>> ss.pls("tox ~ .", data, ncomp=2).contributions(odd)["q"].idxmax()
+        'Cu'
+        """
+        return outliers.contributions(self._analysis, row, missing)
+
+    @per_response
+    def get_influence(self) -> influence.Influence:
+        """Give the leverage, studentised residuals and Cook's distance of the rows used.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> fit = ss.ols("tox ~ pH + Cu", ss.datasets.wastewater())
+        >>> round(float(fit.get_influence().hat_matrix_diag.sum()), 8)
+        3.0
+        """
+        return influence.Influence(self._analysis, self._column, self._labels())
+
+    def validate(
+        self,
+        test: Any,
+        alpha: float = 0.05,
+        *,
+        missing: Literal["nan", "impute", "raise"] = "nan",
+        weights: Any = None,
+    ) -> pd.Series | pd.DataFrame:
+        """Measure the fit on an outside set whose responses are known.
+
+        Parameters
+        ----------
+        test
+            A table with the predictors' and the responses' columns.
+        alpha
+            One less the intervals' level, and the share of good rows flagged as outlying.
+        missing, weights
+            As for `get_prediction`.
+
+        Returns
+        -------
+        Series
+            ``n`` and ``n_dropped``; ``rmsep``; ``bias``, the mean of predicted less observed;
+            ``sep``, the errors' standard deviation; ``slope`` of observed on predicted;
+            ``rsquared``; ``rpd``, the response's standard deviation over ``rmsep``; the intervals'
+            ``coverage``; and the share of rows that are ``outlying``.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> data = ss.datasets.wastewater()
+        >>> int(ss.ridge("tox ~ .", data[:14]).validate(data[14:])["n"])
+        5
+        """
+        return intervals.validate(list(self._places.values()), test, alpha, missing, weights)

@@ -1,0 +1,47 @@
+"""Read the table, weights and responses of the rows that a result is asked about."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.analysis.analysis import Analysis
+from shrinkstats.analysis.intervals import fold_errors
+from shrinkstats.arrays import Floats
+from shrinkstats.errors import OptionError, ShrinkstatsWarning
+from shrinkstats.formula import as_frame
+from shrinkstats.formula.extras import read_extras
+from shrinkstats.formula.tables import Table
+
+
+def table_of(analysis: Analysis, new: Any) -> pd.DataFrame:
+    """Give a snapshot of the new rows, or the rows used."""
+    return analysis.study.design.table if new is None else as_frame(new).copy(deep=False)
+
+
+def weights_of(analysis: Analysis, new: Any, table: pd.DataFrame, given: Any) -> Floats:
+    """Give the rows' precision weights, NaN where missing."""
+    ones, own = np.ones(len(table)), analysis.options.weights
+    if given is None and new is None:
+        return analysis.study.design.extras.get("weights", ones)
+    if given is None and pd.api.types.is_scalar(own) and own is not None:
+        given = str(own) if str(own) in map(str, table.columns) else None
+    if given is None:
+        if fold_errors(analysis).errors[0].model_error > 0:
+            warnings.warn(
+                "The fit is weighted but the new rows have no weights, so each is taken as 1. "
+                "Pass weights= to say how precisely they are measured.",
+                ShrinkstatsWarning,
+                stacklevel=4,
+            )
+        return ones
+    if isinstance(given, int | float | np.number):
+        given = ones * given
+    weights: Floats = read_extras({"weights": given}, Table(table))[0]["weights"].to_numpy(
+        copy=True
+    )
+    if (weights == 0).any():
+        label = table.index[weights == 0][:1].tolist()[0]
+        raise OptionError(f"A new row's weight must be positive, but row {label!r} has 0.")
+    return weights

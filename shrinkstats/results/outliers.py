@@ -1,0 +1,93 @@
+"""Outlier tables, and the predictors that are responsible for a row's distances."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.analysis.analysis import Analysis
+from shrinkstats.analysis.assessment import KINDS, Assessment, Distances, Request
+from shrinkstats.analysis.distances import metric, own_contributions, own_distances
+from shrinkstats.analysis.intervals import fold_errors, own_residuals
+from shrinkstats.analysis.options import check_alpha
+from shrinkstats.analysis.trust import check_missing
+from shrinkstats.arrays import Floats
+from shrinkstats.errors import DataError, OptionError
+from shrinkstats.results import new_rows, prediction
+
+
+def outliers(
+    analysis: Analysis, responses: list[str], new: Any, alpha: float, missing: str, weights: Any
+) -> pd.DataFrame:
+    """Tabulate the distances of new rows or the rows used, and these responses' residuals."""
+    check_alpha(alpha)
+    check_missing(missing)
+    if new is None:
+        return _of_rows_used(analysis, responses, alpha)
+    table = new_rows.table_of(analysis, new)
+    if (y := analysis.recipe.response(table)) is None:
+        found = Assessment(analysis, Request(table, missing, alpha, np.ones(len(table))))
+        return _frame(found.distances, {}, table.index)
+    y, weights = y[:, analysis.model.responses], new_rows.weights_of(analysis, new, table, weights)
+    found = Assessment(analysis, Request(table, missing, alpha, weights, y=y))
+    columns = _residual_columns(analysis, responses, y - found.mean, found.residual_pvalues, alpha)
+    return _frame(found.distances, columns, table.index)
+
+
+def contributions(analysis: Analysis, row: Any, missing: str) -> pd.DataFrame:
+    """Share the distances of one row, new or used, among the design's columns."""
+    if isinstance(row, Mapping | pd.Series) or getattr(row, "shape", ()):
+        rows = prediction.rows_of(analysis, row, missing)
+        if len(rows.x) != 1:
+            raise OptionError(f"contributions takes one row, not {len(rows.x):,}.")
+        if not rows.complete[0]:
+            raise DataError("The row lacks a factor's level, or has a term that is not finite.")
+        shares = metric(analysis).contributions(rows.x[0])
+    else:
+        shares = own_contributions(analysis, _position(analysis.study.design.index, row))
+    return pd.DataFrame(shares, analysis.recipe.names.copy(), ["t2", "q"])
+
+
+def _position(index: pd.Index, label: Any) -> int:
+    positions = np.flatnonzero(index.isin([label])) if pd.api.types.is_hashable(label) else ()
+    if len(positions) != 1:
+        raise OptionError(
+            f"{label!r} is the index label of {len(positions) or 'none'} of the rows in this fit. "
+            "Give the label of one, or pass the row itself, as in data.iloc[[0]]."
+        )
+    return int(positions[0])
+
+
+def _of_rows_used(analysis: Analysis, responses: list[str], alpha: float) -> pd.DataFrame:
+    design = analysis.study.design
+    distances = Distances.blank(len(design.x))
+    distances.values[:], laws = own_distances(analysis)
+    distances.judge(slice(None), laws, alpha)
+    residuals, weights = own_residuals(analysis), design.extras.get("weights", np.ones(1))
+    pairs = zip(fold_errors(analysis).errors, residuals.T, strict=True)
+    pvalues = np.column_stack([errors.pvalues(r, weights, among=True) for errors, r in pairs])
+    columns = _residual_columns(analysis, responses, residuals, pvalues, alpha)
+    return _frame(distances, columns, design.index.copy())
+
+
+def _residual_columns(
+    analysis: Analysis, responses: list[str], residuals: Floats, pvalues: Floats, alpha: float
+) -> dict[str, Any]:
+    columns = {}
+    for name in responses:
+        j, suffix = analysis.response_names.index(name), f"[{name}]" * (len(responses) > 1)
+        columns[f"resid{suffix}"] = residuals[:, j]
+        columns[f"resid_pvalue{suffix}"] = pvalues[:, j]
+        columns[f"resid_outlier{suffix}"] = pvalues[:, j] < alpha
+    return columns
+
+
+def _frame(distances: Distances, more: dict[str, Any], index: pd.Index) -> pd.DataFrame:
+    columns: dict[str, Any] = {}
+    for j, name in enumerate(("t2", "q")):
+        columns[name] = distances.values[:, j]
+        columns[f"{name}_limit"] = distances.limits[:, j]
+        columns[f"{name}_pvalue"] = distances.pvalues[:, j]
+    columns["outlier"] = pd.Categorical.from_codes(distances.kinds, KINDS)
+    return pd.DataFrame(columns | more, index)
