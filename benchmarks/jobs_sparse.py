@@ -99,7 +99,7 @@ def lasso_job(simulate, n, p, target, group="targets", without=()):
     return Job(name, partial(lasso, simulate, n, p, without), target, group=group)
 
 
-# Peers are left out of the largest jobs where smaller ones show them to be far behind.
+# Peers are left out where they would take minutes, or where a smaller job shows them far behind.
 JOBS = [
     lasso_job(correlated, 50_000, 200, 10),
     lasso_job(correlated, 2_000, 500, 3),
@@ -109,7 +109,7 @@ JOBS = [
     lasso_job(correlated, 500, 50_000, 1, "other shapes", ("scikit-learn", "skglm")),
     lasso_job(correlated, 5_000, 5_000, 1, "other shapes", ("scikit-learn", "skglm")),
     lasso_job(correlated, 200, 50, 2, "other shapes"),
-    lasso_job(spectra, 100, 70, 2, "other shapes"),
+    lasso_job(spectra, 100, 70, 2, "other shapes", ("celer", "skglm")),
     Job(
         "best subset of every size, BIC, 500 × 30",
         partial(best_subset, 500, 30),
