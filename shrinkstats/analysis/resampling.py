@@ -33,7 +33,8 @@ def independent_units(analysis: Analysis) -> Ints:
     if "groups" in design.extras:
         units = pd.factorize(design.extras["groups"])[0]
     elif analysis.options.groups is not False:
-        units = replicate_groups(design.x, design.y, ~design.recipe.is_indicator)
+        classes = design.recipe.classes is not None
+        units = replicate_groups(design.x, design.y, ~design.recipe.is_indicator, classes)
     units = np.arange(len(design.x)) if units is None else units
     if units.max() + 1 < _LEAST_UNITS:
         raise DataError(
