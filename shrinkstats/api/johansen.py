@@ -97,8 +97,9 @@ def johansen(
         _check_rows(series, order, terms)
     solution = cointegrate(series.to_numpy(), names, order, terms)
     return JohansenResult(
-        formula, deterministic, order, alpha, series, solution, rank, rule, criteria, tuple(notes)
-    )
+        formula, deterministic, order, alpha, series.columns, series, solution, rank, rule,
+        criteria, tuple(notes),
+    )  # fmt: skip
 
 
 def _check_options(lags: object, deterministic: object, max_lags: int | None) -> None:

@@ -1,6 +1,7 @@
 """The result of a cointegration analysis."""
 
 from dataclasses import dataclass
+from os import PathLike
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from shrinkstats.arrays import Floats
 from shrinkstats.display.numbers import format_column, format_fixed, format_pvalue
 from shrinkstats.display.summary import Summary, Table
+from shrinkstats.errors import UnavailableError
 from shrinkstats.inference import cointegration_limits as limits
 from shrinkstats.inference.cointegration import DETERMINISTIC, Cointegration, complement
 from shrinkstats.methods.canonical import first_accepted
@@ -37,7 +39,8 @@ class JohansenResult:
     deterministic: str
     lags: int
     level: float
-    _series: pd.DataFrame
+    _names: pd.Index
+    _rows: pd.DataFrame | None
     _solution: Cointegration
     _given_rank: int | None
     _lag_rule: str | None
@@ -51,7 +54,7 @@ class JohansenResult:
         After ``eigenvalue`` come ``trace`` and ``max_eigen``, each followed by its ``_critical``
         value at `level` and its ``_pvalue``.
         """
-        ranks = pd.RangeIndex(self._series.shape[1], name="rank")
+        ranks = pd.RangeIndex(len(self._names), name="rank")
         columns = {"eigenvalue": self._solution.eigenvalues}
         for test in _TESTS:
             statistics = getattr(self._solution, test)
@@ -93,7 +96,7 @@ class JohansenResult:
     @property
     def loadings(self) -> pd.DataFrame:
         """α: how each series changes when a relation is one unit above its equilibrium."""
-        return _numbered(self._normalized()[0], self._series.columns, "relation")
+        return _numbered(self._normalized()[0], self._names, "relation")
 
     beta = cointegrating_vectors
     alpha = loadings
@@ -102,12 +105,12 @@ class JohansenResult:
     def impact(self) -> pd.DataFrame:
         """Π = αβ', with a row for each equation. Unlike α and β, it needs no normalisation."""
         alpha, beta = self._normalized()
-        return pd.DataFrame(alpha @ beta.T, self._series.columns.copy(), self._level_names())
+        return pd.DataFrame(alpha @ beta.T, self._names.copy(), self._level_names())
 
     @property
     def gamma(self) -> pd.DataFrame:
         """The short-run coefficients Γ: a row an equation, and a column a lag and series."""
-        names = self._series.columns.copy()
+        names = self._names.copy()
         columns = pd.MultiIndex.from_product([range(1, self.lags + 1), names], names=["lag", None])
         return pd.DataFrame(self._solution.gamma(self.rank), names, columns)
 
@@ -124,7 +127,7 @@ class JohansenResult:
     def trend_weights(self) -> pd.DataFrame:
         """α⊥, orthonormal: the combinations of the series that no relation pulls back."""
         weights = complement(self._solution.alpha[:, : self.rank])
-        return _numbered(weights, self._series.columns, "trend")
+        return _numbered(weights, self._names, "trend")
 
     @property
     def common_trends(self) -> pd.DataFrame:
@@ -143,13 +146,13 @@ class JohansenResult:
         lags = f"{self.lags} ({self._lag_rule.upper()})" if self._lag_rule else str(self.lags)
         how = "given" if self._given_rank is not None else f"trace test, {100 * self.level:g}%"
         left = [
-            ("Observations", f"{self.nobs} of {len(self._series)} rows"),
+            ("Observations", f"{self.nobs} of {self.nobs + self.lags + 1} rows"),
             ("Lagged differences", lags),
             ("Deterministic", self.deterministic),
         ]
         right = [
             (f"Rank ({how})", str(self.rank)),
-            ("Common trends", str(self._series.shape[1] - self.rank)),
+            ("Common trends", str(len(self._names) - self.rank)),
             ("Log likelihood", format_fixed(self.llf, 2)),
         ]
         tables = [self._test_table()]
@@ -159,6 +162,21 @@ class JohansenResult:
         title = f"Johansen cointegration: {self.formula}"
         return Summary(title, left, right, tables, [*self._cautions(), *self._notes])
 
+    def save(self, path: str | PathLike[str], *, data: bool = False) -> None:
+        """Save the model for `shrinkstats.load`, with its series only if ``data``."""
+        from shrinkstats.results import saving
+
+        saving.save(self, path, data)
+
+    @property
+    def _series(self) -> pd.DataFrame:
+        if self._rows is None:
+            raise UnavailableError(
+                "This needs the series, and the model was saved without them. "
+                "Save it with data=True."
+            )
+        return self._rows
+
     def __repr__(self) -> str:
         return self.summary().as_text()
 
@@ -166,7 +184,7 @@ class JohansenResult:
         return limits.pvalues(getattr(self._solution, test), self.deterministic, test)
 
     def _level_names(self) -> pd.Index:
-        return pd.Index([*self._series.columns, *DETERMINISTIC[self.deterministic].restricted])
+        return pd.Index([*self._names, *DETERMINISTIC[self.deterministic].restricted])
 
     def _normalized(self) -> tuple[Floats, Floats]:
         rank = self.rank
@@ -185,7 +203,7 @@ class JohansenResult:
         return Table(["Rank ≤", "eigenvalue", "trace", *verdict, "max eigen", *verdict], rows)
 
     def _cautions(self) -> list[str]:
-        q, notes = self._series.shape[1], ["The p-values hold in the limit of a long series."]
+        q, notes = len(self._names), ["The p-values hold in the limit of a long series."]
         if self.nobs < _ROWS_PER_COEFFICIENT * q * (self.lags + 1):
             notes[0] += " With so few rows for each coefficient, they tend to overstate the rank."
         if self.deterministic == "constant":

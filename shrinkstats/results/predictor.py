@@ -6,6 +6,7 @@ import pandas as pd
 
 from shrinkstats.results import influence, intervals, outliers, prediction
 from shrinkstats.results.fitted import Fitted
+from shrinkstats.results.lazy import lazy_on_dask
 from shrinkstats.results.responses import per_analysis, per_response
 
 
@@ -24,6 +25,7 @@ class Predictor(Fitted):
         """The response less `fittedvalues`."""
         return prediction.residuals(self._analysis, self._column)
 
+    @lazy_on_dask
     def predict(
         self,
         new: Any = None,
@@ -52,6 +54,7 @@ class Predictor(Fitted):
         """
         return prediction.predict(list(self._places.values()), new, missing, original_scale)
 
+    @lazy_on_dask
     def get_prediction(
         self,
         new: Any = None,
@@ -87,6 +90,7 @@ class Predictor(Fitted):
         places = list(self._places.values())
         return intervals.Prediction(places, new, weights, method, missing, original_scale)
 
+    @lazy_on_dask
     @per_analysis
     def outliers(
         self,

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from shrinkstats.analysis import estimates, tuning
+from shrinkstats.analysis import estimates, trust, tuning
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.held_out import fold_fits
 from shrinkstats.errors import ModelFileError, OptionError, ShrinkstatsError, UnavailableError
@@ -130,6 +130,8 @@ def _kept(analysis: Analysis, own: tuple[Part, ...]) -> Analysis:
         # What this fit cannot give, such as validation under cv=False, its copy cannot either.
         with suppress(ShrinkstatsError):
             parts[part.__name__] = part(analysis)
+    with suppress(ShrinkstatsError):
+        parts |= {name: analysis.parts[name] for name in trust.prepare_for_new_rows(analysis)}
     return replace(analysis, parts=parts)
 
 

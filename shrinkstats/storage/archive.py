@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import metadata
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -37,8 +38,6 @@ _DAMAGE = (
 
 def write_archive(path: str | PathLike[str], content: dict[str, Any]) -> None:
     """Write JSON values and arrays, all at once or not at all. Equal content gives equal bytes."""
-    from shrinkstats import __version__
-
     numbers: dict[tuple[object, ...], int] = {}
     arrays: list[np.ndarray] = []
     sizes = []
@@ -53,7 +52,7 @@ def write_archive(path: str | PathLike[str], content: dict[str, Any]) -> None:
         sizes.append(array.nbytes)
         return {"array": numbers[key]}
 
-    header = {"format": FORMAT, "version": VERSION, "written_by": __version__}
+    header = {"format": FORMAT, "version": VERSION, "written_by": metadata.version("shrinkstats")}
     text = json.dumps(header | content, default=reference, allow_nan=False, separators=(",", ":"))
     if excess := _excess(len(text), len(text) + sum(sizes), MOST_BYTES):
         raise LimitError(f"The model is too large to save: {excess}. Save it without data=True.")

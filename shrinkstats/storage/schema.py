@@ -5,13 +5,17 @@ field needs a default, or older files will not open. Results add their own in `r
 """
 
 from shrinkstats.analysis import classes, plsda, simca
+from shrinkstats.analysis.distances import DistanceLaws
 from shrinkstats.analysis.estimates import Estimate, Facts
 from shrinkstats.analysis.held_out import FoldFits
+from shrinkstats.analysis.intervals import FoldErrors
 from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.tuning import Choice, Validation
 from shrinkstats.inference.class_models import Components
 from shrinkstats.inference.cointegration import Cointegration
+from shrinkstats.inference.distances import Metric, Scaling
 from shrinkstats.inference.factors import FactorModel
+from shrinkstats.inference.intervals import HeldOutErrors
 from shrinkstats.inference.limits import HeldOutLaw
 from shrinkstats.inference.residuals import ResidualProducts
 from shrinkstats.inference.variates import Variates
@@ -73,6 +77,11 @@ RECORDS: dict[str, type] = {
     "variates": Variates,
     "cointegration": Cointegration,
     # Intervals and outliers
+    "fold_errors": FoldErrors,
+    "held_out_errors": HeldOutErrors,
+    "metric": Metric,
+    "scaling": Scaling,
+    "distance_laws": DistanceLaws,
     "held_out_law": HeldOutLaw,
     # Classifiers
     "class_facts": classes.ClassFacts,

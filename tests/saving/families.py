@@ -56,6 +56,8 @@ WITHOUT_ROWS = {
         ]
     ),
     **dict.fromkeys(["summary", "conf_int", "cov_params", "posterior", "orthogonality"], ()),
+    **dict.fromkeys(["outliers", "validate"], (NEW,)),
+    "contributions": (NEW[:1],),
     **dict.fromkeys(["tidy", "glance", "confusion", "acceptance"], ()),
     **dict.fromkeys(["predict", "transform", "predict_proba", "membership", "distances"], (NEW,)),
 }
@@ -74,9 +76,10 @@ def answers(fit):
     for name, arguments in WITHOUT_ROWS.items():
         if hasattr(type(fit), name):
             member = getattr(fit, name)
-            found[name] = (
-                member(*arguments or (NEW,) * (arguments is None)) if callable(member) else member
-            )
+            found[name] = member if arguments is None else member(*arguments)
+    if hasattr(fit, "get_prediction"):
+        found["intervals"] = fit.get_prediction(NEW).summary_frame()
+        found["wide intervals"] = fit.get_prediction(NEW).summary_frame(alpha=0.001)
     return found
 
 

@@ -63,7 +63,7 @@ def test_other_settings(method, options, path):
     fit = getattr(ss, method)("y ~ x0 + x1 + x3", DATA, **options)
     loaded = reloaded(fit, path)
     assert loaded.summary().as_text() == fit.summary().as_text()
-    assert_identical(loaded.predict(NEW), fit.predict(NEW))
+    assert_identical(*(each.get_prediction(NEW).summary_frame() for each in (loaded, fit)))
 
 
 @pytest.mark.parametrize("method", [ss.ridge, ss.pls])
@@ -118,6 +118,7 @@ def test_what_needs_the_rows_says_to_save_them(path):
         lambda: loaded.cv.predictions,
         lambda: loaded.at(ncomp=1),
         lambda: loaded.refit(),
+        lambda: loaded.predict(NEW.assign(x0=np.nan), missing="impute"),
         lambda: loaded.save(path, data=True),
         lambda: series.relations,
     ):
@@ -139,6 +140,8 @@ def test_with_its_rows_a_model_can_do_everything_again(options, path):
     fit = ss.pls(formula, simulated_secrets(), context=context, **options).refit(drop="sample 0-7")
     loaded = reloaded(fit, path, data=True)
     assert_identical(loaded.augment(), fit.augment())
+    gaps = NEW.assign(x0=np.nan)
+    assert_close(loaded.predict(gaps, missing="impute"), fit.predict(gaps, missing="impute"), 1e-12)
     for again in (lambda f: f.refit(drop="sample 0-9"), lambda f: f.at(ncomp=1)):
         assert again(loaded).summary().as_text() == again(fit).summary().as_text()
         assert_close(again(loaded).resid, again(fit).resid, 1e-12)
