@@ -8,12 +8,18 @@ Examples
 ['Intercept', 'pH', 'Cu', 'Zn']
 """
 
-import importlib
-from typing import Any
-
 from shrinkstats import datasets
+from shrinkstats.api.classification import plsda, simca
+from shrinkstats.api.collinearity import collinearity
+from shrinkstats.api.compare import compare
+from shrinkstats.api.continuum import continuum
 from shrinkstats.api.factors import lsrr, pcr, pls
+from shrinkstats.api.johansen import johansen
 from shrinkstats.api.linear import ols, ridge
+from shrinkstats.api.loading import load
+from shrinkstats.api.multivariate import curds_whey, pcovr, rrr
+from shrinkstats.api.penalties import convert_penalty
+from shrinkstats.api.sparse import best_subset, elastic_net, lasso
 from shrinkstats.errors import (
     ConvergenceError,
     DataError,
@@ -28,25 +34,34 @@ from shrinkstats.errors import (
 
 __version__ = "0.1.0"
 
-_PENDING = {
-    "lasso": "sparse",
-    "elastic_net": "sparse",
-    "best_subset": "sparse",
-    "continuum": "continuum",
-    "rrr": "multivariate",
-    "pcovr": "multivariate",
-    "curds_whey": "multivariate",
-    "johansen": "johansen",
-    "plsda": "classification",
-    "simca": "classification",
-    "compare": "compare",
-    "load": "loading",
-    "collinearity": "collinearity",
-    "convert_penalty": "penalties",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _PENDING:
-        raise AttributeError(name)
-    return getattr(importlib.import_module(f"shrinkstats.api.{_PENDING[name]}"), name)
+__all__ = [
+    "ConvergenceError",
+    "DataError",
+    "FormulaError",
+    "LimitError",
+    "ModelFileError",
+    "OptionError",
+    "ShrinkstatsError",
+    "ShrinkstatsWarning",
+    "UnavailableError",
+    "best_subset",
+    "collinearity",
+    "compare",
+    "continuum",
+    "convert_penalty",
+    "curds_whey",
+    "datasets",
+    "elastic_net",
+    "johansen",
+    "lasso",
+    "load",
+    "lsrr",
+    "ols",
+    "pcovr",
+    "pcr",
+    "pls",
+    "plsda",
+    "ridge",
+    "rrr",
+    "simca",
+]

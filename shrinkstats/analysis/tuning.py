@@ -1,7 +1,7 @@
 """Choosing among the candidates, and the validation of that choice."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from shrinkstats.arrays import Floats, Ints
 from shrinkstats.errors import DataError, OptionError
 from shrinkstats.methods.grid import Grid
 from shrinkstats.problem import Problem
-from shrinkstats.validation.crossval import CV_RULES, Errors, pool, select, split_errors
+from shrinkstats.validation.crossval import CV_RULES, Errors, pool, split_errors
 from shrinkstats.validation.leave_one_out import Shortcut
 from shrinkstats.validation.nested import OuterErrors, count_fits, nested_errors
 from shrinkstats.validation.plan import Plan
@@ -60,14 +60,12 @@ def choice(analysis: Analysis) -> Choice:
     if (probes := method.probes(grid)) is not None:
         losses = cross_validate(analysis, probes).errors.mse[None, :, -1]
         return Choice(method.solved(probes, losses), 0, rule)
-    while True:
-        validated = cross_validate(analysis, grid)
-        loss, se = validated.errors.mse[:, -1], validated.errors.se[:, -1]
-        wider = _extended(analysis, grid, int(select(loss, se, "min")))
-        if wider is None:
-            analysis.parts[validation.__name__] = validated
-            return Choice(grid, int(select(loss, se, rule)), rule)
-        grid = wider
+    validated = cross_validate(analysis, grid)
+    while (wider := _wider(analysis, grid, validated.errors)) is not None:
+        errors = extended_errors(analysis, grid, validated.errors, wider)
+        grid, validated = wider, replace(validated, errors=errors)
+    analysis.parts[validation.__name__] = validated
+    return Choice(grid, validated.errors.pick(rule), rule)
 
 
 @part
@@ -143,8 +141,20 @@ def shortcut(analysis: Analysis, plan: Plan, grid: Grid) -> Shortcut | None:
     return analysis.solve(set_up)
 
 
-def _extended(analysis: Analysis, grid: Grid, best: int) -> Grid | None:
-    return analysis.solve(lambda problem: analysis.method.extend(problem, grid, best))
+def extended_errors(analysis: Analysis, known: Grid, errors: Errors, wanted: Grid) -> Errors:
+    """Give the wanted candidates' errors, cross-validating only those that are not known."""
+    positions = known.find(wanted)
+    if len(new := np.flatnonzero(positions < 0)):
+        more = cross_validate(analysis, wanted.take(new)).errors
+        positions[new] = len(known) + np.arange(len(new))
+        errors = replace(
+            more, mse=np.vstack([errors.mse, more.mse]), se=np.vstack([errors.se, more.se])
+        )
+    return errors.take(positions)
+
+
+def _wider(analysis: Analysis, grid: Grid, errors: Errors) -> Grid | None:
+    return analysis.solve(lambda problem: analysis.method.extend(problem, grid, errors.pick("min")))
 
 
 def _cost_of_fit(analysis: Analysis, grid: Grid) -> float:

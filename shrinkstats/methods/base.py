@@ -89,8 +89,7 @@ class Method(ABC):
 
     def including(self, grid: Grid, chosen: Grid) -> tuple[Grid, int]:
         """Find what `choose` picked in the grid, adding it if the rule went between candidates."""
-        matches = [values == chosen[name] for name, values in grid.columns.items()]
-        return grid, int(np.argmax(np.all(matches, axis=0)))
+        return grid, int(grid.find(chosen)[0])
 
     def at(self, setting: dict[str, Any], changes: dict[str, Any]) -> Self:
         """Fix the method at a candidate, with some parameters changed."""

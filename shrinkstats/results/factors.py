@@ -8,7 +8,7 @@ import pandas as pd
 from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.estimates import factor_model, residual_products
 from shrinkstats.analysis.held_out import fold_fits
-from shrinkstats.analysis.tuning import choice, cross_validate, validation
+from shrinkstats.analysis.tuning import choice, extended_errors, validation
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.display.numbers import format_column, format_fixed
 from shrinkstats.display.summary import Table
@@ -28,12 +28,7 @@ def errors_by_factor(analysis: Analysis) -> Errors:
     method, tuned = analysis.method, choice(analysis)
     assert isinstance(method, FactorMethod)
     wanted = method.leading(tuned.chosen, factor_model(analysis).rotation.shape[1])
-    same = np.ones((len(wanted), len(tuned.grid)), dtype=bool)
-    for name, values in wanted.columns.items():
-        same &= values[:, None] == tuned.grid[name]
-    if same.any(axis=1).all():
-        return validation(analysis).errors.take(same.argmax(axis=1))
-    return cross_validate(analysis, wanted).errors
+    return extended_errors(analysis, tuned.grid, validation(analysis).errors, wanted)
 
 
 class FactorResult(Result):

@@ -37,6 +37,10 @@ class Errors:
         """Q² = 1 - PRESS/TSS, (candidates, q)."""
         return 1.0 - ratio(self.mse[:, :-1], self.variance, otherwise=np.nan)
 
+    def pick(self, rule: str) -> int:
+        """Choose a candidate by one of `CV_RULES`."""
+        return int(select(self.mse[:, -1], self.se[:, -1], rule))
+
     def take(self, index: Ints) -> "Errors":
         """Keep some candidates."""
         return Errors(self.mse[index], self.se[index], self.variance)
