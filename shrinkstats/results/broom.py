@@ -89,4 +89,10 @@ def _row_columns(
 
 
 def _influence(one: Result) -> dict[str, Any]:
-    return {}
+    deletion = one.get_influence()._deletion
+    return {
+        ".hat": deletion.leverage,
+        ".sigma": deletion.sigma,
+        ".cooksd": deletion.cooks_distance,
+        ".std.resid": deletion.internal,
+    }

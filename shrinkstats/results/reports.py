@@ -90,7 +90,7 @@ def _omissions(fit: Result) -> list[str]:
             f"Figures of single responses are shown for the first {selections.MOST_RESPONSES} "
             f"of {len(fit.responses)}."
         )
-    if record.analysis_rows(fit._analysis) is None:
+    if not rows.holds_rows(fit._analysis):
         sentences.append(
             "The model does not hold its rows, so figures that need them are left out."
         )

@@ -13,9 +13,10 @@ import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.arrays import slices
-from shrinkstats.errors import UnavailableError
 from shrinkstats.formula import Design
+from shrinkstats.results.plots.rows import holds_rows
 from shrinkstats.results.reports_methods import counted, exclusions
+from shrinkstats.storage.arguments import UnsavedSplitter
 
 _PACKAGES = ("shrinkstats", "numpy", "scipy", "pandas", "formulaic", "numba", "matplotlib")
 _CELLS_AT_ONCE = 2_000_000
@@ -56,28 +57,21 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False) if text.isprintable() else repr(text)
 
 
-def analysis_rows(analysis: Analysis) -> Design | None:
-    """Give the rows, unless the model was saved without them or fitted out of memory."""
-    try:
-        return analysis.study.design
-    except UnavailableError:
-        return None
-
-
 def record(analyses: Sequence[Analysis]) -> list[tuple[str, str]]:
     """List the seed, the data's hash, the exclusions and the versions of fits to one table."""
     analysis, options = analyses[0], analyses[0].options
     rows = [("Seed", str(options.seed))]
-    if (design := analysis_rows(analysis)) is None:
+    if not holds_rows(analysis):
         rows.append(("Data", "The model does not hold its rows, so there is no hash."))
     else:
+        design = analysis.study.design
         size = f"{counted(len(design.x), 'row')} used, {counted(design.table.shape[1], 'column')}"
         dropped = f"; {design.n_dropped:,} more left out as incomplete" * (design.n_dropped > 0)
         designs = dict.fromkeys(each.study.design for each in analyses)
         hashes = " ".join(dict.fromkeys(map(data_hash, designs)))
         rows += [("Data", size + dropped), ("SHA-256 of the data", hashes)]
     rows.append(("Rows excluded", exclusions(analysis) or "none"))
-    if options.folds_from == "splitter":
+    if options.folds_from == "splitter" and not isinstance(options.cv, UnsavedSplitter):
         rows.append(("cv", f"a splitter of class {type(options.cv).__name__}"))
     if options.context:
         rows.append(("context", ", ".join(sorted(options.context))))

@@ -110,6 +110,12 @@ def test_wavelengths_make_a_spectrum_that_is_broken_at_gaps():
     assert_close(y[~np.isnan(x)], fit.params[1:])
 
 
+def test_pretreated_channels_keep_their_wavelengths():
+    fit = ss.pls("fat ~ snv(cols(850, 1050))", SPECTRA, ncomp=2)
+    for plot in (fit.plot.loadings, fit.plot.vip, fit.plot.contributions):
+        assert_close(plot(ax=axes()).lines[0].get_xdata(), SPECTRA.columns[3:].astype(float))
+
+
 def test_predictions_residuals_and_quantiles():
     weights = np.linspace(0.5, 2, 30)
     fit = ss.ridge("y ~ .", DATA, delta=1, weights=weights)
@@ -162,6 +168,23 @@ def test_the_ellipse_holds_95_percent_of_normal_rows():
     fit = ss.pcr("y ~ .", table(2000, 3), ncomp=2)
     radii = fit.plot.scores(ax=axes()).lines[-1].get_xydata().max(axis=0)
     assert ((fit.scores / radii) ** 2).sum(axis=1).lt(1).mean() == pytest.approx(0.95, abs=0.015)
+
+
+def test_outlier_map_and_contributions():
+    data = table(40, 8)
+    new = data[:6].set_index(pd.Index(list("abcdef")))
+    new.loc["c", "x4"] += 30
+    fit = ss.pls("y ~ .", data, ncomp=2)
+    found, ax = fit.outliers(new), fit.plot.outliers(new, ax=axes())
+    expected = np.c_[found["t2"] / found["t2_limit"], found["q"] / found["q_limit"]]
+    assert_close(drawn.clouds(ax)[0], expected[found["outlier"] == "none"])
+    assert_close(drawn.clouds(ax)[1], expected[found["outlier"] != "none"])
+    assert drawn.tags(ax)[0] == "c"
+    ax = fit.plot.contributions(new.loc[["c"]], ax=axes())
+    assert_close([drawn.line(ax, name)[:, 0].sum() for name in ("T²", "Q")], expected[2])
+    assert drawn.row_names(ax)[drawn.line(ax, "Q")[:, 0].argmax()] == "x4"
+    spoilt = ss.pls("y ~ .", pd.concat([data, new]), ncomp=2)
+    assert spoilt.plot.contributions(ax=axes()).get_title().endswith("row c")
 
 
 def test_posterior_densities_have_the_posterior_moments():
@@ -231,13 +254,16 @@ def test_names_stay_text():
 def test_thinning_keeps_the_rows_that_lie_apart():
     x, y = np.random.default_rng(0).normal(size=(2, 1_000_000))
     y[123_456], x[7] = 9.0, np.nan
-    kept = points.thinned(x, y)
-    assert 123_456 in kept
-    assert 7 not in kept
-    assert len(kept) < 7_000
+    sample, apart = points.thinned(x, y)
+    assert 123_456 in apart
+    assert 7 not in {*sample, *apart}
+    assert y[sample].std() == pytest.approx(1, abs=0.05)
     ax = ss.ols("y ~ .", table(20_000, 2)).plot.residuals(ax=axes())
-    assert len(drawn.clouds(ax)[0]) < 7_000
-    assert "thinned from 20,000 rows" in ax.get_title()
+    assert 3_000 < sum(map(len, drawn.clouds(ax))) < 7_000
+    assert "sample of 20,000 rows" in ax.get_title()
+    ax = axes()
+    points.scatter(ax, [points.Cloud(x[8:n], y[8:n]) for n in (90_008, 10_008)], ("", ""))
+    assert [len(cloud) for cloud in drawn.clouds(ax)[1::2]] == [2_700, 300]
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,9 @@ def error_curve(
     ax.plot(scale.positions[chosen], error[chosen], "o", color=RED, zorder=4)
     scale.set_x(ax)
     ax.set_ylabel(literal(measure))
-    _limit_errors(ax, max(error[0], error[chosen]), np.nanmin(y - spread), np.nanmax(y + spread))
+    _limit_errors(
+        ax, max(error[0], 2 * error[chosen]), np.nanmin(y - spread), np.nanmax(y + spread)
+    )
     style.legend(ax)
 
 

@@ -40,36 +40,50 @@ class Tag:
     text: str
 
 
-def thinned(x: Floats, y: Floats) -> Ints:
-    """Pick a sample of the finite points, and one from each cell of a grid, so outliers stay."""
+def count_rows(clouds: Sequence[Cloud]) -> int:
+    """Count the rows that share one sample. Hollow points are a backdrop, and are counted apart."""
+    sizes = np.bincount([cloud.hollow for cloud in clouds], [len(cloud.x) for cloud in clouds])
+    return max(int(sizes.max()), 1)
+
+
+def thinned(x: Floats, y: Floats, size: int = SAMPLE) -> tuple[Ints, Ints]:
+    """Pick a sample of the finite points, and a point from each cell of a grid that it misses.
+
+    The sample shows where most rows lie; the others show how far the rest reach.
+    """
     finite = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
-    if len(finite) <= SAMPLE:
-        return finite
+    if len(finite) <= size:
+        return finite, finite[:0]
     across, up = (
         ((v - v.min()) / (np.ptp(v) or 1) * (_CELLS - 1)).astype(int)
         for v in (x[finite], y[finite])
     )
-    member = np.full(_CELLS**2, -1)
-    member[across * _CELLS + up] = finite
-    sample = np.random.default_rng(0).choice(finite, SAMPLE, replace=False)
-    return np.union1d(member[member >= 0], sample)
+    cells, member = across * _CELLS + up, np.full(_CELLS**2, -1)
+    sample = np.sort(np.random.default_rng(0).choice(len(finite), size, replace=False))
+    member[cells] = finite
+    member[cells[sample]] = -1
+    return finite[sample], member[member >= 0]
 
 
 def scatter(
     ax: "Axes", clouds: Sequence[Cloud], labels: tuple[str, str], shade_label: str = ""
 ) -> None:
     """Draw clouds of points, smaller and fainter the more there are."""
-    total = sum(len(cloud.x) for cloud in clouds)
+    total = count_rows(clouds)
     size, alpha = (24, 0.9) if total <= 100 else (13, 0.75) if total <= 1000 else (5, 0.45)
     for cloud in clouds:
-        kept = thinned(*_on_screen(ax, cloud.x, cloud.y))
+        kept, apart = thinned(*_on_screen(ax, cloud.x, cloud.y), SAMPLE * len(cloud.x) // total)
+        if len(apart):
+            ax.scatter(
+                cloud.x[apart], cloud.y[apart], 3, style.FAINT, linewidths=0, rasterized=True
+            )
         look: dict[str, Any] = style.marker(cloud.look) | {"linewidths": 0}
         if cloud.hollow:
             look = {"facecolors": "none", "edgecolors": GREY, "linewidths": 0.7}
         elif cloud.shade is not None:
             limits = {"vmin": np.nanmin(cloud.shade), "vmax": np.nanmax(cloud.shade)}
-            look = {"c": cloud.shade[kept], "cmap": "viridis", "linewidths": 0} | limits
-        look |= {"s": size, "alpha": alpha, "rasterized": len(kept) > _MOST_VECTOR_POINTS}
+            look = {"c": cloud.shade[kept], "cmap": "viridis", "linewidths": 0, "alpha": 1} | limits
+        look = {"s": size, "alpha": alpha, "rasterized": len(kept) > _MOST_VECTOR_POINTS} | look
         points = ax.scatter(cloud.x[kept], cloud.y[kept], label=literal(cloud.label), **look)
         if cloud.shade is not None:
             bar = ax.figure.colorbar(points, ax=ax, label=literal(shade_label))

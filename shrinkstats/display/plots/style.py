@@ -61,7 +61,7 @@ def legend(ax: "Axes", *, beside: bool = False, title: str | None = None) -> Non
     """Explain the labelled artists, if there are any, in the emptiest corner or beside the axes."""
     if not ax.get_legend_handles_labels()[0]:
         return
-    place: dict[str, Any] = {"loc": "best", "framealpha": 0.85, "edgecolor": "none"}
+    place: dict[str, Any] = {"loc": "best", "framealpha": 0.85, "edgecolor": "#E2E2E2"}
     if beside:
         place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
     ax.legend(

@@ -13,7 +13,6 @@ from shrinkstats.display.plots import profiles
 from shrinkstats.display.plots.chart import Chart, height_for
 from shrinkstats.display.plots.style import shorten
 from shrinkstats.errors import OptionError, UnavailableError
-from shrinkstats.formula.axis import wavelengths
 
 if TYPE_CHECKING:
     from shrinkstats.results.base import Result
@@ -133,7 +132,13 @@ def loadings(
     title = "Loadings" + f" of factor {numbers[0]}" * (len(numbers) == 1)
     caption = "Loadings: each scaled predictor's regression on the factors' scores."
     return profile(
-        title, caption, "Loading", frame.index, _axis(frame.index), series, max_terms=max_terms
+        title,
+        caption,
+        "Loading",
+        frame.index,
+        axis_of(fit, frame.index),
+        series,
+        max_terms=max_terms,
     )
 
 
@@ -146,7 +151,7 @@ def vip(fit: Any, max_terms: int | None = MOST_TERMS) -> Chart:
         "Variable importance in projection. Its mean square is 1, which the dashed line marks.",
         "VIP",
         values.index,
-        _axis(values.index),
+        axis_of(fit, values.index),
         {"": values.to_numpy()},
         reference=1.0,
         max_terms=max_terms,
@@ -161,14 +166,16 @@ def stability(one: Any, subsamples: int, max_terms: int | None) -> Chart:
         "The share of random halves of the rows in which each predictor was selected.",
         "Share of half-samples selected",
         shares.index,
-        _axis(shares.index),
+        axis_of(one, shares.index),
         {"": shares.to_numpy()},
         max_terms=max_terms,
     )
 
 
-def _axis(names: pd.Index) -> Floats | None:
-    return spectrum_of(wavelengths(names))
+def axis_of(fit: Any, names: pd.Index) -> Floats | None:
+    """Give the wavelengths of these columns, if they are a spectrum."""
+    recipe = fit._analysis.recipe
+    return spectrum_of(pd.Series(recipe.axis, recipe.names).reindex(names).to_numpy())
 
 
 def _axis_label(name: str) -> str:

@@ -111,6 +111,20 @@ class Plots(Gallery):
         """The T²-Q outlier map of the rows used, or of new rows."""
         return self._each(partial(distances.outliers, new=new, alpha=alpha), ax, shared=True)
 
+    def contributions(
+        self, row: Any = None, *, max_terms: int | None = MOST_TERMS, ax: Any = None
+    ) -> Any:
+        """Each predictor's part in one row's T² and Q.
+
+        Parameters
+        ----------
+        row
+            The label of a row used, or a table of one new row. By default, the farthest row used.
+        max_terms
+            How many of the largest to name.
+        """
+        return self._each(lambda fit: distances.contributions(fit, row, max_terms), ax, shared=True)
+
     def shrinkage(self, *, ax: Any = None) -> Any:
         """The shrinkage factor of each principal direction."""
         return self._each(shrinkage.factors, ax)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.arrays import Floats, ratio
 from shrinkstats.display.numbers import format_fixed
 from shrinkstats.display.plots import points
@@ -20,7 +21,7 @@ from shrinkstats.results.plots.tuning import require_folds
 if TYPE_CHECKING:
     from shrinkstats.results.base import Result
 
-_MOST_TAGS, _MOST_ARROWS, _MOST_GROUPS = 5, 10, 12
+_MOST_TAGS, _MOST_ARROWS, _MOST_GROUPS = 7, 10, 12
 # Residuals beyond this many standard deviations are named.
 _FAR = 2.0
 _ELLIPSE_LEVEL = 0.95
@@ -37,8 +38,20 @@ def row_chart(title: str, draw: Any, caption: str, n_rows: int) -> Chart:
     """Make a chart that says so if it draws only some of its rows."""
     if n_rows <= points.SAMPLE:
         return Chart(title, draw, caption)
-    note = f"A sample of the {n_rows:,} rows is drawn, with those that lie apart."
-    return Chart(f"{title}\n(thinned from {n_rows:,} rows)", draw, f"{caption} {note}")
+    note = f"A sample of the {n_rows:,} rows is drawn; faint dots show how far the others reach."
+    return Chart(
+        f"{title}\n(sample of {n_rows:,} rows; faint: extent of the rest)",
+        draw,
+        f"{caption} {note}",
+    )
+
+
+def holds_rows(analysis: Analysis) -> bool:
+    """Tell whether the rows are at hand: not for Dask, nor for a model saved without them."""
+    try:
+        return analysis.study.design is not None
+    except UnavailableError:
+        return False
 
 
 def observed(one: "Result") -> Floats:
@@ -56,7 +69,7 @@ def held_out(one: "Result") -> Floats:
 def predicted(one: "Result", new: Any = None) -> Chart:
     """Chart fitted and held-out values, and those of new rows, against the observed ones."""
     analysis, clouds, kinds = one._analysis, [], []
-    if new is None or analysis.source is not None:
+    if new is None or holds_rows(analysis):
         y, validated = observed(one), analysis.options.cv is not False and new is None
         label = f"fitted, R² = {format_fixed(one.rsquared)}"
         clouds.append(
@@ -75,7 +88,7 @@ def predicted(one: "Result", new: Any = None) -> Chart:
         "Predicted against observed",
         lambda ax: points.agreement(ax, clouds, response),
         f"{' and '.join(kinds)} predictions of {response} against the observed values.",
-        max(len(cloud.x) for cloud in clouds),
+        points.count_rows(clouds),
     )
 
 
@@ -135,11 +148,13 @@ def scores(
         return row_chart("Scores", lambda ax: points.score_map(ax, clouds, axes), caption, len(up))
     x, y = values.T
     clouds = [Cloud(x, y, shade=color.to_numpy(float))] if is_number else grouped(x, y, color)
-    radii = _ellipse(values)
-    named = [] if radii is None else tags(x, y, frame.index, ((values / radii) ** 2).sum(axis=1))
+    radii, index = _ellipse(values), frame.index
     if new is not None:
-        across, up = fit.transform(new)[numbers].to_numpy().T
-        clouds.insert(0, Cloud(across, up, "new rows", hollow=True))
+        further = fit.transform(new)[numbers]
+        values, index = np.vstack([values, further]), index.append(further.index)
+        clouds.insert(0, Cloud(values[len(x) :, 0], values[len(x) :, 1], "new rows", hollow=True))
+    excess = np.zeros(len(values)) if radii is None else ((values / radii) ** 2).sum(axis=1)
+    named = tags(values[:, 0], values[:, 1], index, excess)
     return row_chart(
         "Scores",
         lambda ax: points.score_map(
@@ -147,7 +162,7 @@ def scores(
         ),
         f"Scores on factors {numbers[0]} and {numbers[1]}, coloured by {name}, with Hotelling's "
         "95% ellipse.",
-        len(x),
+        points.count_rows(clouds),
     )
 
 

@@ -31,7 +31,7 @@ PARAMETERS = {
     "size": ("number of terms", "terms"),
     "lam": ("penalty λ", "λ"),
     "budget": ("bound on the coefficients", "bound"),
-    "df": ("effective degrees of freedom", "df"),
+    "df": ("number of degrees of freedom", "df"),
     "delta": ("ridge constant δ", "δ"),
     "gamma": ("continuum parameter γ", "γ"),
     "alpha": ("weight α", "α"),
@@ -66,6 +66,9 @@ class Sweep:
             same &= self.grid[name] == self.grid[name][self.chosen]
         if free[0] in ("ncomp", "rank"):  # the model without factors is listed only once
             same |= self.grid[free[0]] == 0
+        # A candidate without a value lies on no curve.
+        same &= ~np.isnan(self.grid[free[0]])
+        same[self.chosen] = True
         return np.flatnonzero(same)
 
     def errors(self) -> Errors:
