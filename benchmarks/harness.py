@@ -115,7 +115,7 @@ def best_time(call):
 
 
 def peak_bytes(call):
-    """Give the most memory that Python and NumPy hold during a call, above what they held before."""
+    """Give the most memory that Python and NumPy take during a call."""
     tracemalloc.start()
     try:
         call()

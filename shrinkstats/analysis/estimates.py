@@ -141,10 +141,11 @@ def degrees_of_freedom(analysis: Analysis) -> float:
 @part
 def coefficient_path(analysis: Analysis) -> Floats:
     """Fit every candidate, as (candidates, 1 + predictors, q)."""
-    grid = choice(analysis).grid
-    return analysis.solve(
-        lambda problem: problem.coefficients(analysis.method.path(problem, grid))[0]
-    )
+    grid, method = choice(analysis).grid, analysis.method
+    path: Floats = analysis.solve(lambda problem: problem.coefficients(method.path(problem, grid)))[
+        0
+    ]
+    return path
 
 
 @part

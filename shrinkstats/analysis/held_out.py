@@ -112,7 +112,7 @@ def _coefficients(analysis: Analysis, plan: Plan) -> Floats:
 
 def _predict(x: Floats, rows: Ints, coefficients: Floats, splits: Ints) -> Floats:
     """Predict each row with its own split's coefficients."""
-    out = coefficients[splits, 0]
+    out: Floats = coefficients[splits, 0]
     for window in slices(len(rows), _WINDOW // coefficients[0].size):
         out[window] += np.einsum("ip,ipq->iq", x[rows[window]], coefficients[splits[window], 1:])
     return out

@@ -51,7 +51,7 @@ class TMixture:
         each = self.locations + standard * self.scales
         low, high = each.min(axis=1), each.max(axis=1)
         spread = self.sd(1.0)
-        point = np.clip(self.mean() + standard * spread, low, high)
+        point: Floats = np.clip(self.mean() + standard * spread, low, high)
         log_peak = (
             -scipy.special.betaln(self.dof / 2, 0.5) - np.log(self.dof) / 2 if self.dof else 0
         )

@@ -25,13 +25,12 @@ def information_criterion(problem: Problem, path: Path, rule: str) -> Floats:
             f"select={rule!r} is undefined here: the predictors can fit all {n:g} rows exactly, "
             "so no error variance can be estimated. Use cross-validation (select='min')."
         )
-    scores: Floats
     if rule == "cp":
         variance = max(_residual_variance(problem) or 0.0, _rss_floor(problem) / n)
         scores = rss / variance - n + 2 * n_parameters
     else:
         scores = n * np.log(rss / n) + (2.0 if rule == "aic" else np.log(n)) * n_parameters
-    return scores
+    return np.asarray(scores)
 
 
 def training_rss(problem: Problem, path: Path) -> Floats:

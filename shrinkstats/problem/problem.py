@@ -79,7 +79,8 @@ class Problem:
     @property
     def max_rank(self) -> Floats:
         """The rank of X if its varying columns are as independent as the rows allow."""
-        return np.minimum(self.dof, self.live.sum(axis=1), dtype=float)
+        rank: Floats = np.minimum(self.dof, self.live.sum(axis=1))
+        return rank
 
     @property
     def column_squares(self) -> Floats:

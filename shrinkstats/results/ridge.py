@@ -210,7 +210,7 @@ class Posterior:
         else:
             middle = law.deltas[np.searchsorted(np.cumsum(law.weights), [0.05, 0.95])]
             delta = "integrated out (90%: {} to {})".format(*(format_number(d, 2) for d in middle))
-        error_sd = np.sqrt(law.variances @ law.weights)
+        error_sd = float(np.sqrt(law.variances @ law.weights))
         notes = [
             *prior_in_words(analysis, law),
             "The prior expects many small effects. These are not confidence intervals: a single "

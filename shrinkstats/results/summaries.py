@@ -201,8 +201,9 @@ def _response_table(ones: list["Result"], measures: list[dict[str, float]]) -> T
 def _sizes(one: "Result") -> Floats:
     """Measure each slope in standard deviations of the response per standard deviation."""
     analysis = one._analysis
-    sizes: Floats = np.abs(one._coefficients[1:]) * estimate(analysis).sd
-    return sizes / np.sqrt(facts(analysis).tss[one._column])
+    spread = np.sqrt(facts(analysis).tss[one._column])
+    sizes: Floats = np.abs(one._coefficients[1:]) * estimate(analysis).sd / spread
+    return sizes
 
 
 def largest(ones: list["Result"], most: int | None) -> tuple[Ints, int]:

@@ -66,7 +66,7 @@ class Shortcut:
         doubtful: list[int] = []
         split_of = self._split_of_row()
         for window in self._windows(doubtful):
-            change = directions @ (window.left * gain).T
+            change: Floats = directions @ (window.left * gain).T
             change[: window.free.shape[1]] += problem.moments.free_inverse[0] @ window.free.T
             change = problem.layout.to_design(change * window.residuals.T)
             yield split_of[window.rows], full - change.T[:, :, None]
@@ -84,7 +84,8 @@ class Shortcut:
     def _directions(self, spectrum: Spectrum) -> Floats:
         """Give the weights (width, m) that take working rows to XV."""
         right = spectrum.basis.expand(np.eye(spectrum.d.shape[1])[None])
-        return self.problem.working_weights(right.mT)[0].T
+        weights: Floats = self.problem.working_weights(right.mT)[0]
+        return weights.T
 
     def _windows(self, doubtful: list[int]) -> Iterator[_Window]:
         """Yield the rows that the shortcut is safe for, and collect the others."""
@@ -113,6 +114,6 @@ class Shortcut:
             window = _Window(np.arange(part.start, part.stop), free, left, residuals)
             if not safe.all():
                 doubtful.extend(window.rows[~safe].tolist())
-                window, room = _Window(*(array[safe] for array in window)), room[safe]
+                window, room = _Window._make(array[safe] for array in window), room[safe]
             np.divide(window.residuals, room, out=window.residuals)
             yield window

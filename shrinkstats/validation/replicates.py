@@ -100,7 +100,7 @@ def _beyond_chance(points: Floats) -> float:
 
 
 def _spread_out(rows: Ints) -> Ints:
-    return rows[np.unique(np.linspace(0, len(rows) - 1, _PROBES).astype(int))]
+    return np.unique(rows[np.linspace(0, len(rows) - 1, _PROBES).astype(int)])
 
 
 def _gaps(points: Floats, response: Ints, rows: Ints) -> tuple[Floats, Bools, Bools, Ints]:

@@ -103,10 +103,10 @@ def test_least_squares_equals_statsmodels(formula, n, weighted):
     fit = ss.ols(formula, data, weights=weights)
     peer = smf.wls(formula, data, weights=1.0 if weights is None else weights).fit()
     assert fit.model.exog_names == peer.model.exog_names
-    for name in (
-        "params bse tvalues pvalues fittedvalues resid nobs df_model df_resid rsquared rsquared_adj "
-        "ssr ess centered_tss uncentered_tss mse_resid mse_model scale llf aic bic fvalue f_pvalue"
-    ).split():
+    members = """params bse tvalues pvalues fittedvalues resid nobs df_model df_resid rsquared
+        rsquared_adj ssr ess centered_tss uncentered_tss mse_resid mse_model scale llf aic bic
+        fvalue f_pvalue"""
+    for name in members.split():
         assert_close(getattr(fit, name), getattr(peer, name))
     assert_close(fit.conf_int(0.1), peer.conf_int(0.1))
     assert_close(fit.cov_params(), peer.cov_params())
