@@ -15,7 +15,7 @@ from shrinkstats.analysis.options import Options, unknown_option
 from shrinkstats.api.catalogue import regression
 from shrinkstats.api.fitting import fit_study, study_of
 from shrinkstats.errors import OptionError, ShrinkstatsError
-from shrinkstats.formula import Design
+from shrinkstats.formula import Design, as_frame
 from shrinkstats.formula.pretreated import pretreated
 from shrinkstats.methods.base import Method
 from shrinkstats.results.base import Result
@@ -162,7 +162,7 @@ def _fit_all(entrants: list[_Entrant], data: Any) -> dict[str, Result]:
 def _studies(entrants: list[_Entrant], data: Any) -> list[MemoryStudy]:
     """Give each entrant a study, all on the same folds, and shared wherever they would be equal."""
     designs: dict[tuple[str, str, bool], Design] = {}
-    each = []
+    each, data = [], as_frame(data)
     for entrant in entrants:
         terms, one_hot = (
             (entrant.formula, repr(entrant.options.unpenalized)),

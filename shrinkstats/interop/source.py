@@ -50,7 +50,7 @@ class Source:
         """Survey every partition if the design or the folds depend on them all, else the first."""
         reader = self.reader
         work: Callable[[pd.DataFrame, int], Survey] = partial(survey_partition, reader)
-        merge = partial(merge_surveys, reader)
+        merge: Callable[[list[Survey]], Survey] = partial(merge_surveys, reader)
         if reader.factors or learning.scalings(reader.expressions) or needs_survey(self.options):
             return run_pass(self.partitions, work, merge)
         first = run_pass(self.partitions[:1], work, merge)

@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+import weakref
 from collections import Counter
 
 import dask
@@ -142,7 +143,25 @@ def test_calls_that_need_every_row_refuse_a_dask_frame():
     for call in (ss.plsda, ss.simca, ss.johansen):
         with pytest.raises(ss.DataError, match="rows in memory"):
             call("x0 + x2" if call is ss.johansen else "site ~ x0 + x2", frame)
+    with pytest.raises(ss.DataError, match="rows in memory"):
+        ss.compare("y ~ x0 + x2", frame)
     assert not reads
+
+
+ALIVE, COUNTS = weakref.WeakValueDictionary(), []
+
+
+def read_and_count(number):
+    ALIVE[number] = partition = table(30, 2, seed=number)
+    COUNTS.append(len(ALIVE))
+    return partition
+
+
+def test_partitions_are_let_go_as_they_are_reduced():
+    with dask.config.set({"num_workers": 2, "dataframe.convert-string": False}):
+        frame = dd.from_map(read_and_count, range(80), meta=table(0, 2), enforce_metadata=False)
+        assert ss.ols("y ~ .", frame).nobs == 2400
+    assert max(COUNTS) <= 6
 
 
 def test_a_frame_that_changes_between_passes_is_refused():
