@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from os import PathLike
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,10 +14,13 @@ from shrinkstats.analysis.tuning import choice, nested, validation
 from shrinkstats.arrays import Ints
 from shrinkstats.display.summary import Summary, Table
 from shrinkstats.errors import OptionError
-from shrinkstats.results import diagnostics, summaries
+from shrinkstats.results import diagnostics, resampling, summaries
 from shrinkstats.results.predictor import Predictor
 from shrinkstats.results.responses import per_analysis, per_response
 from shrinkstats.results.validation import CrossValidation
+
+if TYPE_CHECKING:
+    from shrinkstats.results.plots import Plots
 
 
 class Result(Predictor):
@@ -181,7 +184,9 @@ class Result(Predictor):
         return summaries.summarize(self, request)
 
     @per_analysis
-    def permutation_test(self, n_permutations: int = 199, seed: int = 0) -> Any:
+    def permutation_test(
+        self, n_permutations: int = 199, seed: int = 0
+    ) -> resampling.PermutationTest:
         """Test that the response is unrelated to the predictors, repeating the tuning each time.
 
         Examples
@@ -190,12 +195,12 @@ class Result(Predictor):
         >>> ss.pls("tox ~ .", ss.datasets.wastewater()).permutation_test(19).pvalue
         0.05
         """
-        from shrinkstats.results import resampling
-
         return resampling.permutation_test(self, n_permutations, seed)
 
     @per_response
-    def bootstrap(self, n_resamples: int = 200, seed: int = 0, *, retune: bool = False) -> Any:
+    def bootstrap(
+        self, n_resamples: int = 200, seed: int = 0, *, retune: bool = False
+    ) -> resampling.Bootstrap:
         """Refit on rows drawn with replacement, to see how stable the coefficients are.
 
         Parameters
@@ -211,8 +216,6 @@ class Result(Predictor):
         >>> ss.ridge("tox ~ pH + Cu", ss.datasets.wastewater()).bootstrap(50).draws.shape
         (50, 3)
         """
-        from shrinkstats.results import resampling
-
         return resampling.bootstrap(self, n_resamples, seed, retune)
 
     def tidy(self, conf_int: bool = False, alpha: float = 0.05) -> pd.DataFrame:
@@ -259,20 +262,32 @@ class Result(Predictor):
         return broom.augment(self, new, interval, alpha)
 
     @property
-    def plot(self) -> Any:
+    def plot(self) -> "Plots":
         """The plots: ``fit.plot()`` is an overview, and ``fit.plot.cv()`` one of many others."""
         from shrinkstats.results import plots
 
         return plots.Plots(self)
 
     def report(self, path: str | PathLike[str]) -> None:
-        """Write one self-contained HTML page: summary, figures, methods, and how to repeat it."""
+        """Write one self-contained HTML page: summary, figures, methods, and how to repeat it.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> ss.ridge("tox ~ .", ss.datasets.wastewater()).report("fit.html")  # doctest: +SKIP
+        """
         from shrinkstats.results import reports
 
         reports.write_report(self, path)
 
     def save(self, path: str | PathLike[str], *, data: bool = False) -> None:
-        """Save the model for `shrinkstats.load`, with its training rows only if ``data``."""
+        """Save the model for `shrinkstats.load`, with its training rows only if ``data``.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> ss.ridge("tox ~ .", ss.datasets.wastewater()).save("fit.zip")  # doctest: +SKIP
+        """
         from shrinkstats.results import saving
 
         saving.save(self, path, data)
