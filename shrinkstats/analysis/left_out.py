@@ -100,7 +100,7 @@ def _left_out(study: Study) -> LeftOut:
     split_of_block = np.empty(len(first.blocks), dtype=int)
     split_of_block[first.blocks.labels] = np.argsort(plan.splits.left_out[:, 0])[plan.blocks.labels]
     splits = split_of_block[_blocks_of(study)]
-    members = [np.flatnonzero(splits == split) for split in range(len(plan.splits))]
+    members: list[Ints] = [np.flatnonzero(splits == split) for split in range(len(plan.splits))]
     n = count_units(study, np.arange(len(splits)))
     return LeftOut(study.calibration.design, plan, members, n)
 

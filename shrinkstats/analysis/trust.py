@@ -128,7 +128,7 @@ def imputed_groups(analysis: Analysis, window: Window) -> Iterator[Group]:
 
 def apply_coefficients(coefficients: Floats, rows: NewRows) -> Floats:
     """Predict rows from coefficients (1 + predictors, q), giving a column for each response."""
-    values = rows.x @ coefficients[1:] + coefficients[0]
+    values: Floats = rows.x @ coefficients[1:] + coefficients[0]
     values[~rows.complete] = np.nan
     return values if rows.offset is None else values + rows.offset[:, None]
 

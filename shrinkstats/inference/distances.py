@@ -133,7 +133,7 @@ class Metric:
             free, scaled, departures = self.scaling.apply(x[window])
             inside = scaled @ self.basis
             missed = self._missed_squares(scaled, inside) + _squares(departures)
-            out[window] = np.square(inside, out=inside) @ self.weights
+            out[window] = inside**2 @ self.weights
             out[window] += np.column_stack(
                 [self.scaling.n * _squares(free), self.missed_weight * missed]
             )
@@ -166,6 +166,7 @@ class Metric:
         if self.basis.shape[1] >= np.count_nonzero(self.scaling.inverse_scale):
             return np.zeros(len(scaled))
         total = _squares(scaled)
+        squares: Floats
         if self.loadings is None:
             squares = total - _squares(inside)
             close = squares < _CANCELLED * total
@@ -185,7 +186,7 @@ def ledoit_wolf_ridge(geometry: Geometry, x: Floats, n: int) -> float:
     windows = slices(len(x), _WINDOW // x.shape[1])
     lengths = np.concatenate([_squares(geometry.scaled(x[window])) for window in windows])
     trace, squares = eigenvalues.sum(), eigenvalues @ eigenvalues
-    fourth = trace**2 / n * ratio(np.mean(lengths**2), lengths.mean() ** 2, otherwise=1.0)
+    fourth = trace**2 / n * ratio(float(np.mean(lengths**2)), lengths.mean() ** 2, otherwise=1.0)
     intensity = ratio(fourth - squares / n, np.maximum(squares - trace**2 / p, 0.0), otherwise=1.0)
     intensity = intensity.clip(EPS**0.5, _LARGEST_INTENSITY)
     return float(intensity / (1 - intensity) * trace / p)

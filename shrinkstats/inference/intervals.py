@@ -43,7 +43,7 @@ class HeldOutErrors:
 
     @classmethod
     def of(cls, residuals: Floats, split: Ints, weights: Floats | None, n: int) -> Self:
-        """Standardize residuals, with c at its Gaussian maximum likelihood."""
+        """Standardize residuals, with log c averaged over its Gaussian likelihood."""
         scores, model_error = np.abs(residuals), 0.0
         if weights is not None and scores.any():
             candidates = _MODEL_SHARES / weights.mean()
@@ -51,8 +51,8 @@ class HeldOutErrors:
                 np.log(np.mean(scores**2 / (1 / weights + c))) + np.log(1 / weights + c).mean()
                 for c in candidates
             ]
-            # Equal weights say nothing of c; rounding must not decide it.
-            model_error = float(candidates[np.argmin(np.round(deviances - deviances[0], 9))])
+            likelihood = scipy.special.softmax(-n / 2 * np.array(deviances))
+            model_error = float(np.exp(likelihood @ np.log(candidates)))
             scores = scores / np.sqrt(1 / weights + model_error)
         order = np.argsort(scores, kind="stable")
         return cls(scores[order], split[order], model_error, n)
@@ -70,7 +70,8 @@ class HeldOutErrors:
         scores, split = self.scores[first::step], self.split[first::step]
         sizes = self._sizes(weights)[:, None]
         if predictions.shape[1] == 1:
-            return predictions + sizes * scores[place] * [-1.0, 1.0]
+            radii = sizes * scores[place]
+            return np.hstack([predictions - radii, predictions + radii])
         limits = np.empty((len(predictions), 2))
         for window in slices(len(predictions), _WINDOW // len(scores)):
             centres, radii = predictions[window].take(split, axis=1), sizes[window] * scores

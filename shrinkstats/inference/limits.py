@@ -107,18 +107,18 @@ class HeldOutLaw:
         spreads = transformed.std(axis=1, ddof=1)
         best, n = int(spreads.argmin()), max(n, 2.0)
         center = float(transformed[best].mean())
-        scale = max(float(spreads[best] * np.sqrt(1 + 1 / n)), _LEAST_SPREAD)
+        # The centre and the power each take a degree of freedom.
+        dof = max(n - 2, 1.0)
+        scale = max(float(spreads[best] * np.sqrt((1 + 1 / n) * (n - 1) / dof)), _LEAST_SPREAD)
         nominal, actual = origin, origin
         if n >= _LEAST_FOR_RANKS:
             tails = np.geomspace(_LEAST_BEYOND / (n + 1), 0.9, _MOST_KNOTS)
             knots = np.quantile(transformed[best], 1 - tails, method="weibull")
-            nominal, first = np.unique(
-                _log_tail((knots - center) / scale, n - 1), return_index=True
-            )
+            nominal, first = np.unique(_log_tail((knots - center) / scale, dof), return_index=True)
             # A value that many rows share is as common as all of them together.
             actual = np.log(tails[np.append(first[1:], len(tails)) - 1])
             nominal, actual = np.append(nominal, 0.0), np.append(actual, 0.0)
-        return cls(share, unit, float(_POWERS[best]), center, scale, n - 1, nominal, actual)
+        return cls(share, unit, float(_POWERS[best]), center, scale, dof, nominal, actual)
 
     def limit(self, alpha: float) -> float:
         """Give the value that a share ``alpha`` of good rows exceed."""
@@ -146,4 +146,5 @@ def _log_tail(t: Floats, dof: float) -> Floats:
 
 def _along(points: Floats, knots: Floats, values: Floats) -> Floats:
     """Interpolate, and go on with slope 1 below the first knot."""
-    return np.interp(points, knots, values) + np.minimum(points - knots[0], 0.0)
+    along: Floats = np.interp(points, knots, values) + np.minimum(points - knots[0], 0.0)
+    return along

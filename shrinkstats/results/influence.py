@@ -100,7 +100,6 @@ def _leverage(analysis: Analysis, x: Floats) -> Floats:
         squares: Floats = ((model.scores(x) / model.score_lengths) ** 2).sum(axis=1)
         return squares + analysis.recipe.intercept / facts(analysis).total_weight
     fit, whole = estimate(analysis), geometry(analysis)
-    used = fit.coefficients[1:][whole.layout.penalized].any(axis=1)
-    if is_least_squares(analysis):
-        used[:] = True
+    nonzero = np.count_nonzero(fit.coefficients[1:][whole.layout.penalized], axis=1) > 0
+    used = nonzero | is_least_squares(analysis)
     return ridge_leverage(whole, x, (fit.details | fit.tuning).get("delta", 0.0), used)

@@ -37,7 +37,7 @@ def outliers(
 
 def contributions(analysis: Analysis, row: Any, missing: str) -> pd.DataFrame:
     """Share the distances of one row, new or used, among the design's columns."""
-    if isinstance(row, Mapping | pd.Series) or getattr(row, "shape", ()):
+    if isinstance(row, Mapping | pd.Series) or hasattr(row, "columns"):
         rows = prediction.rows_of(analysis, row, missing)
         if len(rows.x) != 1:
             raise OptionError(f"contributions takes one row, not {len(rows.x):,}.")
@@ -50,7 +50,7 @@ def contributions(analysis: Analysis, row: Any, missing: str) -> pd.DataFrame:
 
 
 def _position(index: pd.Index, label: Any) -> int:
-    positions = np.flatnonzero(index.isin([label])) if pd.api.types.is_hashable(label) else ()
+    positions = np.flatnonzero(index.isin([label])) if pd.api.types.is_hashable(label) else []
     if len(positions) != 1:
         raise OptionError(
             f"{label!r} is the index label of {len(positions) or 'none'} of the rows in this fit. "
@@ -74,7 +74,7 @@ def _of_rows_used(analysis: Analysis, responses: list[str], alpha: float) -> pd.
 def _residual_columns(
     analysis: Analysis, responses: list[str], residuals: Floats, pvalues: Floats, alpha: float
 ) -> dict[str, Any]:
-    columns = {}
+    columns: dict[str, Any] = {}
     for name in responses:
         j, suffix = analysis.response_names.index(name), f"[{name}]" * (len(responses) > 1)
         columns[f"resid{suffix}"] = residuals[:, j]
