@@ -6,7 +6,7 @@ from typing import Any, Literal
 from shrinkstats.analysis.options import Options
 from shrinkstats.api.fitting import study_of
 from shrinkstats.errors import FormulaError
-from shrinkstats.results.collinearity import Collinearity
+from shrinkstats.results.collinearity import Collinearity, diagnose
 
 
 def collinearity(
@@ -48,4 +48,4 @@ def collinearity(
     study = study_of(formula, data, options, one_hot=False, response="none")
     if not study.recipe.n_columns:
         raise FormulaError("The formula has no predictors to examine.")
-    return Collinearity.of(study, center)
+    return diagnose(study, center)

@@ -33,7 +33,7 @@ class PCR(ComponentMethod):
         """Give the leading principal directions."""
         spectrum = _resolved(problem, int(chosen["ncomp"][0]))
         count = min(int(chosen["ncomp"][0]), int(spectrum.rank.max()))
-        weights = spectrum.basis.expand(np.eye(spectrum.d.shape[1], count)[None])
+        weights = spectrum.basis.leading(count)
         return Factors(ratio(weights, spectrum.d[:, None, :count]), weights)
 
     def shrinkage_factors(self, eigenvalues: Floats, tuning: dict[str, float]) -> Floats:

@@ -74,7 +74,7 @@ class Geometry:
             layout.y_shift[problem.responses],
             problem.inverse_scale[0],
             spectrum.d[0, :rank],
-            spectrum.basis.expand(np.eye(spectrum.d.shape[1], rank)[None])[0],
+            np.ascontiguousarray(spectrum.basis.leading(rank)[0]),
             spectrum.z[0, :rank] * problem.y_scale[0],
             spectrum.rss[0] * problem.y_scale[0] ** 2,
             float(spectrum.dof[0]),

@@ -1,7 +1,7 @@
 """Coefficients of every candidate, kept as a product of small matrices."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -37,6 +37,10 @@ class Basis:
         out = np.zeros((len(coordinates), self.n_columns, coordinates.shape[-1]))
         out[:, self.columns] = coordinates
         return out
+
+    def leading(self, count: int | None = None) -> Floats:
+        """Multiply out the map's first ``count`` columns, or all of them."""
+        return replace(self, factors=self.factors[:-1]).expand(self.factors[-1][:, :, :count])
 
     def project(self, rows: Floats) -> Floats:
         """Map (sets, k, predictors) to (sets, k, coordinates)."""

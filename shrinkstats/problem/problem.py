@@ -250,6 +250,11 @@ class Problem:
         bounds = spectra.Bounds(self.n, self.dof, self.max_rank, self._norms())
         if not self.has_factor:
             return spectra.from_cross_products(self._cross_products(), self.p, bounds)
+        if self._is_plain_and_wide():
+            free = self.raw.rows[:, : self._x.start]
+            centring = np.eye(len(free)) - free @ self.moments.free_inverse @ free.T
+            y = centring @ self.raw.rows[:, self.layout.y]
+            return spectra.from_kernel(self.raw.rows[None, :, self._x], y, bounds, centring)
         rows = self._factor()
         x, y = rows[:, :, : self.p], rows[:, :, self.p :]
         if self.exact:
@@ -257,6 +262,16 @@ class Problem:
         if rows.shape[1] > self.p:
             return spectra.from_cross_products(rows.mT @ rows, self.p, bounds)
         return spectra.from_kernel(x, y, bounds)
+
+    def _is_plain_and_wide(self) -> bool:
+        """Tell whether it is enough to centre the n × n kernel, which spares a copy of the rows."""
+        unscaled = self.layout.scale_power == 0 and self.layout.divisors is None
+        return (
+            unscaled
+            and not self.exact
+            and len(self.raw.rows) <= self.p
+            and bool(self.raw.mask.all())
+        )
 
     def _refined(self, spectrum: Spectrum) -> Spectrum:
         """Correct z on a small single set, by the least squares gradient in extended precision.

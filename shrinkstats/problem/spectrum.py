@@ -103,9 +103,12 @@ def from_cross_products(products: Floats, p: int, bounds: Bounds) -> Spectrum:
     return spectrum
 
 
-def from_kernel(x: Floats, y: Floats, bounds: Bounds) -> Spectrum:
-    """Decompose XX', leaving V as the product X' U / d."""
-    d, left = _roots(x @ x.mT, bounds)
+def from_kernel(x: Floats, y: Floats, bounds: Bounds, centring: Floats | None = None) -> Spectrum:
+    """Decompose XX', leaving V as the product X' U / d. ``centring`` is yet to be applied to x."""
+    kernel = x @ x.mT
+    d, left = _roots(kernel if centring is None else centring @ kernel @ centring, bounds)
+    if centring is not None:
+        left = centring @ left
     return _from_left(d, left, y, Basis((x.mT, left * ratio(1.0, d)[:, None, :])), bounds)
 
 

@@ -1,7 +1,6 @@
 """The labelled diagnosis of collinearity."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -49,46 +48,6 @@ class Collinearity:
     exact: dict[str, pd.Series]
     near: dict[int, list[str]]
     notes: tuple[str, ...]
-
-    @classmethod
-    def of(cls, study: Study, center: bool) -> Self:
-        """Diagnose a study's standardized design."""
-
-        def work(batch: Batch) -> tuple[Geometry, float]:
-            batch.problem.require(batch.problem.spectrum().smallest)
-            return Geometry.of(batch.problem), float(batch.problem.raw.weights[0])
-
-        geometry, weight = study.whole().solve(work)
-        names, rank = study.recipe.names, len(geometry.d)
-        indices, proportions = collinearity.variance_decomposition(geometry, weight, center)
-        labels = names if proportions.shape[1] == len(names) else names.insert(0, "Intercept")
-        dimensions = pd.RangeIndex(1, len(indices) + 1, name="dimension")
-        involved = (proportions > _SERIOUS_PROPORTION) & (indices > _SERIOUS_INDEX)[:, None]
-        exact = {
-            names[column]: pd.Series(
-                [*multipliers, *[constant] * bool(constant or not len(on))],
-                [*names[on], *["Intercept"] * bool(constant or not len(on))],
-            )
-            for column, on, multipliers, constant in collinearity.exact_dependencies(geometry)
-        }
-        notes = study.notes()
-        if rank == geometry.dof < len(names):
-            notes.append(
-                f"{study.n} rows can tell at most {rank} columns apart, so the rest are dependent "
-                "whatever they hold, and are not listed."
-            )
-        return cls(
-            study.recipe.formula,
-            study.n,
-            rank,
-            center and study.recipe.intercept,
-            pd.Series(collinearity.variance_inflation(geometry, weight), names, name="vif"),
-            pd.Series(indices, dimensions, name="condition_index"),
-            pd.DataFrame(proportions, dimensions, labels),
-            exact,
-            {k + 1: list(labels[row]) for k, row in enumerate(involved) if row.sum() > 1},
-            tuple(notes),
-        )
 
     @property
     def condition_number(self) -> float:
@@ -140,3 +99,43 @@ def _sum(terms: pd.Series) -> str:
             number if name == "Intercept" else name if number == "1" else f"{number} {name}"
         )
     return _listed(parts, " + ").replace("+ -", "- ")
+
+
+def diagnose(study: Study, center: bool) -> Collinearity:
+    """Diagnose a study's standardized design."""
+
+    def work(batch: Batch) -> tuple[Geometry, float]:
+        batch.problem.require(batch.problem.spectrum().smallest)
+        return Geometry.of(batch.problem), float(batch.problem.raw.weights[0])
+
+    geometry, weight = study.whole().solve(work)
+    names, rank = study.recipe.names, len(geometry.d)
+    indices, proportions = collinearity.variance_decomposition(geometry, weight, center)
+    labels = names if proportions.shape[1] == len(names) else names.insert(0, "Intercept")
+    dimensions = pd.RangeIndex(1, len(indices) + 1, name="dimension")
+    involved = (proportions > _SERIOUS_PROPORTION) & (indices > _SERIOUS_INDEX)[:, None]
+    exact = {
+        names[column]: pd.Series(
+            [*multipliers, *[constant] * bool(constant or not len(on))],
+            [*names[on], *["Intercept"] * bool(constant or not len(on))],
+        )
+        for column, on, multipliers, constant in collinearity.exact_dependencies(geometry)
+    }
+    notes = study.notes()
+    if rank == geometry.dof < len(names):
+        notes.append(
+            f"{study.n} rows can tell at most {rank} columns apart, so the rest are dependent "
+            "whatever they hold, and are not listed."
+        )
+    return Collinearity(
+        study.recipe.formula,
+        study.n,
+        rank,
+        center and study.recipe.intercept,
+        pd.Series(collinearity.variance_inflation(geometry, weight), names, name="vif"),
+        pd.Series(indices, dimensions, name="condition_index"),
+        pd.DataFrame(proportions, dimensions, labels),
+        exact,
+        {k + 1: list(labels[row]) for k, row in enumerate(involved) if row.sum() > 1},
+        tuple(notes),
+    )

@@ -47,8 +47,8 @@ def prior_in_words(analysis: Analysis, law: RidgePosterior) -> tuple[str, ...]:
     if len(law.deltas) == 1:
         return (f"The estimate is the posterior mean for {prior}.",)
     return (
-        f"The intervals allow for uncertainty in delta. The prior is about: {prior}, "
-        "with any share of signal in the response equally likely.",
+        f"The intervals allow for uncertainty in delta, taking any share of signal in the "
+        f"response as equally likely. At a typical delta the prior is {prior}.",
     )
 
 

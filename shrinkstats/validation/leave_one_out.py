@@ -4,7 +4,7 @@ The held-out residual is e/(1 - h). With g = δ/(ℓ + δ), both parts are compu
 squares value plus a term in g, which stays accurate as δ goes to zero.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,12 +12,14 @@ import numpy as np
 
 from shrinkstats.arrays import Floats, Ints, ratio, slices
 from shrinkstats.methods.grid import Grid
-from shrinkstats.problem import Batch, Problem, Spectrum
+from shrinkstats.problem import Batch, Problem
+from shrinkstats.problem.threads import parallel_map
 from shrinkstats.validation.plan import Model, Plan
 
 # Rows that the fit passes closer to than this are refitted literally.
 _LEAST_ROOM = 1e-6
 _WINDOW = 200_000
+_LEAST_ROWS = 500
 
 
 class _Window(NamedTuple):
@@ -41,79 +43,88 @@ class Shortcut:
 
     def split_errors(self) -> Iterator[tuple[Ints, Floats]]:
         """Yield splits with their squared errors, (splits, candidates, 1)."""
-        doubtful: list[int] = []
-        split_of = self._split_of_row()
-        for window in self._windows(doubtful):
-            yield (
-                split_of[window.rows],
-                np.square(window.residuals, out=window.residuals)[..., None],
-            )
 
         def refit(batch: Batch) -> Floats:
             path = self.model.method.path(batch.problem, self.grid)
             return batch.block_errors(path, batch.left_out)[:, 0]
 
-        sets = self.plan.training_sets(self.plan.blocks.labels[doubtful, None])
-        for index, errors in self.model.run(sets, self.grid, refit, "Cross-validating"):
-            yield split_of[doubtful][index], errors
+        return self._for_each_split(lambda window: window.residuals[..., None] ** 2, refit)
 
     def split_coefficients(self) -> Iterator[tuple[Ints, Floats]]:
         """Yield splits with the one candidate's coefficients, (splits, 1 + predictors, 1)."""
-        problem, spectrum, method = self.problem, self.problem.spectrum(), self.model.method
+        problem, method = self.problem, self.model.method
         full = problem.coefficients(method.path(problem, self.grid))[0]
-        gain = ratio(1.0 - self.complement[:, 0], spectrum.d[0])
-        directions = self._directions(spectrum)[: problem.layout.x.stop]
-        doubtful: list[int] = []
-        split_of = self._split_of_row()
-        for window in self._windows(doubtful):
+        gain = ratio(1.0 - self.complement[:, 0], problem.spectrum().d[0])
+        directions = self._directions()[: problem.layout.x.stop]
+
+        def downdate(window: _Window) -> Floats:
             change: Floats = directions @ (window.left * gain).T
             change[: window.free.shape[1]] += problem.moments.free_inverse[0] @ window.free.T
-            change = problem.layout.to_design(change * window.residuals.T)
-            yield split_of[window.rows], full - change.T[:, :, None]
+            coefficients: Floats = (
+                full - problem.layout.to_design(change * window.residuals.T).T[..., None]
+            )
+            return coefficients
 
         def refit(batch: Batch) -> Floats:
             return batch.problem.coefficients(method.path(batch.problem, self.grid))[:, 0]
 
-        sets = self.plan.training_sets(self.plan.blocks.labels[doubtful, None])
-        for index, coefficients in self.model.run(sets, self.grid, refit, "Refitting"):
-            yield split_of[doubtful][index], coefficients
+        return self._for_each_split(downdate, refit)
 
-    def _split_of_row(self) -> Ints:
-        return np.argsort(self.plan.splits.left_out[:, 0])[self.plan.blocks.labels]
+    def _for_each_split(
+        self, quick: Callable[[_Window], Floats], refit: Callable[[Batch], Floats]
+    ) -> Iterator[tuple[Ints, Floats]]:
+        """Use the shortcut on the rows that it is safe for, and refit without each of the others."""
+        blocks, window_of = self.plan.blocks, self._window_maker()
+        split_of_row = np.argsort(self.plan.splits.left_out[:, 0])[blocks.labels]
+        parts = slices(blocks.n_rows, max(_WINDOW // blocks.layout.width, _LEAST_ROWS))
 
-    def _directions(self, spectrum: Spectrum) -> Floats:
+        def work(part: slice) -> tuple[Ints, Floats]:
+            window = window_of(part)
+            return window.rows, quick(window)
+
+        doubtful = np.ones(blocks.n_rows, dtype=bool)
+        for rows, values in parallel_map(work, parts, wanted=len(parts) > 1):
+            doubtful[rows] = False
+            yield split_of_row[rows], values
+        if doubtful.any():
+            sets = self.plan.training_sets(blocks.labels[doubtful, None])
+            for index, values in self.model.run(sets, self.grid, refit, "Refitting"):
+                yield split_of_row[doubtful][index], values
+
+    def _directions(self) -> Floats:
         """Give the weights (width, m) that take working rows to XV."""
-        right = spectrum.basis.expand(np.eye(spectrum.d.shape[1])[None])
-        weights: Floats = self.problem.working_weights(right.mT)[0]
+        weights: Floats = self.problem.working_weights(self.problem.spectrum().basis.leading().mT)[
+            0
+        ]
         return weights.T
 
-    def _windows(self, doubtful: list[int]) -> Iterator[_Window]:
-        """Yield the rows that the shortcut is safe for, and collect the others."""
+    def _window_maker(self) -> Callable[[slice], _Window]:
+        """Prepare the function that gives the safe rows of a slice."""
         problem, spectrum, source = self.problem, self.problem.spectrum(), self.plan.blocks.source
         z, g = spectrum.z[0, :, 0], self.complement
-        gz = g * z[:, None]
         saturated = spectrum.rank[0] == spectrum.dof[0]
         known_left = spectrum.left if problem.raw.literal else None
-        to_y = problem.response_weights()[0, 0]
         if known_left is None:
-            to_left = self._directions(spectrum) * ratio(1.0, spectrum.d[0])
-        n_rows = len(source.counts)
-        for part in slices(n_rows, max(_WINDOW // problem.layout.width, 512)):
+            to_left = self._directions() * ratio(1.0, spectrum.d[0])
+        to_y = problem.response_weights()[0, 0]
+        # The extra column gives what least squares leaves, from the same two products.
+        to_residuals, to_room = np.c_[g * z[:, None], z], np.c_[g, np.ones(len(z))]
+
+        def window_of(part: slice) -> _Window:
             rows = source.take(part) if known_left is None else problem.raw.rows[part]
             left = rows @ to_left if known_left is None else known_left[0, part]
-            free, squares = rows[:, : problem.layout.n_free], left**2
-            residuals, room = left @ gz, squares @ g
-            safe = np.ones(len(rows), dtype=bool)
+            free = rows[:, : problem.layout.n_free]
+            (residuals, fitted), (room, leverage) = (
+                (both[:, :-1], both[:, -1]) for both in (left @ to_residuals, left**2 @ to_room)
+            )
+            safe = leverage > _LEAST_ROOM
             if not saturated:
-                free_leverage = ((free @ problem.moments.free_inverse[0]) * free).sum(axis=1)
-                residuals += (rows @ to_y - left @ z)[:, None]
-                room += (1.0 - free_leverage - squares.sum(axis=1))[:, None]
+                leverage += ((free @ problem.moments.free_inverse[0]) * free).sum(axis=1)
+                residuals += (rows @ to_y - fitted)[:, None]
+                room += (1.0 - leverage)[:, None]
                 safe = room[:, -1] > _LEAST_ROOM
-            else:
-                safe = squares.sum(axis=1) > _LEAST_ROOM
-            window = _Window(np.arange(part.start, part.stop), free, left, residuals)
-            if not safe.all():
-                doubtful.extend(window.rows[~safe].tolist())
-                window, room = _Window._make(array[safe] for array in window), room[safe]
-            np.divide(window.residuals, room, out=window.residuals)
-            yield window
+            kept = slice(None) if safe.all() else safe
+            index = np.arange(part.start, part.stop)[kept]
+            return _Window(index, free[kept], left[kept], residuals[kept] / room[kept])
+
+        return window_of
