@@ -113,6 +113,7 @@ def test_selection_shares_and_the_summary():
     assert_close(found.table()["nonzero"], (found.draws != 0).mean())
     assert found.table()["nonzero"].min() < 0.5
     assert "not confidence limits" in repr(found)
+    assert "a steady sign can be wrong" in repr(found)
 
 
 def test_resamples_that_cannot_be_tuned_are_counted():

@@ -226,7 +226,7 @@ def _ranking(table: pd.DataFrame) -> Table:
     columns = {
         "RMSE": format_column(table["rmse_nested"]),
         "R²": [format_fixed(value) for value in table["rsquared_nested"]],
-        "less best": ["", *format_column(rest["difference"])],
+        "above best": ["", *format_column(rest["difference"])],
         "SE": ["", *format_column(rest["se"])],
         "verdict": ["best", *("unclear" if close else "worse" for close in rest["within_noise"])],
     }

@@ -129,6 +129,8 @@ class Bootstrap:
         left = [("Resamples", str(len(self._coefficients)))]
         right = [("Tuning", "repeated" if self._retuned else "held")] * bool(result.tuning)
         notes = ["The percentiles show stability; they are not confidence limits."]
+        if result.tuning:
+            notes.append("Shrinkage itself steadies the signs, so a steady sign can be wrong.")
         if self._n_failed:
             notes.append(f"{self._n_failed} more resamples had too few distinct rows to be fitted.")
         analysis = result._analysis
