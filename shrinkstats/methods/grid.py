@@ -44,11 +44,12 @@ class Grid:
     def find(self, wanted: "Grid") -> Ints:
         """Give the position here of each wanted candidate, or -1."""
         positions = {row: index for index, row in enumerate(self._rows(list(self.columns)))}
-        return np.array([positions.get(row, -1) for row in wanted._rows(list(self.columns))])
+        rows = wanted._rows(list(self.columns))
+        return np.array([positions.get(row, -1) for row in rows], dtype=np.intp)
 
     def _rows(self, names: list[str]) -> list[bytes]:
-        table = np.array([self[name] for name in names], dtype=float).reshape(-1, len(self))
-        return [row.tobytes() for row in table.T]
+        table = np.array([self[name] for name in names], dtype=float)
+        return [row.tobytes() for row in table.reshape(len(names), len(self)).T]
 
     def setting(self, index: int = 0) -> dict[str, float]:
         """Give one candidate's parameters as plain numbers."""
