@@ -1,8 +1,9 @@
 """One method on one study, with the parts of its result that have been computed so far."""
 
+import copy
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from shrinkstats.analysis.options import Options
@@ -84,11 +85,18 @@ def analyses_of(study: Study, method: Method) -> list[Analysis]:
     """Set up one analysis for each response, or one for all if the method is joint."""
     recipe, options = study.recipe, study.options
     check_options(method, options)
-    method = method.with_terms(recipe.term_of_column[~recipe.unpenalized])
+    method = _snapshot(method).with_terms(recipe.term_of_column[~recipe.unpenalized])
     q = len(recipe.response_names)
     responses = [slice(0, q)] if method.joint else [slice(j, j + 1) for j in range(q)]
     scale_y = method.joint and q > 1 and options.standardize_y
     return [Analysis(study, recipe, options, Model(method, part, scale_y)) for part in responses]
+
+
+def _snapshot(method: Method) -> Method:
+    """Copy the lists of candidates, which the user may change before a refit reads them."""
+    given = {name: getattr(method, name) for name in method.parameters()}
+    lists = {name: copy.copy(v) for name, v in given.items() if hasattr(v, "__setitem__")}
+    return replace(method, **lists) if lists else method
 
 
 def check_options(method: Method, options: Options) -> None:

@@ -7,7 +7,8 @@ import numpy as np
 import scipy
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.memory import MemoryStudy
+from shrinkstats.analysis.memory import FOLD_OPTIONS, MemoryStudy
+from shrinkstats.analysis.rebuilding import with_extras_of
 from shrinkstats.analysis.tuning import nested, plans_of
 from shrinkstats.arrays import Bools, Floats, ratio
 from shrinkstats.errors import DataError
@@ -15,7 +16,6 @@ from shrinkstats.formula import Design
 from shrinkstats.validation.folds import Folds
 from shrinkstats.validation.plan import Plan
 
-_FOLD_OPTIONS = ("cv", "split", "groups", "strata", "repeats", "seed")
 # Differences of this relative size are rounding error, however steady they are over the folds.
 _ROUNDING = 1e-7
 
@@ -72,8 +72,8 @@ def on_folds_of(study: MemoryStudy, model: MemoryStudy) -> MemoryStudy:
     """Give the study on the folds of another: itself, if it is on them already."""
     if study.options.cv is not False and _same_folds(study.folds, model.folds):
         return study
-    options = replace(study.options, **{k: getattr(model.options, k) for k in _FOLD_OPTIONS})
-    design = replace(study.design, extras=model.design.extras)
+    options = replace(study.options, **{k: getattr(model.options, k) for k in FOLD_OPTIONS})
+    design = with_extras_of(study.design, model.design)
     return MemoryStudy(design, options, model.folds, study.excluded)
 
 

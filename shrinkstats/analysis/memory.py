@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.options import Options
+from shrinkstats.analysis.rebuilding import newly_excluded, rebuilt, with_used_context
 from shrinkstats.analysis.study import Calibration, Study, blank_layout
 from shrinkstats.arrays import Floats, Ints, ratio
-from shrinkstats.errors import DataError, OptionError
+from shrinkstats.errors import DataError
 from shrinkstats.formula import Design
 from shrinkstats.problem import Blocks, Sample, TrainingSets
 from shrinkstats.problem.layout import typical_row
@@ -20,9 +21,7 @@ from shrinkstats.validation.folds import Folds
 from shrinkstats.validation.plan import Plan
 from shrinkstats.validation.replicates import replicate_groups
 
-_FOLD_OPTIONS = frozenset({"cv", "split", "groups", "strata", "repeats", "seed"})
-# Changing these would change which rows and columns the design has.
-_DESIGN_OPTIONS = frozenset({"weights", "unpenalized", "missing", "context"})
+FOLD_OPTIONS = frozenset({"cv", "split", "groups", "strata", "repeats", "seed"})
 _LEAST_CHANNELS = 20
 
 
@@ -139,6 +138,14 @@ class MemoryStudy(Study):
                 f"{sizes[sizes > 1].sum()} rows are evident replicates, in {(sizes > 1).sum()} "
                 "sets; each set stays in one fold (groups=False turns this off)."
             )
+        if "groups" in self.design.extras and self.options.folds_from in ("labels", "splitter"):
+            groups = _codes(self.design.extras["groups"])
+            first = np.unique(groups, return_index=True)[1][groups]
+            if any((labels != labels[first]).any() for labels, _ in self.folds.rounds):
+                notes.append(
+                    "The given folds split some of the groups, which flatters the cross-validated "
+                    "error. Give cv a number of folds to keep each group whole."
+                )
         return self.folds.description, notes
 
     def notes(self) -> list[str]:
@@ -161,34 +168,13 @@ class MemoryStudy(Study):
 
     def redo(self, drop: Any, options: Options, changed: Mapping[str, Any]) -> "MemoryStudy":
         """Make the study again, on the same folds unless an option about them has changed."""
-        rows = self._positions(drop)
-        design = self.design.without(rows) if len(rows) else self.design
-        if _DESIGN_OPTIONS & changed.keys() or options.row_values().keys() & changed.keys():
-            raise OptionError(
-                "refit cannot change weights, unpenalized, missing, context, or the columns that "
-                "define the folds; call the fitting function again."
-            )
-        folds = None
-        if self.options.cv is not False and not _FOLD_OPTIONS & changed.keys():
-            folds = self.folds.subset(np.setdiff1d(np.arange(self.n), rows))
-        extras = {k: v for k, v in design.extras.items() if k in options.row_values()}
-        excluded = (*self.excluded, *map(str, self.design.index[rows].unique()))
-        return MemoryStudy(replace(design, extras=extras), options, folds, excluded)
-
-    def _positions(self, labels: Any) -> Ints:
-        if labels is None:
-            return np.zeros(0, dtype=int)
-        index = self.design.index
-        single = not pd.api.types.is_list_like(labels) or (
-            index.nlevels > 1 and isinstance(labels, tuple)
-        )
-        wanted = [labels] if single else list(labels)
-        for label in wanted:
-            if isinstance(label, bool | np.bool_) or label not in index:
-                raise OptionError(
-                    f"drop names {label!r}, which is not the index label of a row in this fit."
-                )
-        return np.flatnonzero(index.isin(wanted))
+        design, old, folds = rebuilt(self.design, drop, options, changed), self.design, None
+        keeps_folds = self.options.cv is not False and not FOLD_OPTIONS & changed.keys()
+        # A row that had no weight has no fold.
+        if keeps_folds and np.isin(design.positions, old.positions).all():
+            folds = self.folds.subset(np.searchsorted(old.positions, design.positions))
+        excluded = (*self.excluded, *newly_excluded(old, design))
+        return MemoryStudy(design, with_used_context(options, design), folds, excluded)
 
     def _strata(self) -> Ints | None:
         if "strata" in self.design.extras:

@@ -60,6 +60,8 @@ class Options:
         plain = {name: _plain(value) for name, value in given.items()}
         if isinstance(plain.get("standardize"), Mapping | pd.Series):
             plain["standardize"] = dict(plain["standardize"].items())
+        if pd.api.types.is_list_like(plain.get("unpenalized")):
+            plain["unpenalized"] = list(plain["unpenalized"])
         return cls(**plain)
 
     def __post_init__(self) -> None:
@@ -138,7 +140,8 @@ def unknown_option(name: str, known: Sequence[str]) -> OptionError:
     """Make the error for an unknown keyword, giving our name for it if it is another package's."""
     ours = next((ours for ours in _OTHER_NAMES.get(name, ()) if ours in known), None)
     if ours is None:
-        hint = suggestion(name, known) or f" The options are {', '.join(known)}."
+        listed = f" The options are {', '.join(known)}." if known else " This method has none."
+        hint = suggestion(name, known) or listed
     elif ours in ("lam", "delta"):
         hint = (
             f" The penalty is called {ours}; convert_penalty() translates other packages' values."

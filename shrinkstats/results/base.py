@@ -126,7 +126,8 @@ class Result(Predictor):
         drop
             Index labels of the rows to leave out. The summary lists them.
         **options
-            New values for the method's parameters, or for the shared options.
+            New values for the method's parameters, or for the shared options. Weights, groups and
+            the like name a column of the original table, or have a value for each of its rows.
 
         Examples
         --------

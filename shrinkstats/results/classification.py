@@ -164,7 +164,7 @@ class Classifier(ABC):
         """Turn class numbers into classes; any other number is missing."""
         classes = self.classes
         values = pd.Categorical.from_codes(np.where(codes < len(classes), codes, -1), classes)
-        return pd.Series(values, index, name=classes.name)
+        return pd.Series(values, index.copy(), name=classes.name)
 
     def _confusion_table(self, kind: Kind, which: str) -> Table:
         table = counts_table(self.confusion(kind), f"{which}: true class (rows) by predicted class")

@@ -97,7 +97,7 @@ class Prediction:
                 columns = {k: undo(values) for k, values in columns.items() if k != "mean_se"}
             columns["outlier"] = pd.Categorical.from_codes(found.distances.kinds, KINDS)
             columns["method"] = pd.Categorical.from_codes(found.method, METHODS)
-            frames[name] = pd.DataFrame(columns, self._table.index)
+            frames[name] = pd.DataFrame(columns, self._table.index.copy())
         return frames
 
 

@@ -25,8 +25,11 @@ def weights_of(analysis: Analysis, new: Any, table: pd.DataFrame, given: Any) ->
     ones, own = np.ones(len(table)), analysis.options.weights
     if given is None and new is None:
         return analysis.study.design.extras.get("weights", ones)
-    if given is None and pd.api.types.is_scalar(own) and own is not None:
-        given = str(own) if str(own) in map(str, table.columns) else None
+    is_named = pd.api.types.is_scalar(own) and own is not None
+    if given is None and is_named and str(own) in map(str, table.columns):
+        # The fit set aside rows of weight zero, so its own table may hold some.
+        column = _read(str(own), table)
+        return np.where(column > 0, column, np.nan)
     if given is None:
         if fold_errors(analysis).errors[0].model_error > 0:
             warnings.warn(
@@ -38,10 +41,15 @@ def weights_of(analysis: Analysis, new: Any, table: pd.DataFrame, given: Any) ->
         return ones
     if isinstance(given, int | float | np.number):
         given = ones * given
-    weights: Floats = read_extras({"weights": given}, Table(table))[0]["weights"].to_numpy(
-        copy=True
-    )
+    weights = _read(given, table)
     if (weights == 0).any():
         label = table.index[weights == 0][:1].tolist()[0]
         raise OptionError(f"A new row's weight must be positive, but row {label!r} has 0.")
+    return weights
+
+
+def _read(given: Any, table: pd.DataFrame) -> Floats:
+    weights: Floats = read_extras({"weights": given}, Table(table))[0]["weights"].to_numpy(
+        copy=True
+    )
     return weights

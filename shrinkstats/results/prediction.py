@@ -33,7 +33,8 @@ def rows_of(analysis: Analysis, new: Any, missing: str) -> NewRows:
     trust.check_missing(missing)
     if new is None:
         design = analysis.study.design
-        return NewRows(design.x, design.offset, design.index, np.ones(len(design.x), dtype=bool))
+        complete = np.ones(len(design.x), dtype=bool)
+        return NewRows(design.x, design.offset, design.index.copy(), complete)
     return trust.window_of(analysis, as_frame(new), missing).rows
 
 

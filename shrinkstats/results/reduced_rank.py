@@ -93,7 +93,7 @@ class ReducedRankResult(Result):
         """The responses' canonical variates at the rows used."""
         variates, design = canonical_variates(self._analysis), self._analysis.study.design
         y = design.y if design.offset is None else design.y - design.offset[:, None]
-        return _by_pair((y - variates.y_center) @ variates.y_weights, design.index)
+        return _by_pair((y - variates.y_center) @ variates.y_weights, design.index.copy())
 
     @property
     def rank_tests(self) -> pd.DataFrame:

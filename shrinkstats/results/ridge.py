@@ -13,9 +13,9 @@ from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Floats, Ints, slices
 from shrinkstats.display.numbers import format_column, format_fixed, format_number
 from shrinkstats.display.summary import Summary
-from shrinkstats.errors import DataError, OptionError
+from shrinkstats.errors import OptionError
 from shrinkstats.inference.posterior import RidgePosterior
-from shrinkstats.results import prediction, summaries
+from shrinkstats.results import new_rows, prediction, summaries
 from shrinkstats.results.base import Result
 from shrinkstats.results.least_squares import classical_uncertainty
 from shrinkstats.results.responses import per_response
@@ -157,7 +157,7 @@ class Posterior:
         draws = self._law.sample(n, np.random.default_rng(seed))
         return pd.DataFrame(draws[:, self._fit._all], columns=self._fit._labels())
 
-    def predict(self, new: Any = None, alpha: float = 0.05, *, weights: Any = 1.0) -> pd.DataFrame:
+    def predict(self, new: Any = None, alpha: float = 0.05, *, weights: Any = None) -> pd.DataFrame:
         """Give the posterior predictive of new rows.
 
         Parameters
@@ -167,7 +167,7 @@ class Posterior:
         alpha
             One less the intervals' level.
         weights
-            The new rows' precision weights.
+            The new rows' precision weights, as for ``get_prediction``.
 
         Returns
         -------
@@ -176,11 +176,9 @@ class Posterior:
             function, and ``obs_ci_lower`` and ``obs_ci_upper`` for a new observation.
         """
         check_alpha(alpha)
-        rows = prediction.rows_of(self._fit._analysis, new, "nan")
-        weights = np.asarray(weights, dtype=float)
-        if weights.shape not in ((), (len(rows.x),)) or not (weights > 0).all():
-            raise DataError("weights must be one positive number, or one for each new row.")
-        noise = np.broadcast_to(1.0 / weights, len(rows.x))
+        analysis = self._fit._analysis
+        rows = prediction.rows_of(analysis, new, "nan")
+        noise = 1.0 / new_rows.weights_of(analysis, new, new_rows.table_of(analysis, new), weights)
         offset = np.zeros(len(rows.x)) if rows.offset is None else rows.offset
         values, complete = np.full((len(rows.x), 6), np.nan), np.flatnonzero(rows.complete)
         for window in (complete[rows_] for rows_ in slices(len(complete), _WINDOW)):

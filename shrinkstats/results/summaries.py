@@ -296,7 +296,11 @@ def _boundary_notes(one: "Result") -> list[str]:
     if tuned.rule is None:
         return []
     if not estimate(analysis).coefficients[1:][~analysis.recipe.unpenalized].any():
-        return ["No candidate beat the model without these predictors, so their slopes are all 0."]
+        margin = " by more than a standard error" * (tuned.rule == "1se")
+        return [
+            f"No candidate beat the model without these predictors{margin}, so their slopes are "
+            "all 0."
+        ]
     for name, values in tuned.grid.shown.items():
         value, low, high = values[tuned.index], np.nanmin(values), np.nanmax(values)
         if low < high and value in (low, high) and not np.isinf(value):

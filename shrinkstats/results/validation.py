@@ -105,5 +105,5 @@ def _predictions(analysis: Analysis, column: int) -> pd.Series | pd.DataFrame:
 
 def _by_round(values: Floats | Ints, index: pd.Index, name: str) -> pd.Series | pd.DataFrame:
     if values.shape[1] == 1:
-        return pd.Series(values[:, 0], index, name=name)
-    return pd.DataFrame(values, index).rename_axis(columns="repeat")
+        return pd.Series(values[:, 0], index.copy(), name=name)
+    return pd.DataFrame(values, index.copy()).rename_axis(columns="repeat")
