@@ -27,7 +27,6 @@ class _Extraction(NamedTuple):
     """Factors as rows, (sets, k, coordinates), zero after a set's last."""
 
     rotation: Floats
-    weights: Floats
     y_loadings: Floats
     found: Floats
 
@@ -57,9 +56,12 @@ class PLS(ComponentMethod):
         """Give the rotation and the weights."""
         basis, factors = self._extract(problem, int(chosen["ncomp"][0]))
         count = int(factors.found.max())
-        rotation, weights = factors.rotation[:, :count].mT, factors.weights[:, :count].mT
-        if self.algorithm == "simpls":
-            weights = ratio(rotation, np.linalg.norm(rotation, axis=1, keepdims=True))
+        rotation = factors.rotation[:, :count].mT
+        weights = ratio(rotation, np.linalg.norm(rotation, axis=1, keepdims=True))
+        if self.algorithm == "pls2":
+            # Its weights are orthogonal, and each leading set spans what the rotation's does.
+            orthonormal, triangle = np.linalg.qr(weights)
+            weights = orthonormal * np.sign(np.diagonal(triangle, 0, 1, 2))[:, None, :]
         return Factors(basis.expand(rotation), basis.expand(weights))
 
     def degrees_of_freedom(self, problem: Problem, chosen: Grid) -> float:
@@ -74,8 +76,8 @@ class PLS(ComponentMethod):
         return float(np.sum(f + 2 * (1 - f) * (scores**2).sum(axis=0)))
 
     def vectors(self, grid: Grid) -> int:
-        """Count the rotation, weights and loadings."""
-        return 3 * int(grid["ncomp"].max()) + 8
+        """Count the rotation and the loadings."""
+        return 2 * int(grid["ncomp"].max()) + 8
 
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Count a product and an orthogonalisation for each factor."""
@@ -135,7 +137,7 @@ def _run(
     n_sets, q, size = covariance.shape
     count = int(most.max())
     covariance = covariance.copy()
-    rotation, weights, loadings = np.zeros((3, n_sets, count, size))
+    rotation, loadings = np.zeros((2, n_sets, count, size))
     y_loadings, found = np.zeros((n_sets, count, q)), np.zeros(n_sets)
     simpls = simpls and q > 1
     loading_basis = np.zeros((n_sets, count * simpls, size))
@@ -152,7 +154,6 @@ def _run(
         variance = np.einsum("bip,bip->b", r, p)
         going &= variance > 0
         scale = ratio(going, np.sqrt(np.abs(variance)))[:, None, None]
-        weights[:, k : k + 1] = w
         r = np.multiply(r, scale, out=rotation[:, k : k + 1])
         p = np.multiply(p, scale, out=loadings[:, k : k + 1])
         y_loadings[:, k] = np.einsum("bqp,bp->bq", covariance, r[:, 0])
@@ -165,7 +166,7 @@ def _run(
             fresh = _remove(p, loading_basis[:, :k], loading_basis[:, :k], twice=True)
             loading_basis[:, k : k + 1] = _dominant_direction(fresh, going)
         found += going
-    return _Extraction(rotation, weights, y_loadings, found)
+    return _Extraction(rotation, y_loadings, found)
 
 
 def _remove(vectors: Floats, measure: Floats, along: Floats, *, twice: bool) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeAlias
 
@@ -17,6 +17,10 @@ _BATCH_BUDGET = 1_500_000
 # Sets this cheap are not worth summarising the rows for.
 _CHEAP_BATCH = 400_000
 _LEAST_SHARED_ROWS = 64
+# Subtracting more than this share of a column's sum of squares would cost digits.
+_MOST_SUBTRACTED = 0.75
+# Products with fewer sets at a time wait on memory, so these may exceed the budget a few times.
+_SETS_PER_PRODUCT = 80
 
 # A batch's positions, and a function that finishes it, so that this can run on any thread.
 Pending: TypeAlias = tuple[Ints, Callable[[], RawSets]]
@@ -57,7 +61,10 @@ class Assembler:
 
     def batch_size(self, n_sets: int) -> int:
         """Give the size of equal batches that stay within the budget."""
-        largest = max(min(self.most, _BATCH_BUDGET // self.numbers_per_set), 1)
+        affordable = _BATCH_BUDGET // self.numbers_per_set
+        if self.vectors is not None and not self.pooled:
+            affordable = max(affordable, min(_SETS_PER_PRODUCT, 6 * affordable))
+        largest = max(min(self.most, affordable), 1)
         return math.ceil(n_sets / math.ceil(n_sets / largest))
 
     def batches(self, sets: Ints) -> Iterator[Pending]:
@@ -67,6 +74,8 @@ class Assembler:
             yield from self._from_pool(sets)
         elif blocks.n_rows <= 1.5 * width or len(sets) * blocks.n_rows * width <= _CHEAP_BATCH:
             yield from self._from_rows(sets, slice(None), None)
+        elif self._may_downdate():
+            yield from self._downdated(sets)
         else:
             empty = np.zeros((0 if self.exact else width, width))
             yield from self._by_halves(sets, np.arange(len(blocks)), empty)
@@ -82,7 +91,10 @@ class Assembler:
         gram = np.empty((len(sets), *total.shape)) if left_out.size else total[None]
         for own, omitted in zip(gram, left_out, strict=True):
             omitted, rest = omitted[omitted >= 0], total
-            if (np.diagonal(grams, 0, 1, 2)[omitted].sum(axis=0) > 0.75 * np.diagonal(total)).any():
+            if (
+                np.diagonal(grams, 0, 1, 2)[omitted].sum(axis=0)
+                > _MOST_SUBTRACTED * np.diagonal(total)
+            ).any():
                 np.sum(
                     grams, 0, where=~np.isin(np.arange(len(grams)), omitted)[:, None, None], out=own
                 )
@@ -91,14 +103,36 @@ class Assembler:
                 rest = np.subtract(rest, grams[block], out=own)
         return self._raw(sets, np.zeros((0, len(total))), np.zeros((len(sets), 0)), gram)
 
+    def _may_downdate(self) -> bool:
+        """Tell whether each set omits so few rows, and so ordinary, that they can be subtracted."""
+        blocks = self.blocks
+        most_rows = self.left_out.shape[1] * blocks.sizes.max()
+        few = not self.exact and most_rows <= max(blocks.layout.width / 8, 2)
+        return bool(few and most_rows * blocks.largest_share <= _MOST_SUBTRACTED)
+
+    def _downdated(self, sets: Ints) -> Iterator[Pending]:
+        total = self.blocks.total_gram[None]
+
+        def build(batch: Ints) -> RawSets:
+            omitted = self.blocks.padded_rows(self.left_out[batch])
+            raw = self._raw(batch, total[0, :0], np.zeros((len(batch), 0)), total)
+            return replace(
+                raw, omitted=np.ascontiguousarray(omitted.reshape(len(batch), -1, len(total[0])))
+            )
+
+        for batch in self._split(sets):
+            yield batch, partial(build, batch)
+
     def _by_halves(self, sets: Ints, open_: Ints, base: Floats) -> Iterator[Pending]:
         """Summarise the blocks that all these sets hold; halve the sets until few rows remain.
 
         Every row is summarised once a level, so leave-one-out costs n log n and never subtracts.
         """
         blocks = self.blocks
-        disputed = np.intersect1d(open_, self.left_out[sets])
-        for rows in blocks.windows(blocks.members(np.setdiff1d(open_, disputed))):
+        omitted, settled = self.left_out[sets], np.ones(len(open_), dtype=bool)
+        settled[open_.searchsorted(omitted[omitted >= 0])] = False
+        disputed = open_[~settled]
+        for rows in blocks.windows(blocks.members(open_[settled])):
             base = stack_factor(base, rows) if self.exact else base + rows.T @ rows
         if len(sets) == 1:
             yield from self._from_rows(sets, np.zeros(0, dtype=int), base)
@@ -124,12 +158,12 @@ class Assembler:
 
     def _holds(self, sets: Ints, labels: Ints) -> Floats:
         """Give 1 where a set holds the block with a label, (sets, labels)."""
-        distinct, inverse = np.unique(labels, return_inverse=True)
         left_out = self.left_out[sets]
-        held = np.ones((len(sets), len(distinct) + 1))
-        place = np.where(np.isin(left_out, distinct), np.searchsorted(distinct, left_out), -1)
-        np.put_along_axis(held, place, 0.0, axis=1)
-        return held[:, inverse]
+        if left_out.shape[1] <= 2:
+            return np.all(left_out.T[:, :, None] != labels, axis=0).astype(float)
+        return np.array(
+            [np.isin(labels, omitted, invert=True) for omitted in left_out], dtype=float
+        )
 
     def _raw(
         self, sets: Ints, rows: Floats, mask: Floats, gram: Floats | None, literal: bool = False

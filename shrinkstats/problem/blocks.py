@@ -63,14 +63,15 @@ class Blocks:
         rows: Ints = order[offsets + np.arange(len(offsets))]
         return rows
 
-    def padded_members(self, blocks: Ints) -> Ints:
-        """List the rows of each block along a new last axis. Both are padded with -1."""
+    def padded_rows(self, blocks: Ints) -> Floats:
+        """Give the rows of blocks (sets, k), as (sets, k, rows, width). Padding is zero."""
         order, starts = self._by_block
         sizes = np.where(blocks < 0, 0, self.sizes[blocks])[..., None]
         within = np.arange(sizes.max(initial=0))
-        return np.where(
-            within < sizes, order.take(starts[blocks][..., None] + within, mode="clip"), -1
-        )
+        members = order.take(starts[blocks][..., None] + within, mode="clip")
+        rows = self.source.take(members.ravel()).reshape(*members.shape, self.layout.width)
+        rows[within >= sizes] = 0.0
+        return rows
 
     def worth_pooling(self, exact: bool) -> bool:
         """Tell whether a square summary of each block is cheaper to work with than its rows."""
@@ -90,8 +91,17 @@ class Blocks:
     @cached_property
     def total_gram(self) -> Floats:
         """The cross-products of all rows."""
+        if len(self) > 1 and not self.worth_pooling(exact=False):
+            return Blocks(self.source).total_gram
         total: Floats = self.grams.sum(axis=0) if len(self) > 1 else self.grams[0]
         return total
+
+    @cached_property
+    def largest_share(self) -> float:
+        """The most that any one row holds of a column's sum of squares."""
+        inverse = ratio(1.0, np.diagonal(self.total_gram))
+        windows = self.windows(np.arange(self.n_rows))
+        return max(float((np.abs(rows).max(axis=0) ** 2 * inverse).max()) for rows in windows)
 
     @cached_property
     def factored(self) -> "Blocks":

@@ -16,7 +16,8 @@ _WINDOW = 60_000
 class RawSets:
     """A batch of training sets before centring.
 
-    The cross-products of set b are ``gram[b] + rows' diag(mask[b]) rows``.
+    The cross-products of set b are ``gram[b] + rows' diag(mask[b]) rows``, less those of
+    ``omitted[b]``.
 
     Attributes
     ----------
@@ -32,6 +33,8 @@ class RawSets:
         Whether the data have passed through cross-products.
     literal
         Whether ``rows`` are the source's own, in order.
+    omitted
+        Rows to take out of a shared ``gram``, (sets, k, width), or None.
     """
 
     layout: Layout
@@ -43,6 +46,7 @@ class RawSets:
     exact: bool
     squared: bool
     literal: bool = False
+    omitted: Floats | None = None
 
     def times(self, vectors: Floats) -> Floats:
         """Multiply vectors (sets, k, width) by each set's cross-products."""
@@ -58,6 +62,8 @@ class RawSets:
                 vectors.shape
             )
             out = from_rows if out is None else np.add(out, from_rows, out=out)
+        if self.omitted is not None:
+            out -= times(vectors @ self.omitted.mT, self.omitted)
         return out
 
     @cached_property
@@ -67,6 +73,8 @@ class RawSets:
         held = self.mask[:, None, :] * self.rows[:, :n_free].T
         products = held.reshape(len(held) * n_free, len(self.rows)) @ self.rows
         products = products.reshape(len(held), n_free, self.layout.width)
+        if self.omitted is not None:
+            products -= times(self.omitted[:, :, :n_free].mT, self.omitted)
         return products if self.gram is None else products + self.gram[:, :n_free]
 
     @cached_property
@@ -78,6 +86,8 @@ class RawSets:
         else:
             windows = slices(self.layout.width, _WINDOW // max(len(self.rows), 1))
             squares = np.hstack([self.mask @ self.rows[:, window] ** 2 for window in windows])
+        if self.omitted is not None:
+            squares = squares - np.einsum("bij,bij->bj", self.omitted, self.omitted)
         return squares if self.gram is None else squares + np.diagonal(self.gram, 0, 1, 2)
 
 

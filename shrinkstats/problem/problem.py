@@ -233,6 +233,8 @@ class Problem:
         if len(raw.rows):
             rows = raw.rows[:, n_free:]
             gram = gram + (rows.T * raw.mask[:, None, :]) @ rows
+        if raw.omitted is not None:
+            gram = gram - times(raw.omitted[:, :, n_free:].mT, raw.omitted[:, :, n_free:])
         sums, regression = (
             raw.free_products[:, :, n_free:].mT,
             self.moments.regression[:, :, n_free:],

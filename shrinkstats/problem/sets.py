@@ -51,11 +51,9 @@ class Batch:
         """Sum the weighted squared residuals in blocks (sets, k), as (sets, k, candidates, q)."""
         if self.pooled:
             return self._pooled_errors(path, blocks)
-        members = self.blocks.padded_members(blocks)
-        n_sets, k, size = members.shape
-        rows = self.blocks.source.take(members.ravel() % self.blocks.n_rows)
-        residuals = self.problem.residuals(path, rows.reshape(n_sets, k * size, -1))
-        residuals[members.reshape(n_sets, -1) < 0] = 0.0
+        rows = self.blocks.padded_rows(blocks)
+        n_sets, k, size, width = rows.shape
+        residuals = self.problem.residuals(path, rows.reshape(n_sets, k * size, width))
         residuals *= residuals
         errors: Floats = residuals.reshape(n_sets, k, size, *residuals.shape[2:]).sum(axis=2)
         return errors
