@@ -8,8 +8,9 @@ import pandas as pd
 from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import DataError, FormulaError
 from shrinkstats.formula.cells import present
+from shrinkstats.formula.chunks import Chunks
 from shrinkstats.formula.expressions import Call, Evaluator, Expression, Inputs, walk
-from shrinkstats.formula.tables import Chunks, Table, finite_rows
+from shrinkstats.formula.tables import Table, finite_rows
 from shrinkstats.formula.values import Block, Factor
 
 NO_ROWS: Ints = np.empty(0, dtype=int)

@@ -1,7 +1,7 @@
 """Take any supported table as a DataFrame, and read its numbers in blocks, by position."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -11,13 +11,11 @@ import pandas as pd
 from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import DataError
 from shrinkstats.formula.cells import to_numbers
-from shrinkstats.formula.limits import check_memory
 
 _FLOAT64 = np.dtype(np.float64)
-_CHUNK_CELLS = 2**20
-_MIN_CHUNK_ROWS = 4096
 _FEW_COLUMNS = 32
-_CACHE_CELLS = 2**16
+_FEW_ROWS = 512
+CACHE_CELLS = 2**16
 
 
 def is_dask(data: Any) -> bool:
@@ -134,8 +132,7 @@ class Table:
         self.where = np.arange(len(self.names)) if same else self.names.get_indexer(self.header)
         self.kinds = dtype_kinds(frame)
         self.labels = frame.columns
-        # Copy-on-write makes this a snapshot; numbered columns are the quickest to select.
-        self.frame = frame.set_axis(pd.RangeIndex(len(self.names)), axis=1)
+        self.frame = _snapshot(frame)
         self._non_numeric = [at for at, kind in self.kinds.items() if kind != "b"]
 
     def column(self, position: int) -> pd.Series:
@@ -159,93 +156,52 @@ class Table:
         return _floats(part)
 
     def _is_quicker_whole(self, n_wanted: int) -> bool:
-        """Whether to convert every column and select in numpy, as pandas selects slowly.
-
-        That pays for a small frame, and for one that stores each column apart, as read_csv's do.
-        """
+        """Whether to convert every column and select in numpy, as pandas selects slowly."""
         n_rows, n_columns = self.frame.shape
         if n_columns <= _FEW_COLUMNS:
-            return not self.kinds and n_rows * n_columns <= _CACHE_CELLS
+            return not self.kinds and n_rows * n_columns <= CACHE_CELLS
         if n_wanted < n_columns / 2 or len(self._non_numeric) > _FEW_COLUMNS:
             return False
-        left, right = (self.frame[n_columns // 2 + step].to_numpy() for step in (0, 1))
-        return left.base is None or left.base is not right.base
+        return _stores_columns_apart(self.frame)
 
     @cached_property
     def _blanked(self) -> pd.DataFrame:
-        blanked = self.frame.copy(deep=False) if self._non_numeric else self.frame
-        for at in self._non_numeric:
-            blanked.isetitem(at, np.zeros(len(blanked)))
-        return blanked
+        return _with_zeros(self.frame, self._non_numeric)
 
 
-def _floats(frame: pd.DataFrame) -> Floats:
-    values: Floats = frame.to_numpy(dtype=np.float64, na_value=np.nan)
+def _snapshot(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a frame that later edits do not reach, with numbered columns, the quickest to select.
+
+    Copy-on-write usually makes that free. But pandas visits each column that is stored apart in
+    every operation, so those of a short, wide frame are joined once and for all.
+    """
+    n_rows, n_columns = frame.shape
+    if n_rows <= _FEW_ROWS and n_columns > _FEW_COLUMNS and _stores_columns_apart(frame):
+        dtypes = frame.dtypes.tolist()
+        others = [at for at, dtype in enumerate(dtypes) if dtype != _FLOAT64]
+        if len(others) <= _FEW_COLUMNS:
+            non_numeric = [at for at in others if dtypes[at].kind not in "fiub"]
+            values = _floats(_with_zeros(frame, non_numeric), copy=True)
+            joined = pd.DataFrame(values, frame.index, copy=False)
+            for at in others:
+                joined.isetitem(at, frame.iloc[:, at])
+            return joined
+    return frame.set_axis(pd.RangeIndex(n_columns), axis=1)
+
+
+def _stores_columns_apart(frame: pd.DataFrame) -> bool:
+    """Judge from two neighbours whether each column is an array of its own, as after read_csv."""
+    left, right = (frame.iloc[:, frame.shape[1] // 2 + step].to_numpy() for step in (0, 1))
+    return left.base is None or left.base is not right.base
+
+
+def _with_zeros(frame: pd.DataFrame, positions: list[int]) -> pd.DataFrame:
+    blanked = frame.copy(deep=False) if positions else frame
+    for at in positions:
+        blanked.isetitem(at, np.zeros(len(blanked)))
+    return blanked
+
+
+def _floats(frame: pd.DataFrame, copy: bool = False) -> Floats:
+    values: Floats = frame.to_numpy(dtype=np.float64, copy=copy, na_value=np.nan)
     return values
-
-
-class Chunks:
-    """Numeric columns read some rows at a time, so that no temporary has their full size."""
-
-    def __init__(self, table: Table, positions: Ints, is_whole_design: bool) -> None:
-        self._table, self.positions, self._n_rows = table, positions, len(table.frame)
-        self._step = max(_CHUNK_CELLS // max(len(positions), 1), _MIN_CHUNK_ROWS)
-        is_short = self._n_rows <= self._step
-        self._first = table.numbers(positions, None if is_short else slice(0, self._step))
-        self._by_rows = abs(self._first.strides[1]) < abs(self._first.strides[0])
-        self._is_whole_design = is_whole_design
-        self._whole: Floats | None = None
-
-    def __iter__(self) -> Iterator[tuple[slice, Floats]]:
-        for start in range(0, self._n_rows, self._step):
-            rows = slice(start, start + self._step)
-            yield rows, self._table.numbers(self.positions, rows) if start else self._first
-
-    def finite_rows(self) -> Bools:
-        """Return which rows are finite throughout.
-
-        Where the columns are the whole design, copying each tile while it is in
-        the cache saves :meth:`design` a second pass through memory.
-        """
-        if not self._is_whole_design:
-            return np.concatenate([finite_rows(values) for _, values in self])
-        check_memory(self._n_rows, len(self.positions), "The design")
-        self._whole = self._empty(self._n_rows, len(self.positions))
-        finite = np.ones(self._n_rows, dtype=bool)
-        for rows, values in self:
-            for tile in self._tiles(values):
-                self._whole[rows][tile] = values[tile]
-                with np.errstate(all="ignore"):
-                    if not np.isfinite(values[tile].sum()):
-                        finite[rows][tile[0]] &= finite_rows(values[tile])
-        return finite
-
-    def design(self, keep: Bools, n_columns: int, columns: Ints) -> Floats:
-        """Return a new matrix of the rows to keep, with these columns at ``columns``."""
-        x, self._whole = self._whole, None
-        if x is not None and keep.all():
-            return x
-        del x  # before its replacement is allocated
-        x, start = self._empty(int(keep.sum()), n_columns), 0
-        for rows, values in self:
-            kept = keep[rows]
-            stop = start + int(kept.sum())
-            if kept.all():
-                x[start:stop, as_slice(columns)] = values
-            else:
-                width = max(4 * _CACHE_CELLS // len(values), 64)
-                for first in range(0, len(columns), width):
-                    some = slice(first, first + width)
-                    x[start:stop, as_slice(columns[some])] = values[kept, some]
-            start = stop
-        return x
-
-    def _empty(self, n_rows: int, n_columns: int) -> Floats:
-        return np.empty((n_rows, n_columns), order="C" if self._by_rows else "F")
-
-    def _tiles(self, values: Floats) -> list[tuple[slice, slice]]:
-        """Cut a chunk into pieces that fit the cache, along the axis that is not contiguous."""
-        length, breadth = values.shape if self._by_rows else values.shape[::-1]
-        step = max(_CACHE_CELLS // max(breadth, 1), 4)
-        cuts = [slice(start, start + step) for start in range(0, length, step)]
-        return [(cut, slice(None)) if self._by_rows else (slice(None), cut) for cut in cuts]

@@ -122,3 +122,14 @@ def test_frames_that_store_each_column_apart(n_rows):
     assert_array_equal(design.x, np.delete(matrix, 7, axis=1))
     assert_array_equal(design.recipe.transform(data).x, design.x)
     assert (design.table.note == "text").all()
+
+
+def test_a_wide_frame_from_a_file_keeps_its_dtypes_and_ignores_later_edits():
+    numbers = pd.DataFrame(np.random.default_rng(0).random((6, 40))).add_prefix("x")
+    data = read(numbers.assign(g=list("aabbcc"), k=2**60 + 1, b=True).to_csv(index=False))
+    data = data.assign(mixed=pd.Series(list("uvuvuv"), dtype=object)).set_axis([3, 3, 1, 1, 2, 2])
+    original = data.copy()
+    design = build("x0 ~ . - k - b - mixed", data)
+    assert_array_equal(design.x, build("x0 ~ . - k - b - mixed", original).x)
+    data.iloc[0, 1], data.iloc[0, 40], data.iloc[0, 41] = -1.0, "z", 0
+    pd.testing.assert_frame_equal(design.table, original)

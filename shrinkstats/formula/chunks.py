@@ -1,0 +1,79 @@
+"""Copy a table's plain numeric columns into the design, some rows at a time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from shrinkstats.arrays import Bools, Floats, Ints
+from shrinkstats.formula.limits import check_memory
+from shrinkstats.formula.tables import CACHE_CELLS, Table, as_slice, finite_rows
+
+_CHUNK_CELLS = 2**20
+_MIN_CHUNK_ROWS = 4096
+
+
+class Chunks:
+    """Numeric columns read some rows at a time, so that no temporary has their full size."""
+
+    def __init__(self, table: Table, positions: Ints, is_whole_design: bool) -> None:
+        self._table, self.positions, self._n_rows = table, positions, len(table.frame)
+        self._step = max(_CHUNK_CELLS // max(len(positions), 1), _MIN_CHUNK_ROWS)
+        is_short = self._n_rows <= self._step
+        self._first = table.numbers(positions, None if is_short else slice(0, self._step))
+        self._by_rows = abs(self._first.strides[1]) < abs(self._first.strides[0])
+        self._is_whole_design = is_whole_design
+        self._whole: Floats | None = None
+
+    def __iter__(self) -> Iterator[tuple[slice, Floats]]:
+        for start in range(0, self._n_rows, self._step):
+            rows = slice(start, start + self._step)
+            yield rows, self._table.numbers(self.positions, rows) if start else self._first
+
+    def finite_rows(self) -> Bools:
+        """Return which rows are finite throughout.
+
+        Where the columns are the whole design, copying each tile while it is in
+        the cache saves :meth:`design` a second pass through memory.
+        """
+        if not self._is_whole_design:
+            return np.concatenate([finite_rows(values) for _, values in self])
+        check_memory(self._n_rows, len(self.positions), "The design")
+        self._whole = self._empty(self._n_rows, len(self.positions))
+        finite = np.ones(self._n_rows, dtype=bool)
+        for rows, values in self:
+            for tile in self._tiles(values):
+                self._whole[rows][tile] = values[tile]
+                with np.errstate(all="ignore"):
+                    if not np.isfinite(values[tile].sum()):
+                        finite[rows][tile[0]] &= finite_rows(values[tile])
+        return finite
+
+    def design(self, keep: Bools, n_columns: int, columns: Ints) -> Floats:
+        """Return a new matrix of the rows to keep, with these columns at ``columns``."""
+        x, self._whole = self._whole, None
+        if x is not None and keep.all():
+            return x
+        del x  # before its replacement is allocated
+        x, start = self._empty(int(keep.sum()), n_columns), 0
+        for rows, values in self:
+            kept = keep[rows]
+            stop = start + int(kept.sum())
+            if kept.all():
+                x[start:stop, as_slice(columns)] = values
+            else:
+                width = max(4 * CACHE_CELLS // len(values), 64)
+                for first in range(0, len(columns), width):
+                    some = slice(first, first + width)
+                    x[start:stop, as_slice(columns[some])] = values[kept, some]
+            start = stop
+        return x
+
+    def _empty(self, n_rows: int, n_columns: int) -> Floats:
+        return np.empty((n_rows, n_columns), order="C" if self._by_rows else "F")
+
+    def _tiles(self, values: Floats) -> list[tuple[slice, slice]]:
+        """Cut a chunk into pieces that fit the cache, along the axis that is not contiguous."""
+        length, breadth = values.shape if self._by_rows else values.shape[::-1]
+        step = max(CACHE_CELLS // max(breadth, 1), 4)
+        cuts = [slice(start, start + step) for start in range(0, length, step)]
+        return [(cut, slice(None)) if self._by_rows else (slice(None), cut) for cut in cuts]
