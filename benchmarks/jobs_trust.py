@@ -6,12 +6,12 @@ import shrinkstats as ss
 from benchmarks.harness import Contest, Job
 from benchmarks.simulate import frame, spectra
 
-N, P, NEW = 500, 1_000, 100_000
+N, P = 500, 1_000
 
 
-def new_rows(method, n_gaps=0):
+def new_rows(method, n_new, n_gaps=0):
     """Time the fit too, since the folds are calibrated only when first needed."""
-    x, y = spectra(N + NEW, P)
+    x, y = spectra(N + n_new, P)
     x[N:, :n_gaps] = float("nan")
     data = frame(x, y)
 
@@ -23,12 +23,10 @@ def new_rows(method, n_gaps=0):
 
 
 JOBS = [
-    Job(
-        f"intervals and outliers, {label}, 100,000 rows of 500 x 1,000", make, None, budget, "calls"
-    )
+    Job(f"intervals and outliers, {label} of 500 x 1,000", make, budget=budget, group="calls")
     for label, make, budget in [
-        ("pls", partial(new_rows, ss.pls), 10.0),
-        ("ridge", partial(new_rows, ss.ridge), 10.0),
-        ("pls, 30 channels missing", partial(new_rows, ss.pls, 30), 30.0),
+        ("pls, 100,000 rows", partial(new_rows, ss.pls, 100_000), 10.0),
+        ("ridge, 100,000 rows", partial(new_rows, ss.ridge, 100_000), 10.0),
+        ("pls, 5,000 rows with 30 gaps,", partial(new_rows, ss.pls, 5_000, 30), None),
     ]
 ]

@@ -62,7 +62,8 @@ class Distances:
 
     def judge(self, rows: Ints | slice, laws: DistanceLaws, alpha: float) -> None:
         """Fill in the limits and p-values of some rows."""
-        self.limits[rows], self.pvalues[rows] = laws.limits(alpha), laws.pvalues(self.values[rows])
+        self.limits[rows] = laws.limits(alpha) * laws.allowance(self.values[rows])
+        self.pvalues[rows] = laws.pvalues(self.values[rows])
 
     @property
     def kinds(self) -> Ints:

@@ -19,6 +19,7 @@ from shrinkstats.problem import Batch, Geometry, TrainingSets
 
 # Stands in for a ridge constant of zero, as a share of the smallest eigenvalue.
 _NEARLY_ZERO = 1e-3
+_USUAL_TAIL = 0.025
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +39,19 @@ class DistanceLaws:
         both = self.q.share > 0 and (isinstance(self.t2, HotellingLaw) or self.t2.share > 0)
         return np.array([law.limit(alpha / 2 if both else alpha) for law in (self.t2, self.q)])
 
+    def allowance(self, distances: Floats) -> Floats:
+        """Give the factors on each row's two limits.
+
+        Errors in the estimated directions add to Q in proportion to 1 + the row's leverage. Within
+        the usual range of T², the law of Q already allows for them.
+        """
+        n = self.q.dof + 1
+        growth = (n + distances[:, 0]) / (n + self.t2.limit(_USUAL_TAIL))
+        return np.column_stack([np.ones(len(distances)), np.maximum(growth, 1.0)])
+
     def pvalues(self, distances: Floats) -> Floats:
         """Give each distance's p-value."""
+        distances = distances / self.allowance(distances)
         return np.column_stack([self.t2.pvalue(distances[:, 0]), self.q.pvalue(distances[:, 1])])
 
 

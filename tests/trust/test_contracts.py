@@ -96,3 +96,4 @@ def test_simulated_error_rates(method, n, p, case, n_sets):
 @pytest.mark.parametrize(("method", "tuning"), [("pls", {"ncomp": 2}), ("ridge", {})])
 def test_planted_outliers_are_told_apart(method, tuning):
     assert coverage.detection(method, 200, 20, "Gaussian", 3, **tuning).min() > 0.75
+    assert coverage.detection(method, 27, 52, "Gaussian", 4, **tuning).min() > 0.6
