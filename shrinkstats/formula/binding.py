@@ -230,6 +230,8 @@ def _unknown_function(name: str, header: pd.Index) -> FormulaError:
     owner, _, method = name.rpartition(".")
     if owner in header:
         hint = f" Columns have no methods: write {method}({owner}) if that function exists."
+    elif name == "ln":
+        hint = " The natural logarithm is log."
     else:
         hint = suggestion(name, sorted(_CALLABLE))
     return FormulaError(

@@ -66,13 +66,15 @@ def build_design(
     check_formula(formula)
     table = Table(as_frame(data))
     if not len(table.frame):
-        raise DataError("The table has no rows.")
+        sheet = "" if len(table.names) else diagnosis.ANOTHER_SHEET
+        raise DataError(f"The table has no rows.{sheet}")
     diagnosis.check_not_shifted(table)
     builder = Builder.of(formula, table, one_hot, response, context, missing, extras, unpenalized)
     with builder.hinting():
         design = builder.build()
     diagnosis.warn_of_names_read_as_operators(parse(formula), table)
     diagnosis.check_no_total_row(design.x, design.y, design.index)
+    diagnosis.check_no_summary_row(table, design.positions)
     return design
 
 

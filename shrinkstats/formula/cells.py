@@ -31,7 +31,7 @@ _INSPECTED = 1000  # distinct values that are enough to tell what a column holds
 
 def classify(column: pd.Series) -> Literal["number", "boolean", "factor"]:
     """Return what a column holds, refusing numbers that were read as text, and dates."""
-    if _is_categorical(column):
+    if is_categorical(column.dtype):
         return "factor"
     if column.dtype.kind in "fiub":
         return "boolean" if column.dtype.kind == "b" else "number"
@@ -48,6 +48,11 @@ def classify(column: pd.Series) -> Literal["number", "boolean", "factor"]:
         raise _not_numbers(column, f" If it is a factor, write factor({quote(column.name)}).")
     check_no_look_alikes(column.name, [as_level(text) for text in texts])
     return "factor"
+
+
+def is_categorical(dtype: object) -> bool:
+    """Tell whether a dtype is pandas' categorical or Arrow's dictionary."""
+    return isinstance(dtype, pd.CategoricalDtype) or "dictionary<" in str(dtype)
 
 
 def check_no_look_alikes(name: str, levels: Sequence[Level]) -> None:
@@ -150,10 +155,6 @@ def _distinct(column: pd.Series) -> tuple[Any, Any]:
             "columns, or pass the data as a dict with a matrix in it."
         ) from None
     return codes, distinct
-
-
-def _is_categorical(column: pd.Series) -> bool:
-    return isinstance(column.dtype, pd.CategoricalDtype) or "dictionary<" in str(column.dtype)
 
 
 def _is_blank(value: object) -> bool:

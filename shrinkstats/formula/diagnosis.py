@@ -11,10 +11,12 @@ from shrinkstats.arrays import Floats, Ints
 from shrinkstats.errors import DataError, ShrinkstatsWarning, suggestion
 from shrinkstats.formula.cells import quote
 from shrinkstats.formula.syntax import Syntax
-from shrinkstats.formula.tables import Table
+from shrinkstats.formula.tables import Table, row_label
 
 _SEPARATORS = {";": '";"', "\t": r'"\t"', "|": '"|"', ",": '","', " ": r'r"\s+"'}
-_TITLE_ROWS = 20
+_TITLE_ROWS, _FOOTER_ROWS, _LABEL_COLUMNS = 20, 6, 4
+_SUMMARY_LABEL = re.compile(r"\s*(?:(?:grand )?totals?|sum|mean|average|median)[\s:]*", re.I)
+ANOTHER_SHEET = " If the table is on another sheet of a workbook, read it with sheet_name=."
 _SUGGESTED_FROM = 2000  # fuzzy matching is slow, so wide tables offer only their two ends
 
 
@@ -32,9 +34,7 @@ def why_absent(name: str, table: Table) -> str:
     folded = name.strip().casefold()
     for known in names:
         if known.strip("\ufeff\"' \t\xa0").casefold() == folded:
-            stray = known.casefold() != name.casefold()
-            fix = " Its header has stray spaces or quotes: strip them from data.columns."
-            return f" Did you mean {known!r}?" + (fix if stray else "")
+            return f" Did you mean {known!r}?{_unseen_difference(known, name)}"
     if name in table.frame.index.names:
         return " It is the table's index: call data.reset_index() first."
     if misread := _why_misread(table, name):
@@ -44,7 +44,17 @@ def why_absent(name: str, table: Table) -> str:
     listed = ", ".join(f"{known!r:.40}" for known in names[:8]) + (", ..." * (len(names) > 8))
     if any(re.fullmatch(r"-?[0-9.]+", known) for known in names[:2]):
         listed += ". If the file has no header, read it with names=[...]"
-    return suggestion(name, names) or f" The columns are {listed}."
+    sheet = ANOTHER_SHEET if len(names) == 1 else ""
+    return suggestion(name, names) or f" The columns are {listed}.{sheet}"
+
+
+def _unseen_difference(known: str, name: str) -> str:
+    """Explain how two names differ, if it is in more than letter case."""
+    if known.casefold() != name.casefold():
+        return " Its header has stray spaces or quotes: strip them from data.columns."
+    if known.lower() != name.lower():  # such as the micro sign and Greek mu
+        return f" The table spells it {known!a}, and the formula {name!a}."
+    return ""
 
 
 def _why_misread(table: Table, name: str) -> str:
@@ -116,7 +126,8 @@ def check_selected_have_names(table: Table, selected: Ints) -> None:
     """Refuse a column without a header that a selector swept up."""
     unnamed = table.names.str.startswith("Unnamed: ")
     unnamed = np.r_[unnamed[0] or not table.names[0], unnamed[1:]]  # polars leaves it blank
-    for position in selected[unnamed[selected]][:1]:
+    if len(nameless := selected[unnamed[selected]]):
+        position = nameless[0]
         name = table.names[position]
         if table.column(position).isna().all():
             cause = "is empty and has no header, as when rows end in a separator: drop it"
@@ -138,6 +149,24 @@ def check_no_total_row(x: Floats, y: Floats, index: pd.Index) -> None:
         return
     if (np.count_nonzero(y, axis=0) > 3).all():  # a few zeros and ones can add up by chance
         raise DataError(
-            f"The last row, {index[-1:].tolist()[0]!r}, is the sum of the rows above it, so it "
-            "seems to hold totals. Drop it, as with skipfooter=1."
+            f"The last row, {row_label(index, len(index) - 1)}, is the sum of the rows above it, "
+            "so it seems to hold totals. Drop it, as with skipfooter=1."
         )
+
+
+def check_no_summary_row(table: Table, used: Ints) -> None:
+    """Refuse a row near the end that is the only one labelled "Total", "Mean" or the like."""
+    frame, footer = table.frame, used[-_FOOTER_ROWS:]
+    text = [at for at, kind in table.kinds.items() if kind in "OU"]
+    labels = [frame[at].array for at in text[:_LABEL_COLUMNS]]
+    if frame.index.dtype.kind in "OU":
+        labels.append(frame.index.get_level_values(0).array)
+    for column in labels:
+        for row, cell in zip(footer, column[footer].tolist(), strict=True):
+            is_summary = isinstance(cell, str) and _SUMMARY_LABEL.fullmatch(cell)
+            if is_summary and pd.Series(column).isin([cell]).sum() == 1:
+                raise DataError(
+                    f"Row {row_label(frame.index, row)} is labelled {cell!r}, so it seems to "
+                    "summarize the rows above it. Drop such rows, as with skipfooter=. If it is "
+                    "an observation, give it another label."
+                )

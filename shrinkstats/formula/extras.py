@@ -9,7 +9,7 @@ import pandas as pd
 from shrinkstats.errors import OptionError
 from shrinkstats.formula.cells import to_numbers
 from shrinkstats.formula.diagnosis import why_absent
-from shrinkstats.formula.tables import Table
+from shrinkstats.formula.tables import Table, row_label
 
 
 def read_extras(
@@ -55,9 +55,10 @@ def _aligned(option: str, given: Any, index: pd.Index) -> pd.Series:
 def _weights(column: pd.Series) -> pd.Series:
     is_numeric = column.dtype.kind in "fiub"
     weights = column.to_numpy(np.float64, na_value=np.nan) if is_numeric else to_numbers(column)
-    for row in np.flatnonzero((weights < 0) | np.isinf(weights))[:1]:
+    if (is_invalid := (weights < 0) | np.isinf(weights)).any():
+        row = is_invalid.argmax()
         raise OptionError(
             f"weights must be finite and not negative, but row "
-            f"{column.index[row : row + 1].tolist()[0]!r} has {weights[row]:g}."
+            f"{row_label(column.index, row)} has {weights[row]:g}."
         )
     return pd.Series(weights, index=column.index, name=column.name)

@@ -10,7 +10,7 @@ from shrinkstats.errors import DataError, FormulaError
 from shrinkstats.formula.cells import present
 from shrinkstats.formula.chunks import Chunks
 from shrinkstats.formula.expressions import Call, Evaluator, Expression, Inputs, walk
-from shrinkstats.formula.tables import Table, finite_rows
+from shrinkstats.formula.tables import Table, finite_rows, row_label
 from shrinkstats.formula.values import Block, Factor
 
 NO_ROWS: Ints = np.empty(0, dtype=int)
@@ -89,11 +89,11 @@ class UsableRows:
                 row, column = np.argwhere(infinite)[0]
                 raise DataError(
                     f"Column {table.header[positions[column]]!r} is infinite in row "
-                    f"{_row_label(table.frame.index[rows], suspects[row])}. Correct it, or set it "
+                    f"{row_label(table.frame.index[rows], suspects[row])}. Correct it, or set it "
                     "to NaN to leave the row out."
                 )
         if missing == "raise":
-            row = _row_label(table.frame.index, int(complete.argmin()))
+            row = row_label(table.frame.index, int(complete.argmin()))
             raise DataError(
                 f"Values are missing, first in row {row}: {self._gaps()}. "
                 'Fill them in, or use missing="drop" to leave those rows out.'
@@ -120,11 +120,6 @@ def weightless_notes(count: int) -> list[str]:
     return [f"{rows} left out."] if count else []
 
 
-def _row_label(index: pd.Index, position: int) -> str:
-    """Return a row's label as a message shows it."""
-    return repr(index[position : position + 1].tolist()[0])
-
-
 def _numeric_parts(plain: Chunks, read: list[Inputs]) -> Iterator[tuple[Ints, slice, Floats]]:
     yield from ((plain.positions, rows, values) for rows, values in plain)
     yield from ((inputs.positions, slice(None), inputs.numbers) for inputs in read)
@@ -137,7 +132,7 @@ def check_finite(values: Floats, names: Callable[[], Sequence[str]], index: pd.I
         column = int(np.isfinite(values[row]).argmin())
         others = f" and {(~finite).sum() - 1:,} more" * bool((~finite).sum() > 1)
         raise DataError(
-            f"{names()[column]} is not finite in row {_row_label(index, row)}{others}, as comes of "
+            f"{names()[column]} is not finite in row {row_label(index, row)}{others}, as comes of "
             "a log or root of zero or less, a division by zero, or a flat spectrum. Change the "
             "term, or leave out those rows."
         )

@@ -27,6 +27,12 @@ _WORD = re.compile(
 _ALIAS = re.compile(r"_([0-9]+)_")
 _R_TO_PYTHON = {"^": "**", "%%": " % ", "%in%": " in ", "&": " and ", "|": " or ", "!": " not "}
 _R_OPERATOR = re.compile(r"\^|%%|%in%|&|\||!(?!=)")
+_INSTEAD_OF = {
+    "=": " Put ~ between the response and the terms.",
+    ",": " Join terms with +.",
+    "$": " Name a column alone, without its table.",
+    "|": " There are no random effects; to keep a group's rows in one fold, pass groups=.",
+}
 _PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "in": 3, ":": 4, "^": 5}
 
 
@@ -150,7 +156,10 @@ def _parse_side(masked: str, formula: str) -> Chain:
                 token.token = _operator(token.token, formula)
         tree = tokens_to_ast(tokens, _resolver())
     except (FormulaParsingError, AttributeError):  # the latter is formulaic's answer to "(a]"
-        raise _unreadable(formula, "An operator, a term or a bracket is missing.") from None
+        cause = "An operator, a term or a bracket is missing."
+        if typeset := re.search("[−–—×∼˜]", formula):
+            cause += f" If {typeset[0]!r} stands for an operator, retype it as -, * or ~."
+        raise _unreadable(formula, cause) from None
     return [] if tree is None else _chain(tree)
 
 
@@ -161,7 +170,8 @@ def _operator(symbol: str, formula: str) -> str:
         return "^"
     if symbol not in _PRECEDENCE:
         symbol = "%" if "_" in symbol else symbol
-        raise _unreadable(formula, f"{symbol!r} is not one of + - * : / ^ %in%, or a first ~.")
+        cause = f"{symbol!r} is not one of + - * : / ^ %in%, or a first ~."
+        raise _unreadable(formula, cause + _INSTEAD_OF.get(symbol, ""))
     return symbol
 
 

@@ -107,6 +107,11 @@ def dtype_kinds(frame: pd.DataFrame) -> dict[int, str]:
     return {at: dtype.kind for at, dtype in enumerate(dtypes) if dtype.kind not in "fiu"}
 
 
+def row_label(index: pd.Index, position: int | np.integer[Any]) -> str:
+    """Return a row's label as a message shows it."""
+    return repr(index[position : position + 1].tolist()[0])
+
+
 def as_slice(positions: Ints) -> Ints | slice:
     """Return consecutive positions as a slice, which selects without copying."""
     if len(positions) and (positions[1:] - positions[:-1] == 1).all():

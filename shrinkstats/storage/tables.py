@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.errors import UnavailableError
+from shrinkstats.formula.cells import is_categorical
 from shrinkstats.tagged import ARRAY_KINDS, Codec, Custom, UnknownTypeError, require
 
 
@@ -49,7 +50,7 @@ def dump_column(column: pd.Series | pd.Index) -> dict[str, Any]:
     dtype = column.dtype
     if _is_plain(dtype):
         return {"values": column.to_numpy()}
-    if isinstance(dtype, pd.CategoricalDtype) or "dictionary<" in str(dtype):
+    if is_categorical(dtype):
         plain = column if isinstance(dtype, pd.CategoricalDtype) else column.astype(object)
         cells = pd.Categorical(plain)
         categories = dump_column(cells.categories.rename(column.name))

@@ -74,6 +74,41 @@ def test_a_row_of_totals():
         build("tox ~ pH + Cu", read(CLEAN + "\n17.0,33.4,2.56,Total"))
 
 
+@pytest.mark.parametrize("options", [{}, {"index_col": "site"}, {"index_col": ["site", "Cu"]}])
+@pytest.mark.parametrize("footer", ["3.4,6.7,0.51,Mean\n1.5,0.7,0.32,SD", "17,33,2.6,TOTAL:"])
+def test_rounded_summaries_are_known_by_their_labels(footer, options):
+    with pytest.raises(DataError, match="seems to summarize the rows above"):
+        build("tox ~ pH", read(f"{CLEAN}\n{footer}", **options))
+
+
+def test_a_level_named_total_and_an_incomplete_summary_are_no_obstacle():
+    assert len(build("tox ~ .", read(CLEAN.replace("up", "total"))).x) == 5
+    assert len(build("tox ~ pH + Cu", read(CLEAN + "\n17,,,Total")).x) == 5
+
+
+@pytest.mark.parametrize("sheet", [pd.DataFrame(), pd.DataFrame({"Exported": ["today"]})])
+def test_a_cover_sheet(sheet):
+    with pytest.raises(ShrinkstatsError, match="sheet_name="):
+        build("tox ~ .", sheet)
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("tox = pH", "Put ~ between"),
+        ("tox ~ pH, Cu", "Join terms with"),
+        ("tox ~ data$pH", "without its table"),
+        ("tox ~ pH + (1 | site)", "groups="),
+        ("tox ~ . \u2212 pH", "retype it"),
+        ("tox ~ ln(pH)", "natural logarithm is log"),
+        ("tox ~ \u03bcg", r"spells it '\\xb5g'"),
+    ],
+)
+def test_formulas_as_pasted_or_mistyped(formula, message):
+    with pytest.raises(ShrinkstatsError, match=message):
+        build(formula, read(CLEAN.replace("Cu", "\u00b5g")))
+
+
 def test_a_saved_index_or_an_empty_last_column_is_not_swept_up():
     saved = read(read(CLEAN).to_csv())
     with pytest.raises(DataError, match="'Unnamed: 0' looks like a saved row index"):
