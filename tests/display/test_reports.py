@@ -14,9 +14,10 @@ import pytest
 
 import shrinkstats as ss
 from shrinkstats.display.plots.chart import Chart
-from shrinkstats.results import reports_methods, reports_wording
-from shrinkstats.results.plots import selections
-from shrinkstats.results.reports_record import data_hash
+from shrinkstats.results.plots import contents
+from shrinkstats.results.reports import wording
+from shrinkstats.results.reports.paragraph import regression_paragraph
+from shrinkstats.results.reports.record import data_hash
 from tests.simulate import assert_close, table
 
 DATA = table(24, 3)
@@ -44,7 +45,7 @@ def figures(text):
 
 
 def paragraph(fit):
-    return reports_methods.regression_paragraph(fit, fit.summary())
+    return regression_paragraph(fit, fit.summary())
 
 
 def test_the_same_bytes_in_another_process_and_under_another_style(tmp_path):
@@ -130,12 +131,12 @@ def test_the_hash_follows_the_values_and_nothing_else():
     assert len({digest(data), digest(data, weights=np.arange(1, 25)), *map(digest, changed)}) == 6
 
 
-@pytest.mark.parametrize("name", list(reports_wording.METHODS))
+@pytest.mark.parametrize("name", list(wording.METHODS))
 def test_every_method_has_a_paragraph(name):
     several = name in ("rrr", "curds_whey")
     fit = getattr(ss, name)(*(("u + v ~ .", SEVERAL) if several else ("y ~ .", DATA)), cv=3)
     text = paragraph(fit)
-    assert reports_wording.METHODS[name][0] in text
+    assert wording.METHODS[name][0] in text
     assert f"{np.mean(fit.rsquared_cv):.3f} in cross-validation" in text
     assert "24 observations" in text
     assert "3 random folds" in text
@@ -156,7 +157,7 @@ def test_the_paragraph_follows_the_options(monkeypatch):
         assert phrase in text
     tuned = ss.ridge("y ~ .", DATA, select="gcv")
     assert f"δ ({tuned.delta:.3g}) was chosen by generalised cross-validation" in paragraph(tuned)
-    monkeypatch.delitem(reports_wording.METHODS, "ridge")
+    monkeypatch.delitem(wording.METHODS, "ridge")
     assert "3 predictors by ridge regression." in paragraph(tuned)
 
 
@@ -172,7 +173,7 @@ def test_a_model_without_rows_leaves_out_what_needs_them(page, tmp_path):
     assert [element(text, k) for k in ("methods", "call")] == [
         element(full, k) for k in ("methods", "call")
     ]
-    assert len(selections.overview(loaded)) == 1
+    assert len(contents.overview(loaded)) == 1
 
 
 def test_a_failure_leaves_the_old_file(tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ from shrinkstats.errors import OptionError, UnavailableError
 from shrinkstats.results.classification import Classifier, Kind
 from shrinkstats.results.classification_plsda import PLSDAResult
 from shrinkstats.results.classification_simca import SIMCAResult
-from shrinkstats.results.plots import distances, predictors, rows
+from shrinkstats.results.plots import distances, latent, predictors, rows
 from shrinkstats.results.plots.gallery import Gallery, available
 from shrinkstats.results.plots.predictors import MOST_TERMS
 from shrinkstats.results.plots.tuning import require_folds
@@ -45,7 +45,7 @@ class ClassifierPlots(Gallery):
                 partial(_distances, fit, k, None) for k in fit.classes[:_CLASSES_IN_OVERVIEW]
             ]
         else:
-            makers += [lambda: rows.scores(fit, fit.observed), partial(predictors.vip, fit)]
+            makers += [lambda: latent.scores(fit, fit.observed), partial(predictors.vip, fit)]
         return show(available(makers), ax, f"{fit._analysis.method.title}: {fit.formula}")
 
     def cv(self, *, ax: Any = None) -> Any:
@@ -61,7 +61,7 @@ class ClassifierPlots(Gallery):
     ) -> Any:
         """Two factors' scores by class, with those of any new rows."""
         fit = self._for("scores")
-        return show([rows.scores(fit, fit.observed, factors, new)], ax)
+        return show([latent.scores(fit, fit.observed, factors, new)], ax)
 
     def loadings(
         self,
@@ -75,7 +75,7 @@ class ClassifierPlots(Gallery):
 
     def biplot(self, factors: Sequence[int] | None = None, *, ax: Any = None) -> Any:
         """Two factors' scores and loadings."""
-        return show([rows.biplot(self._for("biplot"), factors)], ax)
+        return show([latent.biplot(self._for("biplot"), factors)], ax)
 
     def vip(self, *, max_terms: int | None = MOST_TERMS, ax: Any = None) -> Any:
         """Variable importance in projection."""

@@ -6,14 +6,13 @@ import numpy as np
 
 from shrinkstats.display.plots import profiles
 from shrinkstats.display.plots.chart import Chart, height_for, show
-from shrinkstats.display.plots.style import shorten
+from shrinkstats.display.plots.style import COLORS, shorten
 from shrinkstats.errors import UnavailableError
 from shrinkstats.results.plots.gallery import Gallery
 
 if TYPE_CHECKING:
     from shrinkstats.results.comparison import Comparison
 
-_MOST_RESPONSES = 7
 _LONGEST_LABEL = 40
 
 
@@ -79,7 +78,7 @@ def responses(comparison: "Comparison") -> Chart:
         raise UnavailableError("plot.responses needs several responses; see plot.ranking.")
     title, labels = "Nested R² by response", _labels(comparison)
     height = height_for(2 * len(table))
-    if table.shape[1] > _MOST_RESPONSES:
+    if table.shape[1] > len(COLORS):
         values = np.asarray(table)
         caption = f"{title}, with a point for each response and a bar at the median."
         return Chart(

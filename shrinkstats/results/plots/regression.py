@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 from shrinkstats.display.plots.chart import Chart, show
 from shrinkstats.errors import LimitError, UnavailableError
-from shrinkstats.results.plots import distances, predictors, rows, selections, shrinkage, tuning
+from shrinkstats.results.plots import (
+    contents,
+    distances,
+    latent,
+    predictors,
+    rows,
+    shrinkage,
+    tuning,
+)
 from shrinkstats.results.plots.gallery import Gallery
 from shrinkstats.results.plots.predictors import MOST_TERMS
 
@@ -37,10 +45,10 @@ class Plots(Gallery):
     def __call__(self, *, ax: Any = None) -> Any:
         """An overview: tuning, coefficients, predictions, residuals."""
         method, count = self._fit._analysis.method, len(self._fit.responses)
-        charts = selections.overview(self._fit)
-        some = f" (first {selections.MOST_RESPONSES} of {count} responses)"
-        heading = method.title + some * (count > selections.MOST_RESPONSES)
-        columns = len(charts) // min(count, selections.MOST_RESPONSES) if count > 1 else None
+        charts = contents.overview(self._fit)
+        some = f" (first {contents.MOST_RESPONSES} of {count} responses)"
+        heading = method.title + some * (count > contents.MOST_RESPONSES)
+        columns = len(charts) // min(count, contents.MOST_RESPONSES) if count > 1 else None
         return show(charts, ax, f"{heading}: {self._fit._analysis.recipe.formula}", columns)
 
     def cv(self, along: str | None = None, *, ax: Any = None) -> Any:
@@ -149,7 +157,9 @@ class Plots(Gallery):
             Further rows to draw.
         """
         self._require("scores")
-        return self._each(lambda fit: selections.scores(fit, factors, color, new), ax, shared=True)
+        return self._each(
+            lambda fit: latent.regression_scores(fit, factors, color, new), ax, shared=True
+        )
 
     def loadings(
         self,
@@ -166,7 +176,7 @@ class Plots(Gallery):
         """Two factors' scores, with the longest loadings."""
         self._require("biplot")
         return self._each(
-            lambda fit: rows.biplot(fit, factors, selections.x_shares(fit)), ax, shared=True
+            lambda fit: latent.biplot(fit, factors, latent.x_shares(fit)), ax, shared=True
         )
 
     def vip(self, *, max_terms: int | None = MOST_TERMS, ax: Any = None) -> Any:
@@ -177,7 +187,7 @@ class Plots(Gallery):
     def explained(self, *, ax: Any = None) -> Any:
         """R²X, R²Y and Q² against the number of factors."""
         self._require("explained")
-        return self._each(shrinkage.explained, ax, shared=True)
+        return self._each(latent.explained, ax, shared=True)
 
     def continuum(self, *, ax: Any = None) -> Any:
         """Cross-validated error from OLS through PLS to PCR."""
@@ -202,12 +212,12 @@ class Plots(Gallery):
         return self._each(lambda one: predictors.stability(one, subsamples, max_terms), ax)
 
     def _names(self) -> list[str]:
-        return [name for name in super()._names() if selections.applies(name, self._fit)]
+        return [name for name in super()._names() if contents.applies(name, self._fit)]
 
     def _require(self, name: str) -> None:
-        if not selections.applies(name, self._fit):
+        if not contents.applies(name, self._fit):
             raise UnavailableError(
-                f"plot.{name} is for {selections.audience(name)}, not for "
+                f"plot.{name} is for {contents.audience(name)}, not for "
                 f"{self._fit._analysis.method.name}. Its plots are {', '.join(self._names())}."
             )
 
@@ -221,4 +231,4 @@ class Plots(Gallery):
                 f"{len(fit.responses)} responses are too many panels; the limit is {_MOST_PANELS}. "
                 f"Draw one, as with fit[{fit.responses[0]!r}].plot."
             )
-        return show([selections.for_response(make, fit, name) for name in fit.responses], ax)
+        return show([contents.for_response(make, fit, name) for name in fit.responses], ax)

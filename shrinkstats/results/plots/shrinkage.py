@@ -1,7 +1,7 @@
 """Charts of what shrinkage does: its factors, its bias and variance, and ridge's posterior."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
@@ -12,7 +12,6 @@ from shrinkstats.display.plots.chart import Chart
 from shrinkstats.display.plots.style import number_label
 from shrinkstats.errors import OptionError, UnavailableError, suggestion
 from shrinkstats.inference.risk import bias_and_variance
-from shrinkstats.results.plots.predictors import factor_numbers
 from shrinkstats.results.ridge import posterior_law
 
 if TYPE_CHECKING:
@@ -32,20 +31,6 @@ def factors(one: "Result") -> Chart:
         lambda ax: curves.shrinkage_factors(ax, eigenvalues, kept),
         "The share of the least squares slope that is kept along each principal direction of the "
         "predictors. Least squares keeps 1 throughout.",
-    )
-
-
-def explained(fit: Any) -> Chart:
-    """Chart the cumulative shares that the factors explain."""
-    factor_numbers(None, fit.ncomp, default=1)
-    table = fit.components
-    columns = {"R²X": "r2x_cum", "R²Y": "r2y_cum", "Q²": "q2"}
-    lines = {k: table[c].to_numpy() for k, c in columns.items() if table[c].notna().any()}
-    counts = table.index.to_numpy()
-    return Chart(
-        "Explained variance",
-        lambda ax: curves.by_count(ax, counts, lines, "Number of factors", "Share explained"),
-        "The shares of the predictors' and the responses' variance that the first factors explain.",
     )
 
 

@@ -3,20 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from shrinkstats.analysis.estimates import factor_model
 from shrinkstats.analysis.tuning import choice
-from shrinkstats.arrays import ratio
 from shrinkstats.display.plots.chart import Chart
 from shrinkstats.display.plots.style import shorten
 from shrinkstats.results.base import Result
-from shrinkstats.results.diagnostics import factor_labels
 from shrinkstats.results.factors import FactorResult
-from shrinkstats.results.plots import distances, predictors, rows, shrinkage, tuning
+from shrinkstats.results.plots import distances, latent, predictors, rows, shrinkage, tuning
 from shrinkstats.results.plots.gallery import available
 from shrinkstats.results.ridge import RidgeResult
 from shrinkstats.results.sparse import SparseResult
@@ -53,26 +46,11 @@ def for_response(make: Maker, fit: Result, name: str) -> Chart:
     return replace(chart, title=title, caption=f"Response {name}. {chart.caption}")
 
 
-def x_shares(fit: Result) -> pd.Series:
-    """Give the share of the predictors' variance that each factor explains."""
-    model = factor_model(fit._analysis)
-    shares = ratio((model.loadings**2).sum(axis=0), np.array(model.x_squares))
-    return pd.Series(shares, factor_labels(len(shares)))
-
-
-def scores(
-    fit: Result, factors: Sequence[int] | None = None, color: Any = None, new: Any = None
-) -> Chart:
-    """Chart a regression's scores."""
-    colors = rows.color_of(fit[fit.responses[0]], color)
-    return rows.scores(fit, colors, factors, new, x_shares(fit))
-
-
 def overview(fit: Result) -> list[Chart]:
     """Pick the charts for a first look."""
     if len(fit.responses) > 1:
         return _charts(fit, [], [tuning.cv, predictors.coefficients, rows.predicted])
-    second = scores if isinstance(fit, FactorResult) else tuning.path
+    second = latent.regression_scores if isinstance(fit, FactorResult) else tuning.path
     makers = [tuning.cv, second, predictors.coefficients, rows.predicted, rows.residuals, rows.qq]
     return _charts(fit, [], makers)
 
@@ -82,11 +60,15 @@ def for_report(fit: Result) -> list[Chart]:
     shared: list[Maker] = [distances.outliers]
     each: list[Maker] = [predictors.coefficients, rows.predicted, rows.residuals]
     if isinstance(fit, FactorResult):
-        shared = [scores, predictors.loadings, predictors.vip, *shared]
-        shared += [tuning.continuum] * ("gamma" in choice(fit._analysis).grid)
+        shared = [latent.regression_scores, predictors.loadings, predictors.vip, *shared]
+        if "gamma" in choice(fit._analysis).grid:
+            shared.append(tuning.continuum)
     if len(fit.responses) == 1:
-        each = [*[tuning.path] * (not isinstance(fit, FactorResult)), *each, rows.qq]
-        each += [shrinkage.posterior, shrinkage.bias_variance] * isinstance(fit, RidgeResult)
+        each.append(rows.qq)
+        if not isinstance(fit, FactorResult):
+            each.insert(0, tuning.path)
+        if isinstance(fit, RidgeResult):
+            each += [shrinkage.posterior, shrinkage.bias_variance]
     return _charts(fit, [tuning.cv], each) + _charts(fit, shared, [])
 
 

@@ -15,7 +15,7 @@ from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.arrays import slices
 from shrinkstats.formula import Design
 from shrinkstats.results.plots.rows import holds_rows
-from shrinkstats.results.reports_methods import counted, exclusions
+from shrinkstats.results.reports.paragraph import counted, exclusions
 from shrinkstats.storage.arguments import UnsavedSplitter
 
 _PACKAGES = ("shrinkstats", "numpy", "scipy", "pandas", "formulaic", "numba", "matplotlib")
@@ -44,7 +44,7 @@ def option_arguments(analysis: Analysis) -> dict[str, str]:
     return arguments(options, skip=["progress", *hidden]) | hidden
 
 
-def call(function: str, positional: Sequence[str], keywords: Mapping[str, str]) -> str:
+def call_text(function: str, positional: Sequence[str], keywords: Mapping[str, str]) -> str:
     """Write a call on one line, or with a line for each argument if it is long."""
     parts = [*positional, *(f"{name}={value}" for name, value in keywords.items())]
     if len(line := f"{function}({', '.join(parts)})") <= _WIDTH:
@@ -57,7 +57,7 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False) if text.isprintable() else repr(text)
 
 
-def record(analyses: Sequence[Analysis]) -> list[tuple[str, str]]:
+def provenance(analyses: Sequence[Analysis]) -> list[tuple[str, str]]:
     """List the seed, the data's hash, the exclusions and the versions of fits to one table."""
     analysis, options = analyses[0], analyses[0].options
     rows = [("Seed", str(options.seed))]

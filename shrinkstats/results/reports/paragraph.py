@@ -13,8 +13,8 @@ from shrinkstats.display.numbers import format_fixed
 from shrinkstats.display.plots.style import number_label
 from shrinkstats.display.summary import Summary
 from shrinkstats.methods.base import Method
-from shrinkstats.results.plots.tuning import Sweep, words
-from shrinkstats.results.reports_wording import INTERVALS, METHODS, RULES, VARIANTS
+from shrinkstats.results.plots.sweeps import Sweep, words
+from shrinkstats.results.reports.wording import INTERVALS, METHODS, RULES, VARIANTS
 from shrinkstats.results.sparse import SparseResult
 from shrinkstats.results.subsets import SubsetResult
 

@@ -1,4 +1,4 @@
-"""Self-contained HTML reports. The same input gives the same bytes."""
+"""Gather the parts of a report, and write it."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING
 from shrinkstats.display.page import Page
 from shrinkstats.errors import OptionError
 from shrinkstats.files import replacing
-from shrinkstats.results import reports_methods as methods
-from shrinkstats.results import reports_record as record
 from shrinkstats.results.base import Result
 from shrinkstats.results.plots import comparison as comparison_charts
-from shrinkstats.results.plots import rows, selections
+from shrinkstats.results.plots import contents, rows
 from shrinkstats.results.plots.gallery import available
+from shrinkstats.results.reports import paragraph, record
 
 if TYPE_CHECKING:
     from shrinkstats.results.comparison import Comparison
@@ -43,11 +42,11 @@ def _regression_page(fit: Result) -> Page:
     return Page(
         fit._analysis.method.title,
         summary,
-        selections.for_report(fit),
+        contents.for_report(fit),
         _omissions(fit),
-        methods.regression_paragraph(fit, summary),
+        paragraph.regression_paragraph(fit, summary),
         f"import shrinkstats as ss\n\nfit = {_call_of(fit)}",
-        record.record([fit._analysis]),
+        record.provenance([fit._analysis]),
     )
 
 
@@ -55,8 +54,8 @@ def _comparison_page(comparison: "Comparison") -> Page:
     summary, fits = comparison.summary(), comparison.fits
     makers = (comparison_charts.ranking, comparison_charts.folds, comparison_charts.responses)
     charts = available(partial(make, comparison) for make in makers)
-    for name in comparison.responses[: selections.MOST_RESPONSES]:
-        chart = selections.for_response(rows.predicted, comparison.best, name)
+    for name in comparison.responses[: contents.MOST_RESPONSES]:
+        chart = contents.for_response(rows.predicted, comparison.best, name)
         charts.append(replace(chart, caption=f"The best fit, {next(iter(fits))}. {chart.caption}"))
     calls = [f"fits[{record.quoted(label)}] = {_call_of(fit)}" for label, fit in fits.items()]
     lines = ["import shrinkstats as ss", "", "fits = {}", *calls, "comparison = ss.compare(fits)"]
@@ -65,9 +64,9 @@ def _comparison_page(comparison: "Comparison") -> Page:
         summary,
         charts,
         [],
-        methods.comparison_paragraph(comparison, summary),
+        paragraph.comparison_paragraph(comparison, summary),
         "\n".join(lines),
-        record.record([fit._analysis for fit in fits.values()]),
+        record.provenance([fit._analysis for fit in fits.values()]),
     )
 
 
@@ -75,8 +74,8 @@ def _call_of(fit: Result) -> str:
     analysis = fit._analysis
     keywords = record.arguments(analysis.method) | record.option_arguments(analysis)
     formula = record.quoted(analysis.recipe.formula)
-    call = record.call(f"ss.{analysis.method.name}", [formula, "data"], keywords)
-    if methods.exclusions(analysis):
+    call = record.call_text(f"ss.{analysis.method.name}", [formula, "data"], keywords)
+    if paragraph.exclusions(analysis):
         call += ".refit(drop=rows_excluded)"
     if len(fit.responses) < len(analysis.recipe.response_names):
         call += f"[{record.quoted(fit.responses[0])}]"
@@ -85,9 +84,9 @@ def _call_of(fit: Result) -> str:
 
 def _omissions(fit: Result) -> list[str]:
     sentences = []
-    if len(fit.responses) > selections.MOST_RESPONSES:
+    if len(fit.responses) > contents.MOST_RESPONSES:
         sentences.append(
-            f"Figures of single responses are shown for the first {selections.MOST_RESPONSES} "
+            f"Figures of single responses are shown for the first {contents.MOST_RESPONSES} "
             f"of {len(fit.responses)}."
         )
     if not rows.holds_rows(fit._analysis):
