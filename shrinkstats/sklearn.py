@@ -202,7 +202,8 @@ def _table(estimator: BaseEstimator, X: Any, *, reset: bool) -> pd.DataFrame:
         estimator, X, reset=reset, dtype=np.float64, ensure_min_samples=2 if reset else 1
     )
     names = getattr(estimator, "feature_names_in_", [f"x{j}" for j in range(values.shape[1])])
-    return pd.DataFrame(values, columns=names, copy=False)
+    # The fitted result keeps its table, which must not follow later changes to the user's array.
+    return pd.DataFrame(values, columns=names, copy=reset)
 
 
 def _fit(

@@ -9,6 +9,7 @@ import pytest
 
 import shrinkstats as ss
 from shrinkstats.errors import OptionError
+from shrinkstats.sklearn import ShrinkageRegressor
 from tests.simulate import assert_close, table
 
 FORMULA = "y ~ x0 + x1 + x2"
@@ -113,8 +114,22 @@ def test_renaming_an_index_that_was_handed_out_changes_nothing():
 
 
 def test_a_fit_given_a_whole_namespace_pickles():
-    fit = ss.ridge("y ~ f(x0)", DATA, context={"f": np.sin, "math": math})
-    assert_close(pickle.loads(pickle.dumps(fit)).predict(DATA), fit.fittedvalues)
+    context = {"f": np.sin, "math": math}
+    compared = ss.compare("y ~ f(x0)", DATA, methods=["ols", "ridge"], context=context)
+    for fit in (ss.ridge("y ~ f(x0)", DATA, context=context), compared.best):
+        assert_close(pickle.loads(pickle.dumps(fit)).predict(DATA), fit.fittedvalues)
+
+
+def test_an_estimator_does_not_follow_later_changes_to_its_array():
+    x = DATA[["x0", "x1"]].to_numpy(copy=True)
+    fit = ShrinkageRegressor(delta=1).fit(x, DATA["y"]).result_
+    x[:5] = 0
+    assert_close(fit.get_prediction().predicted_mean, fit.fittedvalues)
+
+
+def test_equal_weights_leave_the_outlier_table_as_it_is():
+    weighted = ss.pls(FORMULA, DATA, ncomp=2, weights=np.full(24, 3.0))
+    pd.testing.assert_frame_equal(weighted.outliers(), ss.pls(FORMULA, DATA, ncomp=2).outliers())
 
 
 @pytest.mark.parametrize("new", [None, DATA[:3]])

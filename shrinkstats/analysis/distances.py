@@ -137,7 +137,8 @@ def fold_metrics(analysis: Analysis, sets: TrainingSets) -> Iterator[tuple[int, 
 def _hotelling(analysis: Analysis) -> HotellingLaw | None:
     """Give the law of the fitted rows' own T², if they are independent and count alike."""
     folds, n = left_out(analysis), analysis.study.n
-    plain = analysis.recipe.intercept and folds.n == n and "weights" not in folds.design.extras
+    alike = np.ptp(folds.design.extras.get("weights", 1.0)) == 0
+    plain = analysis.recipe.intercept and folds.n == n and alike
     if not (plain and isinstance(analysis.method, FactorMethod)):
         return None
     k = metric(analysis).basis.shape[1]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.options import Options
-from shrinkstats.analysis.rebuilding import newly_excluded, rebuilt, with_used_context
+from shrinkstats.analysis.rebuilding import newly_excluded, rebuilt
 from shrinkstats.analysis.study import Calibration, Study, blank_layout
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.errors import DataError
@@ -45,6 +45,9 @@ class MemoryStudy(Study):
         folds: Folds | None = None,
         excluded: tuple[str, ...] = (),
     ) -> None:
+        if options.context and design.builder is not None:
+            # Only what the formula mentions is kept, so that a fit given globals() can be pickled.
+            options = replace(options, context=design.builder.context or None)
         self._design, self.recipe, self.options = design, design.recipe, options
         self._given_folds, self.excluded = folds, excluded
         self.n, self.n_dropped = len(design.x), design.n_dropped
@@ -174,7 +177,7 @@ class MemoryStudy(Study):
         if keeps_folds and np.isin(design.positions, old.positions).all():
             folds = self.folds.subset(np.searchsorted(old.positions, design.positions))
         excluded = (*self.excluded, *newly_excluded(old, design))
-        return MemoryStudy(design, with_used_context(options, design), folds, excluded)
+        return MemoryStudy(design, options, folds, excluded)
 
     def _strata(self) -> Ints | None:
         if "strata" in self.design.extras:

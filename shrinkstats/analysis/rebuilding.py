@@ -51,11 +51,6 @@ def with_extras_of(design: Design, other: Design) -> Design:
     return replace(design, extras=other.extras, builder=replace(builder, extras=extras))
 
 
-def with_used_context(options: Options, design: Design) -> Options:
-    """Keep only what the formula mentions, so that a fit given ``globals()`` can be pickled."""
-    return replace(options, context=_builder(design).context or None)
-
-
 def newly_excluded(before: Design, after: Design) -> list[str]:
     """List the labels of the rows that only the second design was told to leave out."""
     positions = np.setdiff1d(after.excluded, before.excluded)

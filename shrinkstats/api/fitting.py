@@ -8,7 +8,6 @@ from shrinkstats.analysis.analysis import analyses_of, check_options
 from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.memory import MemoryStudy
 from shrinkstats.analysis.options import Options
-from shrinkstats.analysis.rebuilding import with_used_context
 from shrinkstats.analysis.study import Study
 from shrinkstats.formula import build_design
 from shrinkstats.methods.base import Method
@@ -55,4 +54,4 @@ def study_of(
         extras=options.row_values(),
         unpenalized=options.unpenalized,
     )
-    return MemoryStudy(design, with_used_context(options, design))
+    return MemoryStudy(design, options)
