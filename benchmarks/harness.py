@@ -18,8 +18,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 HERE = Path(__file__).parent
-SECONDS_PER_TIMING = 2.0
+SECONDS_PER_TIMING = 1.5
 MOST_RUNS = 30
+# A call this slow, in seconds, is timed once: warming up would make little difference.
+SLOW = 5.0
 
 
 class MissingPeerError(Exception):
@@ -106,8 +108,10 @@ def best_time(call):
     start = time.perf_counter()
     answer = call()
     first = time.perf_counter() - start
+    if first > SLOW:
+        return first, answer
     times = []
-    for _ in range(int(np.clip(SECONDS_PER_TIMING / first, 1 if first > 10 else 3, MOST_RUNS))):
+    for _ in range(int(np.clip(SECONDS_PER_TIMING / first, 2, MOST_RUNS))):
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
@@ -130,7 +134,7 @@ def time_peer(peer):
         if isinstance(peer, External):
             return peer.run()
         threaded = best_time(peer)
-        if threaded[0] > 10:
+        if threaded[0] > SLOW:
             return threaded
         with threadpool_limits(1):
             return min(threaded, best_time(peer), key=lambda timing: timing[0])

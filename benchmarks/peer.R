@@ -18,6 +18,6 @@ reply <- function(job) {
   }
   answer <- NULL
   seconds <- once()
-  if (seconds < 10) seconds <- min(replicate(3, once()))
+  if (seconds < 5) seconds <- min(replicate(2, once()))
   cat(jsonlite::toJSON(list(seconds = jsonlite::unbox(seconds), answer = c(answer)), digits = NA), "\n")
 }

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.arrays import Ints, slices
 from shrinkstats.methods.grid import Grid
-from shrinkstats.problem import Batch, Blocks, Problem, Rows, TrainingSets
+from shrinkstats.problem import Batch, Problem, Rows, TrainingSets
 from shrinkstats.validation.plan import Plan
 
 _WINDOW = 1_000_000
@@ -88,7 +88,7 @@ class Examiner:
         blocks = np.where((serves >= 0).any(axis=1), left_out, -1)
 
         def work(batch: Batch) -> Measured:
-            members = _padded_members(plan.blocks, blocks[batch.sets])
+            members = plan.blocks.padded_members(blocks[batch.sets])
             values = self._measure(batch, _source(sets, batch), members.reshape(len(members), -1))
             values = values.reshape(*members.shape, *values.shape[2:])
             used = (serves[batch.sets] >= 0)[..., None] & (members >= 0)[:, None]
@@ -113,15 +113,6 @@ class Examiner:
     def _joined(pieces: list[Measured]) -> Measured:
         nothing = np.zeros(0, dtype=int)
         return joined(pieces) if pieces else Measured(nothing, nothing, np.zeros((0, 0, 2)))
-
-
-def _padded_members(blocks: Blocks, wanted: Ints) -> Ints:
-    """List the rows of each wanted block along a new last axis. Both are padded with -1."""
-    sizes = np.where(wanted < 0, 0, blocks.sizes[wanted])
-    filled = np.arange(sizes.max(initial=0)) < sizes[..., None]
-    members = np.full(filled.shape, -1)
-    members[filled] = blocks.members(wanted[wanted >= 0])
-    return members
 
 
 def _source(sets: TrainingSets, batch: Batch) -> Rows:

@@ -154,7 +154,9 @@ def extended_errors(analysis: Analysis, known: Grid, errors: Errors, wanted: Gri
 
 
 def _wider(analysis: Analysis, grid: Grid, errors: Errors) -> Grid | None:
-    return analysis.solve(lambda problem: analysis.method.extend(problem, grid, errors.pick("min")))
+    best = errors.pick("min")
+    wider = analysis.solve(lambda problem: analysis.method.extend(problem, grid, best))
+    return wider if wider is not None and (grid.find(wider) < 0).any() else None
 
 
 def _cost_of_fit(analysis: Analysis, grid: Grid) -> float:

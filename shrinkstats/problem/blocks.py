@@ -63,15 +63,21 @@ class Blocks:
         rows: Ints = order[offsets + np.arange(len(offsets))]
         return rows
 
-    def padded_rows(self, blocks: Ints) -> Floats:
-        """Give the rows of blocks (sets, k), as (sets, k, rows, width). Padding is zero."""
+    def padded_members(self, blocks: Ints) -> Ints:
+        """List the rows of each block along a new last axis. Both are padded with -1."""
         order, starts = self._by_block
         sizes = np.where(blocks < 0, 0, self.sizes[blocks])[..., None]
         within = np.arange(sizes.max(initial=0))
-        members = order.take(starts[blocks][..., None] + within, mode="clip")
-        rows = self.source.take(members.ravel()).reshape(*members.shape, self.layout.width)
-        rows[within >= sizes] = 0.0
-        return rows
+        return np.where(
+            within < sizes, order.take(starts[blocks][..., None] + within, mode="clip"), -1
+        )
+
+    def padded_rows(self, blocks: Ints) -> Floats:
+        """Give the rows of blocks (sets, k), as (sets, k, rows, width). Padding is zero."""
+        members = self.padded_members(blocks)
+        rows = self.source.take(members.ravel().clip(min=0))
+        rows[members.ravel() < 0] = 0.0
+        return rows.reshape(*members.shape, self.layout.width)
 
     def worth_pooling(self, exact: bool) -> bool:
         """Tell whether a square summary of each block is cheaper to work with than its rows."""

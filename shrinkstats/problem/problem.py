@@ -253,10 +253,9 @@ class Problem:
         if not self.has_factor:
             return spectra.from_cross_products(self._cross_products(), self.p, bounds)
         if self._is_plain_and_wide():
-            free = self.raw.rows[:, : self._x.start]
-            centring = np.eye(len(free)) - free @ self.moments.free_inverse @ free.T
-            y = centring @ self.raw.rows[:, self.layout.y]
-            return spectra.from_kernel(self.raw.rows[None, :, self._x], y, bounds, centring)
+            rows = self.raw.rows[None]
+            free = rows[0, :, : self._x.start] / np.sqrt(self.raw.weights[0])
+            return spectra.from_kernel(rows[..., self._x], rows[..., self.layout.y], bounds, free)
         rows = self._factor()
         x, y = rows[:, :, : self.p], rows[:, :, self.p :]
         if self.exact:
@@ -267,13 +266,10 @@ class Problem:
 
     def _is_plain_and_wide(self) -> bool:
         """Tell whether it is enough to centre the n × n kernel, which spares a copy of the rows."""
-        unscaled = self.layout.scale_power == 0 and self.layout.divisors is None
-        return (
-            unscaled
-            and not self.exact
-            and len(self.raw.rows) <= self.p
-            and bool(self.raw.mask.all())
-        )
+        layout, raw = self.layout, self.raw
+        plain = layout.scale_power == 0 and layout.divisors is None and not layout.unpenalized.any()
+        whole = self.n_sets == 1 and bool(raw.mask.all())
+        return plain and whole and not self.exact and len(raw.rows) <= self.p
 
     def _refined(self, spectrum: Spectrum) -> Spectrum:
         """Correct z on a small single set, by the least squares gradient in extended precision.

@@ -11,6 +11,7 @@ import numpy as np
 from shrinkstats.arrays import EPS, Floats
 from shrinkstats.problem.precision import LostPrecisionError
 from shrinkstats.problem.rows import Packed, Rows
+from shrinkstats.problem.threads import one_thread, row_products
 
 # Rotation mixes columns, so it would drown those that are this much smaller than the largest.
 _WIDEST_NORM_RATIO = 1e6
@@ -28,7 +29,7 @@ def rotate(source: Rows, exact: bool) -> Packed | None:
     squares = np.einsum("ij,ij->j", x, x)
     if not squares.any() or squares.max() > _WIDEST_NORM_RATIO**2 * squares[squares > 0].min():
         return None
-    rotated = np.asarray(np.linalg.qr(x.T, mode="r")).T if exact else _square_root(x @ x.T)
+    rotated = np.asarray(np.linalg.qr(x.T, mode="r")).T if exact else _square_root(row_products(x))
     n_unpenalized = layout.n_free - layout.intercept
     rotated_layout = replace(
         layout,
@@ -45,6 +46,7 @@ def _square_root(kernel: Floats) -> Floats:
     # A nudge the size of the kernel's rounding error lets duplicated rows through.
     kernel[np.diag_indices_from(kernel)] += 2 * EPS * np.trace(kernel)
     try:
-        return np.linalg.cholesky(kernel)
+        with one_thread(len(kernel) < 1000):
+            return np.linalg.cholesky(kernel)
     except np.linalg.LinAlgError as error:
         raise LostPrecisionError from error

@@ -6,10 +6,12 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy
 
-from shrinkstats.arrays import EPS, Bools, Floats, Ints, ratio
+from shrinkstats.arrays import EPS, Bools, Floats, Ints, ratio, times
 from shrinkstats.problem.path import Basis
 from shrinkstats.problem.precision import RESIDUAL_LIMIT, SQUARED_NOISE, LostPrecisionError
+from shrinkstats.problem.threads import one_thread, row_products
 
+_WORTH_THREADS = 400
 # Columns whose norms differ by more than this can hide a real direction among rounding errors.
 _GRADED_RATIO = 100.0
 _PLAIN_SVD_CONDITION = 1e6
@@ -103,12 +105,18 @@ def from_cross_products(products: Floats, p: int, bounds: Bounds) -> Spectrum:
     return spectrum
 
 
-def from_kernel(x: Floats, y: Floats, bounds: Bounds, centring: Floats | None = None) -> Spectrum:
-    """Decompose XX', leaving V as the product X' U / d. ``centring`` is yet to be applied to x."""
-    kernel = x @ x.mT
-    d, left = _roots(kernel if centring is None else centring @ kernel @ centring, bounds)
-    if centring is not None:
-        left = centring @ left
+def from_kernel(x: Floats, y: Floats, bounds: Bounds, free: Floats | None = None) -> Spectrum:
+    """Decompose XX', leaving V as the product X' U / d.
+
+    ``free`` is an orthonormal basis of any columns that are yet to be projected out of x and y.
+    """
+
+    def projected(columns: Floats) -> Floats:
+        return columns if free is None else columns - times(free, free.T @ columns)
+
+    kernel = row_products(x[0])[None] if len(x) == 1 else x @ x.mT
+    d, left = _roots(projected(projected(kernel).mT), bounds)
+    left, y = projected(left), projected(y)
     return _from_left(d, left, y, Basis((x.mT, left * ratio(1.0, d)[:, None, :])), bounds)
 
 
@@ -129,7 +137,8 @@ def from_rows(x: Floats, y: Floats, bounds: Bounds, magnitudes: Floats) -> Spect
 
 
 def _roots(symmetric: Floats, bounds: Bounds) -> tuple[Floats, Floats]:
-    values, vectors = np.linalg.eigh(symmetric)
+    with one_thread(symmetric.shape[1] < _WORTH_THREADS):
+        values, vectors = np.linalg.eigh(symmetric)
     size = max(int(bounds.max_rank.max()), 1)
     values, vectors = values[:, ::-1][:, :size], vectors[:, :, ::-1][:, :, :size]
     kept = (values > SQUARED_NOISE * values[:, :1]) & (np.arange(size) < bounds.max_rank[:, None])

@@ -13,11 +13,16 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+import numpy as np
+
+from shrinkstats.arrays import Floats, slices
+
 T = TypeVar("T")
 U = TypeVar("U")
 
 # Each piece in flight takes memory, and past this many threads they mostly wait for the GIL.
 _MOST_THREADS = 8
+_WORTH_SPLITTING, _MOST_ROWS_TO_SPLIT, _PARTS = 300_000, 1000, 4
 _in_use = threading.Lock()
 
 
@@ -46,6 +51,24 @@ def _workers(wanted: bool) -> Iterator[int]:
             yield count
     finally:
         _in_use.release()
+
+
+@contextmanager
+def one_thread(wanted: bool) -> Iterator[None]:
+    """Hold BLAS to one thread, for a factorisation too small to share.
+
+    More threads gain nothing there, and lose heavily when other programs are running.
+    """
+    with _workers(wanted):
+        yield
+
+
+def row_products(x: Floats) -> Floats:
+    """Compute xx' for a wide matrix. BLAS shares out a small result poorly, so we split the sum."""
+    if x.size < _WORTH_SPLITTING or len(x) > _MOST_ROWS_TO_SPLIT:
+        return x @ x.T
+    parts = (x[:, part] for part in slices(x.shape[1], -(-x.shape[1] // _PARTS)))
+    return functools.reduce(np.add, parallel_map(lambda part: part @ part.T, parts))
 
 
 def parallel_map(work: Callable[[T], U], items: Iterable[T], wanted: bool = True) -> Iterator[U]:

@@ -28,7 +28,7 @@ FITS = [
     ("elastic_net", "y ~ .", {"delta": 1, "cv": 4}),
     ("best_subset", "y ~ .", {"cv": 4}),
     ("rrr", "y + x3 ~ .", {"cv": 4}),
-    ("pcovr", "y + x3 ~ . - site", {"alpha": 0.5, "cv": 4}),
+    ("pcovr", "y + x3 ~ .", {"alpha": 0.5, "cv": 4}),
     ("curds_whey", "y + x3 ~ .", {"cv": 4}),
 ]
 
