@@ -22,6 +22,7 @@ from shrinkstats.validation.plan import Plan
 from shrinkstats.validation.replicates import replicate_groups
 
 FOLD_OPTIONS = frozenset({"cv", "split", "groups", "strata", "repeats", "seed"})
+EXCLUSION_PREFIX = "Rows excluded by refit: "
 _LEAST_CHANNELS = 20
 
 
@@ -155,7 +156,7 @@ class MemoryStudy(Study):
         """Give the design's notes, and list the exclusions."""
         notes = list(self.design.notes)
         if self.excluded:
-            notes.append(f"Rows excluded by refit: {', '.join(self.excluded)}.")
+            notes.append(f"{EXCLUSION_PREFIX}{', '.join(self.excluded)}.")
         if source := self.design.table.attrs.get("note"):
             notes.append(str(source))
         return notes

@@ -15,6 +15,7 @@ from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Bools, Floats, Ints, slices
 from shrinkstats.errors import DataError, OptionError
 from shrinkstats.formula import NewRows
+from shrinkstats.formula.tables import row_label
 from shrinkstats.inference.imputation import patterns_of
 from shrinkstats.inference.intervals import HeldOutErrors
 from shrinkstats.progress import progress_bar, progress_setting
@@ -85,9 +86,9 @@ def window_of(analysis: Analysis, table: pd.DataFrame, missing: str, start: int 
     if missing == "nan" or rows.complete.all():
         return Window(place, table, rows)
     if missing == "raise":
-        label = rows.index[~rows.complete][:1].tolist()[0]
+        label = row_label(rows.index, rows.complete.argmin())
         raise DataError(
-            f"Row {label!r} has a missing predictor, or a term that is not finite. "
+            f"Row {label} has a missing predictor, or a term that is not finite. "
             'Use missing="impute" to fill gaps, or missing="nan" to predict NaN there.'
         )
     inputs = recipe.inputs(table)

@@ -75,7 +75,7 @@ def simca(
     alpha: float = 0.05,
     **options: Unpack[SharedOptions],
 ) -> SIMCAResult:
-    """Model each class by its principal components; a row may belong to several classes or none.
+    """Model each class by its principal components, and test each row against every class.
 
     Each class is centred and scaled by itself. It accepts a row whose T² and Q are both within
     their limits. The limit on Q comes from held-out members, so ``cv`` cannot be False.

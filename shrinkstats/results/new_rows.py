@@ -1,6 +1,5 @@
 """Read the table, weights and responses of the rows that a result is asked about."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,11 @@ import pandas as pd
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.intervals import fold_errors
 from shrinkstats.arrays import Floats
-from shrinkstats.errors import OptionError, ShrinkstatsWarning
+from shrinkstats.errors import OptionError
 from shrinkstats.formula import as_frame
+from shrinkstats.formula.diagnosis import warn
 from shrinkstats.formula.extras import read_extras
-from shrinkstats.formula.tables import Table
+from shrinkstats.formula.tables import Table, row_label
 
 
 def table_of(analysis: Analysis, new: Any) -> pd.DataFrame:
@@ -32,19 +32,17 @@ def weights_of(analysis: Analysis, new: Any, table: pd.DataFrame, given: Any) ->
         return np.where(column > 0, column, np.nan)
     if given is None:
         if fold_errors(analysis).errors[0].model_error > 0:
-            warnings.warn(
+            warn(
                 "The fit is weighted but the new rows have no weights, so each is taken as 1. "
-                "Pass weights= to say how precisely they are measured.",
-                ShrinkstatsWarning,
-                stacklevel=4,
+                "Pass weights= to say how precisely they are measured."
             )
         return ones
     if isinstance(given, int | float | np.number):
         given = ones * given
     weights = _read(given, table)
     if (weights == 0).any():
-        label = table.index[weights == 0][:1].tolist()[0]
-        raise OptionError(f"A new row's weight must be positive, but row {label!r} has 0.")
+        label = row_label(table.index, (weights == 0).argmax())
+        raise OptionError(f"A new row's weight must be positive, but row {label} has 0.")
     return weights
 
 
