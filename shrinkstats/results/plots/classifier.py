@@ -31,7 +31,17 @@ _CLASSES_IN_OVERVIEW = 4
 
 
 class ClassifierPlots(Gallery):
-    """The plots of a classifier. Each takes ``ax``, and returns the axes that it drew on."""
+    """The plots of a classifier. Each takes ``ax``, and returns the axes that it drew on.
+
+    Examples
+    --------
+    >>> import shrinkstats as ss
+    >>> from matplotlib.figure import Figure
+    >>> data = ss.datasets.wastewater().eval("acid = pH < pH.median()")
+    >>> fit = ss.plsda("acid ~ tox + Cu + Zn", data)
+    >>> fit.plot.confusion(ax=Figure().add_subplot()).get_ylabel()
+    'True class'
+    """
 
     def __init__(self, result: Classifier) -> None:
         self._fit = result
@@ -60,7 +70,7 @@ class ClassifierPlots(Gallery):
         self, factors: Sequence[int] | None = None, *, new: Any = None, ax: Any = None
     ) -> Any:
         """Two factors' scores by class, with those of any new rows."""
-        fit = self._for("scores")
+        fit = self._fit_for("scores")
         return show([latent.scores(fit, fit.observed, factors, new)], ax)
 
     def loadings(
@@ -71,33 +81,33 @@ class ClassifierPlots(Gallery):
         ax: Any = None,
     ) -> Any:
         """The loadings of some factors, by default the first three."""
-        return show([predictors.loadings(self._for("loadings"), factors, max_terms)], ax)
+        return show([predictors.loadings(self._fit_for("loadings"), factors, max_terms)], ax)
 
     def biplot(self, factors: Sequence[int] | None = None, *, ax: Any = None) -> Any:
         """Two factors' scores and loadings."""
-        return show([latent.biplot(self._for("biplot"), factors)], ax)
+        return show([latent.biplot(self._fit_for("biplot"), factors)], ax)
 
     def vip(self, *, max_terms: int | None = MOST_TERMS, ax: Any = None) -> Any:
         """Variable importance in projection."""
-        return show([predictors.vip(self._for("vip"), max_terms)], ax)
+        return show([predictors.vip(self._fit_for("vip"), max_terms)], ax)
 
     def distances(self, label: Any = None, new: Any = None, *, ax: Any = None) -> Any:
         """T² and Q under the model of one class, by default the first."""
-        fit = self._for("distances")
+        fit = self._fit_for("distances")
         return show([_distances(fit, fit.classes[0] if label is None else label, new)], ax)
 
     def coomans(
         self, labels: Sequence[Any] | None = None, new: Any = None, *, ax: Any = None
     ) -> Any:
         """The distances from two classes, by default the first two."""
-        fit = self._for("coomans")
+        fit = self._fit_for("coomans")
         return show([_coomans(fit, fit.classes[:2] if labels is None else labels, new)], ax)
 
     def _names(self) -> list[str]:
         foreign = _PLSDA_ONLY if isinstance(self._fit, SIMCAResult) else _SIMCA_ONLY
         return [name for name in super()._names() if name not in foreign]
 
-    def _for(self, name: str) -> Any:
+    def _fit_for(self, name: str) -> Any:
         if name not in self._names():
             raise UnavailableError(
                 f"plot.{name} is for {'plsda' if name in _PLSDA_ONLY else 'simca'}, not for "
@@ -144,7 +154,7 @@ def _confusion(fit: Classifier, kind: Kind | None) -> Chart:
 
 
 def _distances(fit: SIMCAResult, label: Any, new: Any) -> Chart:
-    t2, q = distances.relative(fit.distances(new)[_checked(fit, label)])
+    t2, q = distances.relative(fit.distances(new)[_known_class(fit, label)])
     return _map(fit, f"Model of {shorten(label)}", t2, q, distances.AXES, new)
 
 
@@ -152,7 +162,7 @@ def _coomans(fit: SIMCAResult, labels: Sequence[Any], new: Any) -> Chart:
     if not pd.api.types.is_list_like(labels) or len(labels) != 2:
         raise OptionError(f"A Coomans plot needs a pair of classes, not {labels!r}.")
     table = fit.distances(new)
-    x, y = (np.fmax(*distances.relative(table[_checked(fit, label)])) for label in labels)
+    x, y = (np.fmax(*distances.relative(table[_known_class(fit, label)])) for label in labels)
     across, up = (f"Distance from {shorten(label)} ÷ limit" for label in labels)
     return _map(fit, "Coomans plot", x, y, (across, up), new)
 
@@ -169,7 +179,7 @@ def _map(
     )
 
 
-def _checked(fit: SIMCAResult, label: Any) -> Any:
+def _known_class(fit: SIMCAResult, label: Any) -> Any:
     if label not in list(fit.classes):
         raise OptionError(f"The classes are {list(fit.classes)}, not {label!r}.")
     return label

@@ -17,7 +17,16 @@ _LONGEST_LABEL = 40
 
 
 class ComparisonPlots(Gallery):
-    """``compare(...).plot``. Each plot takes ``ax``, and returns the axes that it drew on."""
+    """``compare(...).plot``. Each plot takes ``ax``, and returns the axes that it drew on.
+
+    Examples
+    --------
+    >>> import shrinkstats as ss
+    >>> from matplotlib.figure import Figure
+    >>> found = ss.compare("tox ~ .", ss.datasets.wastewater(), methods=["ols", "ridge"])
+    >>> found.plot.ranking(ax=Figure().add_subplot()).get_xlabel()
+    'Nested RMSE'
+    """
 
     def __init__(self, comparison: "Comparison") -> None:
         self._comparison = comparison

@@ -16,7 +16,17 @@ if TYPE_CHECKING:
 
 
 class JohansenPlots(Gallery):
-    """``johansen(...).plot``. Each plot takes ``ax``, and returns the axes that it drew on."""
+    """``johansen(...).plot``. Each plot takes ``ax``, and returns the axes that it drew on.
+
+    Examples
+    --------
+    >>> import shrinkstats as ss
+    >>> from matplotlib.figure import Figure
+    >>> walk, noise = np.random.default_rng(0).standard_normal((2, 100))
+    >>> fit = ss.johansen("a + b", {"a": walk.cumsum(), "b": walk.cumsum() + noise})
+    >>> fit.plot.tests(ax=Figure().add_subplot()).get_xlabel()
+    'Rank at most'
+    """
 
     def __init__(self, result: "JohansenResult") -> None:
         self._result = result

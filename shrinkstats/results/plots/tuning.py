@@ -34,7 +34,7 @@ def cv(fit: "Result", along: str | None = None) -> Chart:
     """Chart the cross-validated error: a curve, or a surface for two parameters."""
     require_folds(fit._analysis)
     sweep = sweep_of(fit._analysis)
-    free = sweep.varied[:2] if along is None else [_checked(sweep, along)]
+    free = sweep.varied[:2] if along is None else [_varied_parameter(sweep, along)]
     rows, (error, se, measure) = sweep.through_choice(free), _rmse(fit, sweep.errors())
     rule = choice(fit._analysis).rule
     how = RULE_NAMES.get(rule, rule) if rule else "given"
@@ -68,7 +68,7 @@ def cv(fit: "Result", along: str | None = None) -> Chart:
 def path(one: "Result", along: str | None = None) -> Chart:
     """Chart each coefficient, per standard deviation of its predictor, along one parameter."""
     sweep = sweep_of(one._analysis)
-    name = sweep.varied[0] if along is None else _checked(sweep, along)
+    name = sweep.varied[0] if along is None else _varied_parameter(sweep, along)
     rows = sweep.through_choice([name])
     chosen = int(np.searchsorted(rows, sweep.chosen))
     paths = sweep.coefficients(rows)[:, 1:, one._column] * estimate(one._analysis).sd
@@ -121,7 +121,7 @@ def continuum(fit: "Result") -> Chart:
     )
 
 
-def _checked(sweep: Sweep, along: str) -> str:
+def _varied_parameter(sweep: Sweep, along: str) -> str:
     if along not in sweep.varied:
         listed = " or ".join(map(repr, sweep.varied))
         raise OptionError(f"along must be a parameter that was varied, {listed}, not {along!r}.")

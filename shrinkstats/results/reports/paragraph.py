@@ -8,6 +8,7 @@ import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import estimate, facts
+from shrinkstats.analysis.memory import EXCLUSION_PREFIX
 from shrinkstats.analysis.tuning import choice, validation
 from shrinkstats.display.numbers import format_fixed
 from shrinkstats.display.plots.style import number_label
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 _MOST_LISTED = 6
 
 
-def method_name(method: Method) -> str:
+def _method_name(method: Method) -> str:
     """Name a method within a sentence, with its source."""
     return METHODS.get(method.name, (method.title[0].lower() + method.title[1:], ""))[0]
 
@@ -52,10 +53,10 @@ def regression_paragraph(fit: "Result", summary: Summary) -> str:
     fitted = analysis.response_names if method.joint else fit.responses
     sentences = [
         f"We regressed {listed(fitted, 'responses')}{how} on "
-        f"{counted(analysis.recipe.n_columns, 'predictor')} by {method_name(method)}"
+        f"{counted(analysis.recipe.n_columns, 'predictor')} by {_method_name(method)}"
         f"{f', which {does}' if does else ''}.",
-        data_sentence(analysis),
-        *preparation(analysis),
+        _data_sentence(analysis),
+        *_preparation(analysis),
         *(text for (k, v), text in VARIANTS.items() if _is_set(method, k, v)),
         *_tuning(fit),
         *_selection(fit),
@@ -67,20 +68,20 @@ def regression_paragraph(fit: "Result", summary: Summary) -> str:
         delta="with δ integrated out" if is_tuned else "given δ",
         variance=" with variances inverse to the weights" if is_weighted else " of equal variance",
     )
-    return " ".join(filter(None, [*sentences, intervals, *closing(summary.notes)]))
+    return " ".join(filter(None, [*sentences, intervals, *_closing(summary.notes)]))
 
 
 def comparison_paragraph(comparison: "Comparison", summary: Summary) -> str:
     """Describe the fits that were compared, the validation and the outcome."""
     analysis, table = comparison.best._analysis, comparison.table
-    names = dict.fromkeys(method_name(fit._analysis.method) for fit in comparison.fits.values())
+    names = dict.fromkeys(_method_name(fit._analysis.method) for fit in comparison.fits.values())
     best, close = table.iloc[0], [f"“{label}”" for label in table.index[table["within_noise"]][1:]]
     relative = " relative to the responses' standard deviations" * (len(comparison.responses) > 1)
     sentences = [
         f"We compared {len(table)} models for {listed(comparison.responses, 'responses')}, fitted "
-        f"by {listed(list(names))}, on the same {rows_phrase(analysis)}.",
+        f"by {listed(list(names))}, on the same {_rows_phrase(analysis)}.",
         f"All were tuned and tested on the same folds, by "
-        f"{folds_phrase(analysis, validation(analysis).description)}.",
+        f"{_folds_phrase(analysis, validation(analysis).description)}.",
         f"Errors were estimated by nested cross-validation with {len(comparison.fold_errors)} "
         "outer folds, in which pretreatment, scaling and tuning were redone on each training set.",
         f"The least root mean squared error{relative}, {number_label(best['rmse_nested'])} "
@@ -92,32 +93,35 @@ def comparison_paragraph(comparison: "Comparison", summary: Summary) -> str:
         else "Every difference exceeded the noise.",
         "Selecting the least of several errors makes it somewhat optimistic.",
     ]
-    return " ".join([*sentences, *closing(summary.notes)])
+    return " ".join([*sentences, *_closing(summary.notes)])
 
 
-def data_sentence(analysis: Analysis) -> str:
+def _data_sentence(analysis: Analysis) -> str:
     """Give the formula, if it is short, and the rows."""
     formula = " ".join(analysis.recipe.formula.split())
     model = f"The model {formula}" if len(formula) <= 120 and " ." not in formula else "The model"
-    return f"{model} was fitted to {rows_phrase(analysis)}."
+    return f"{model} was fitted to {_rows_phrase(analysis)}."
 
 
-def rows_phrase(analysis: Analysis) -> str:
+def _rows_phrase(analysis: Analysis) -> str:
     """Count the rows that were used and left out."""
     sums = facts(analysis)
-    without = [f"{sums.n_dropped:,} with missing values"] * (sums.n_dropped > 0)
-    without += [f"those labelled {exclusions(analysis)}"] * bool(exclusions(analysis))
+    without = [f"{sums.n_dropped:,} with missing values"] if sums.n_dropped else []
+    if labels := exclusions(analysis):
+        without.append(f"those labelled {labels}")
     after = f", after leaving out {listed(without)}" if without else ""
     return counted(sums.n, "observation") + after
 
 
 def exclusions(analysis: Analysis) -> str:
     """Find the labels of the excluded rows among the notes, which saved models keep."""
-    prefix, notes = "Rows excluded by refit: ", facts(analysis).notes
-    return next((note[len(prefix) : -1] for note in notes if note.startswith(prefix)), "")
+    for note in facts(analysis).notes:
+        if note.startswith(EXCLUSION_PREFIX):
+            return note.removeprefix(EXCLUSION_PREFIX).removesuffix(".")
+    return ""
 
 
-def preparation(analysis: Analysis) -> list[str]:
+def _preparation(analysis: Analysis) -> list[str]:
     """Describe centring, scaling and weights."""
     options, recipe, sentences = analysis.options, analysis.recipe, []
     if not recipe.intercept:
@@ -143,7 +147,7 @@ def preparation(analysis: Analysis) -> list[str]:
     return sentences
 
 
-def folds_phrase(analysis: Analysis, description: str) -> str:
+def _folds_phrase(analysis: Analysis, description: str) -> str:
     """Name the cross-validation, as in "cross-validation in 10 folds"."""
     options = analysis.options
     if description.startswith("leave"):
@@ -155,7 +159,7 @@ def folds_phrase(analysis: Analysis, description: str) -> str:
     return phrase + " that kept groups together" * (is_grouped and options.folds_from == "rules")
 
 
-def closing(notes: Sequence[str]) -> list[str]:
+def _closing(notes: Sequence[str]) -> list[str]:
     """Repeat any note that the data are simulated, and name the software."""
     simulated = [note for note in notes if "simulated" in note.lower()]
     return [*simulated, f"Computations used shrinkstats {version('shrinkstats')} for Python."]
@@ -171,7 +175,9 @@ def _tuning(fit: "Result") -> list[str]:
     analysis, is_shared = fit._analysis, len(fit._analyses) == 1
     tuned, values = choice(analysis), estimate(analysis).tuning
     varied = Sweep(analysis, tuned.grid, tuned.index, True).varied if tuned.rule else []
-    sentences = ["The lasso's shrinkage was relaxed (Meinshausen 2007)."] * ("relax" in values)
+    sentences = []
+    if "relax" in values:
+        sentences.append("The lasso's shrinkage was relaxed (Meinshausen 2007).")
     for name, value in tuned.chosen.setting().items():
         if name not in varied and value != getattr(type(analysis.method), name, None):
             sentences.append(f"The {words(name)[0]} was fixed at {number_label(value)}.")
@@ -182,11 +188,12 @@ def _tuning(fit: "Result") -> list[str]:
         names = [
             f"the {words(k)[0]}" + f" ({number_label(values[k])})" * shows_values for k in varied
         ]
-        sentences.append(
-            f"T{listed(names)[1:]} {'were' if len(varied) > 1 else 'was'} chosen "
-            f"{'for each response ' * (not is_shared)}{rule}"
-            f"{', which set all the slopes to zero' * (is_shared and is_empty)}."
-        )
+        if not is_shared:
+            rule = f"for each response {rule}"
+        elif is_empty:
+            rule += ", which set all the slopes to zero"
+        sentence = f"{listed(names)} {'were' if len(varied) > 1 else 'was'} chosen {rule}."
+        sentences.append(sentence[0].upper() + sentence[1:])
     if getattr(analysis.method, "criterion", None) is not None:
         sentences.append("The factor maximised a criterion that we supplied.")
     for name, value in values.items():
@@ -214,13 +221,14 @@ def _validation(fit: "Result", summary: Summary) -> list[str]:
     is_approximate = any("approximate" in note for note in validated.notes)
     redone = "the fit, but not the scaling," if is_approximate else "preprocessing and fitting"
     sentences = [
-        f"Prediction error was estimated by {folds_phrase(analysis, validated.description)}, "
+        f"Prediction error was estimated by {_folds_phrase(analysis, validated.description)}, "
         f"with {redone} repeated on each training set.",
-        *["Evident replicates were kept in one fold."]
-        * any("replicates" in n for n in validated.notes),
-        f"{in_sample} and {format_fixed(float(np.mean(fit.rsquared_cv)))} in cross-validation"
-        + ("." if several else f" (root mean squared error {number_label(fit.rmse_cv)})."),
     ]
+    if any("replicates" in note for note in validated.notes):
+        sentences.append("Evident replicates were kept in one fold.")
+    held_out = format_fixed(float(np.mean(fit.rsquared_cv)))
+    error = "" if several else f" (root mean squared error {number_label(fit.rmse_cv)})"
+    sentences.append(f"{in_sample} and {held_out} in cross-validation{error}.")
     nested = next((value for label, value in summary.right if "nested" in label), "")
     if nested:
         sentences.append(
