@@ -111,8 +111,8 @@ class Expansion:
         highest = int(min(float(exponent.code), base.size))
         _check_order(min(highest, len(base.variables())))
         sizes = range(2, highest + 1)
-        self._reserve(sum(math.comb(base.size, size) for size in sizes[:MAX_INTERACTION_ORDER]))
-        self._reserve(sum(math.comb(base.size, size) for size in sizes[MAX_INTERACTION_ORDER:]))
+        for size in sizes:  # one at a time, so that an absurd power is refused early
+            self._reserve(math.comb(base.size, size))
         listed = base.listed()
         groups = (group for size in sizes for group in itertools.combinations(listed, size))
         return _union([base, _collect(sum(group, ()) for group in groups)])

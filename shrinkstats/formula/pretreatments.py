@@ -10,7 +10,7 @@ import pandas as pd
 from shrinkstats.arrays import EPS, Floats
 from shrinkstats.formula.axis import wavelengths
 from shrinkstats.formula.cells import quote, read_censored
-from shrinkstats.formula.tables import finite_rows
+from shrinkstats.formula.tables import finite_rows, row_label
 from shrinkstats.formula.values import Block, Site, numeric, whole
 
 # Steps of an axis may differ by this share, as rounded headers do, and still count as even.
@@ -103,9 +103,10 @@ def lod(x: pd.DataFrame, limit: Any = None, fraction: float = 0.5, *, _site: Sit
     read = [read_censored(column) for _, column in x.items()]
     values, below = (np.column_stack(part) for part in zip(*read, strict=True))
     values = np.where(np.isnan(values), limits, values)
-    for row, column in np.argwhere(np.isnan(values))[:1]:
+    if np.isnan(values).any():
+        row, column = np.argwhere(np.isnan(values))[0]
         raise ValueError(
-            f"the cell {x.iat[row, column]!r} (row {x.index.tolist()[row]!r}) states no limit; "
+            f"the cell {x.iat[row, column]!r} (row {row_label(x.index, row)}) states no limit; "
             f"give one, as in lod({quote(x.columns[column])}, limit=0.05)"
         )
     values[below] *= fraction
