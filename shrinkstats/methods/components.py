@@ -1,6 +1,7 @@
 """What the methods tuned by a number of factors have in common."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -36,6 +37,7 @@ class ComponentMethod(FactorMethod):
     ncomp: Tunable = None
 
     threaded = True
+    growth: ClassVar[int] = 2
 
     def __post_init__(self) -> None:
         self.is_fixed()
@@ -49,11 +51,11 @@ class ComponentMethod(FactorMethod):
         return Grid({"ncomp": factor_counts(self.ncomp, problem)})
 
     def extend(self, problem: Problem, grid: Grid, best: int) -> Grid | None:
-        """Double an automatic grid whose best candidate is one of its last two."""
+        """Lengthen an automatic grid whose best candidate is one of its last two."""
         most = int(grid["ncomp"][-1])
         if self.ncomp is not None or best < len(grid) - 2 or most >= problem.max_rank[0]:
             return None
-        return Grid({"ncomp": factor_counts(None, problem, 2 * most)})
+        return Grid({"ncomp": factor_counts(None, problem, self.growth * most)})
 
     def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[str]:
         """Say so if the data hold fewer factors than were asked for."""

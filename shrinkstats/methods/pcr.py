@@ -21,6 +21,8 @@ class PCR(ComponentMethod):
     name = "pcr"
     title = "Principal component regression"
     rules = INFORMATION_RULES
+    # One decomposition gives every component.
+    growth = 8
 
     def path(self, problem: Problem, grid: Grid) -> Path:
         """Keep z/d for the leading directions."""

@@ -27,20 +27,24 @@ def penalty_grid(
 ) -> Floats:
     """List ridge constants from infinity down past the smallest eigenvalue.
 
-    Under exact collinearity the list stops short of zero unless ``to_zero``, because only the
-    slower exact route can fit there.
+    Only the slower exact route can fit a δ far below the largest eigenvalue when X is nearly
+    singular. Unless ``to_zero``, the list then stops short, if GCV sees nothing to gain down there.
     """
     spectrum = problem.spectrum()
     if spectrum.rank[0] == 0:
         return np.array([np.inf, 0.0])
     largest, least = spectrum.eigenvalues[0, 0], spectrum.least_positive[0]
-    problem.require(least, largest[None])
-    resolvable = 3 * largest / SQUARED_CONDITION_LIMIT
-    stops_short = not to_zero and spectrum.smallest[0] == 0 and least > 30 * resolvable
-    lowest = max(least / _MARGIN, resolvable) if stops_short else least / _MARGIN
-    n_steps = int(per_decade * np.log10(_MARGIN * largest / lowest) + 1e-3)
+    n_steps = int(per_decade * np.log10(_MARGIN**2 * largest / least) + 1e-3)
     deltas = _MARGIN * largest * 10.0 ** (-np.arange(n_steps + 1) / per_decade)
-    return np.concatenate([[np.inf], deltas, [] if stops_short else [0.0]])
+    resolvable = 3 * largest / SQUARED_CONDITION_LIMIT
+    if not to_zero and spectrum.smallest[0] < 10 * resolvable:
+        well_above = least > 30 * resolvable or (
+            problem.q == 1 and deltas[ridge_rules.gcv(spectrum, deltas).argmin()] > 30 * resolvable
+        )
+        if well_above:
+            return np.append(np.inf, deltas[deltas >= resolvable])
+    problem.require(least, largest[None])
+    return np.concatenate([[np.inf], deltas, [0.0]])
 
 
 def ridge_path(problem: Problem, deltas: Floats) -> Path:
@@ -117,10 +121,12 @@ class Ridge(Method):
             return Grid({"delta": np.array([ridge_rules.plug_in(problem, rule)])})
         if rule not in ridge_rules.CRITERIA:
             return Method.choose(self, problem, grid, rule)
-        deltas = self.path(problem, grid).details["delta"][0]
         spectrum = problem.spectrum()
+        problem.require(spectrum.least_positive, spectrum.eigenvalues[:, 0])
         if self._given():
+            deltas = self.path(problem, grid).details["delta"][0]
             return grid.take(int(np.argmin(ridge_rules.CRITERIA[rule](spectrum, deltas))))
+        deltas = penalty_grid(problem, to_zero=True)
         return Grid({"delta": np.array([ridge_rules.minimise(spectrum, deltas, rule)])})
 
     def including(self, grid: Grid, chosen: Grid) -> tuple[Grid, int]:

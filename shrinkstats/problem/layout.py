@@ -1,6 +1,7 @@
 """The order, origin and scaling rule of the columns that the numerical core works on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -39,34 +40,34 @@ class Layout:
     divisors: Floats | None = None
     rotated_magnitude: float | None = None
 
-    @property
+    @cached_property
     def n_free(self) -> int:
         """The number of free columns."""
         return int(self.intercept) + int(np.count_nonzero(self.unpenalized))
 
-    @property
+    @cached_property
     def width(self) -> int:
         """The length of a working row."""
         return int(self.intercept) + len(self.x_shift) + len(self.y_shift)
 
-    @property
+    @cached_property
     def x(self) -> slice:
         """Where the penalized columns lie in a working row."""
         return slice(self.n_free, self.width - len(self.y_shift))
 
-    @property
+    @cached_property
     def y(self) -> slice:
         """Where the responses lie in a working row."""
         return slice(self.width - len(self.y_shift), self.width)
 
-    @property
+    @cached_property
     def order(self) -> Ints | slice:
         """The design's predictors in working order."""
         if not self.unpenalized.any():
             return slice(None)
         return np.argsort(~self.unpenalized, kind="stable")
 
-    @property
+    @cached_property
     def penalized(self) -> Ints | slice:
         """Where the penalized columns lie among the design's predictors."""
         return np.flatnonzero(~self.unpenalized) if self.unpenalized.any() else slice(None)

@@ -58,6 +58,8 @@ class Problem:
 
     def select(self, responses: slice, standardize_y: bool) -> Self:
         """View the same sets with some of the responses, scaled to unit variance or not."""
+        if responses == self.responses and not standardize_y and (self.y_scale == 1).all():
+            return self
         view = copy.copy(self)
         vars(view).pop("sxy", None)
         first = self.layout.y.start

@@ -21,7 +21,9 @@ from shrinkstats.problem.threads import n_threads, parallel_map
 T = TypeVar("T")
 
 # Numbers that decomposed sets may keep between calls.
-_CACHE_BUDGET = 3_000_000
+_CACHE_BUDGET = 7_000_000
+# Even on small data the fast route pays once there are more sets than this.
+_FEW_SETS = 50
 _WORTH_THREADS = 50_000
 
 
@@ -45,7 +47,8 @@ class Batch:
 
     def select(self, responses: slice, standardize_y: bool) -> "Batch":
         """View the batch with some of the responses."""
-        return replace(self, problem=self.problem.select(responses, standardize_y))
+        problem = self.problem.select(responses, standardize_y)
+        return self if problem is self.problem else replace(self, problem=problem)
 
     def block_errors(self, path: Path, blocks: Ints) -> Floats:
         """Sum the weighted squared residuals in blocks (sets, k), as (sets, k, candidates, q)."""
@@ -95,7 +98,7 @@ class TrainingSets:
     ) -> None:
         self.blocks, self.relearn = blocks, relearn
         self.left_out = np.zeros((1, 0), dtype=int) if left_out is None else left_out
-        self._exact = is_small(blocks.n_rows, blocks.layout.width)
+        self._exact = is_small(blocks.n_rows, blocks.layout.width) and len(self) <= _FEW_SETS
         self._kept: dict[tuple[bool, int], list[Callable[[], Batch]]] = {}
 
     def __len__(self) -> int:

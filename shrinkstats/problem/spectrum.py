@@ -1,7 +1,7 @@
 """The thin singular value decomposition X = U diag(d) V', by whichever route suits the data."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -11,7 +11,7 @@ from shrinkstats.problem.path import Basis
 from shrinkstats.problem.precision import RESIDUAL_LIMIT, SQUARED_NOISE, LostPrecisionError
 from shrinkstats.problem.threads import one_thread, row_products
 
-_WORTH_THREADS = 400
+_NEVER_THREADED, _WORTH_THREADS = 25, 400
 # Columns whose norms differ by more than this can hide a real direction among rounding errors.
 _GRADED_RATIO = 100.0
 _PLAIN_SVD_CONDITION = 1e6
@@ -74,11 +74,12 @@ class Spectrum:
         """The smallest eigenvalue that least squares inverts: zero under exact collinearity."""
         return np.where(self.rank < self.max_rank, 0.0, self.least_positive)
 
-    def select(self, responses: slice, y_scale: Floats) -> Self:
+    def select(self, responses: slice, y_scale: Floats) -> "Spectrum":
         """Keep some of the responses, divided by their scales."""
         scale = y_scale[:, None, :]
         residual = self.residual[:, responses, responses] / scale / scale.mT
-        return replace(self, z=self.z[:, :, responses] / scale, residual=residual)
+        z = self.z[:, :, responses] / scale
+        return Spectrum(self.d, z, self.basis, residual, self.dof, self.max_rank, self.left)
 
 
 class Bounds(NamedTuple):
@@ -137,7 +138,7 @@ def from_rows(x: Floats, y: Floats, bounds: Bounds, magnitudes: Floats) -> Spect
 
 
 def _roots(symmetric: Floats, bounds: Bounds) -> tuple[Floats, Floats]:
-    with one_thread(symmetric.shape[1] < _WORTH_THREADS):
+    with one_thread(_NEVER_THREADED < symmetric.shape[1] < _WORTH_THREADS):
         values, vectors = np.linalg.eigh(symmetric)
     size = max(int(bounds.max_rank.max()), 1)
     values, vectors = values[:, ::-1][:, :size], vectors[:, :, ::-1][:, :, :size]

@@ -1,0 +1,68 @@
+"""Routes that only larger data or several threads reach."""
+
+import numpy as np
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import shrinkstats as ss
+from shrinkstats.problem.threads import n_threads, parallel_map
+from tests.simulate import assert_close, predictors, table
+
+
+@pytest.mark.parametrize(
+    ("method", "shape", "options"),
+    [
+        (ss.ridge, (9000, 40), {"cv": "loo", "standardize": False}),
+        (ss.ridge, (60, 6000), {"standardize": False}),
+        (ss.pls, (9000, 40), {}),
+        (ss.pls, (300, 60), {"cv": "loo"}),
+        (ss.lasso, (80, 400), {}),
+    ],
+)
+def test_threads_change_nothing_and_are_given_back(method, shape, options):
+    data = table(*shape)
+    serial = method("y ~ .", data, **options)
+    with threadpool_limits(2):
+        before = threadpool_info()
+        assert n_threads() == 2
+        threaded = method("y ~ .", data, **options)
+        assert threadpool_info() == before
+    assert_close(threaded.cv.table["mse"], serial.cv.table["mse"], 1e-10)
+    assert_close(threaded.params, serial.params, 1e-10)
+
+
+def test_threads_are_given_back_after_an_error():
+    with threadpool_limits(2):
+        with pytest.raises(ZeroDivisionError):
+            list(parallel_map(lambda item: 1 / item, [1, 0, 2, 3, 4]))
+        assert n_threads() == 2
+
+
+@pytest.mark.parametrize("extreme", [0, 1e7])
+@pytest.mark.parametrize(
+    ("method", "tuning"), [(ss.pls, {"ncomp": 4}), (ss.ridge, {"df": 5}), (ss.lasso, {"lam": 30})]
+)
+def test_leave_one_out_of_many_rows(method, tuning, extreme):
+    data, weights = table(250, 20), np.linspace(0.5, 2, 250)
+    data.loc[7, "x2"] += extreme
+    fit = method("y ~ .", data, cv="loo", weights=weights, **tuning)
+    for row in (0, 7, 131, 249):
+        literal = method("y ~ .", data.drop(row), weights=np.delete(weights, row), **tuning)
+        assert_close(fit.cv.predictions[row], literal.predict(data.loc[[row]])[row])
+    assert_close(fit.rmse_cv**2, np.average((data["y"] - fit.cv.predictions) ** 2, weights=weights))
+
+
+def test_default_ridge_reaches_signal_in_a_tiny_direction():
+    data = table(2000, 8, noise=0.3)
+    hidden = np.random.default_rng(1).standard_normal(2000)
+    data = data.assign(x8=data["x0"] + 1e-5 * hidden, y=data["y"] + hidden)
+    assert ss.ridge("y ~ .", data).rmse_cv < 0.33
+
+
+def test_wide_kernel_with_weights_and_huge_means():
+    data, weights = table(40, 300), np.linspace(0.5, 2, 40)
+    x = predictors(data).to_numpy()
+    x = (x - np.average(x, axis=0, weights=weights)) * np.sqrt(weights)[:, None]
+    expected = np.linalg.solve(x.T @ x + 5 * np.eye(300), x.T @ (data["y"] * np.sqrt(weights)))
+    fit = ss.ridge("y ~ .", data + 1e5, delta=5, weights=weights, standardize=False)
+    assert_close(fit.params[1:], expected)
