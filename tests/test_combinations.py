@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import shrinkstats as ss
-from shrinkstats.errors import OptionError
+from shrinkstats.errors import FormulaError, OptionError
 from shrinkstats.sklearn import ShrinkageRegressor
 from tests.simulate import assert_close, table
 
@@ -153,3 +153,21 @@ def test_the_one_se_rule_does_not_claim_that_nothing_beat_the_mean():
     fit = ss.ridge("y ~ x0", table(12, 1, noise=3), select="1se")
     assert fit.delta == np.inf
     assert "by more than a standard error" in str(fit.summary().notes)
+
+
+def test_more_folds_than_sets_of_replicates_still_keep_them_together():
+    sample = np.repeat(np.arange(8), 3)
+    fit = ss.ridge(FORMULA, DATA.iloc[sample].reset_index(drop=True), cv=10)
+    assert fit.cv.folds.tolist() == sample.tolist()
+    assert "24 rows are evident replicates" in str(fit.summary().notes)
+
+
+def test_a_term_that_only_a_fold_cannot_learn_is_blamed_on_the_fold():
+    with pytest.raises(FormulaError, match=r"in a fold .* 16 of the 24 rows"):
+        ss.ridge("y ~ poly(dose, 2)", DATA.assign(dose=DATA["fold"]), cv="fold")
+
+
+def test_contributions_finds_a_date_given_as_text():
+    dated = DATA.set_axis(pd.date_range("2020-01-20", periods=24))
+    found = ss.pls(FORMULA, dated, ncomp=2).contributions("2020-01-21")
+    pd.testing.assert_frame_equal(found, ss.pls(FORMULA, DATA, ncomp=2).contributions(1))

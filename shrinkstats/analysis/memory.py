@@ -12,7 +12,7 @@ from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.rebuilding import newly_excluded, rebuilt
 from shrinkstats.analysis.study import Calibration, Study, blank_layout
 from shrinkstats.arrays import Floats, Ints, ratio
-from shrinkstats.errors import DataError
+from shrinkstats.errors import DataError, FormulaError
 from shrinkstats.formula import Design
 from shrinkstats.problem import Blocks, Sample, TrainingSets
 from shrinkstats.problem.layout import typical_row
@@ -85,9 +85,13 @@ class MemoryStudy(Study):
             grouping = {"groups": extras["groups"]} if "groups" in extras else {}
             return folding.from_pairs(options.cv.split(self.design.x, target, **grouping), self.n)
         units = _codes(extras["groups"]) if "groups" in extras else self.replicates
+        count = options.cv
+        if self.replicates is not None and count is not None and count <= self.n:
+            # The user counted rows, and there may be too few sets of replicates for so many folds.
+            count = min(count, int(self.replicates.max()) + (options.split != "forward"))
         return folding.generate(
             np.arange(self.n) if units is None else units,
-            options.cv,
+            count,
             split=options.split,
             strata=self._strata(),
             repeats=options.repeats,
@@ -101,11 +105,7 @@ class MemoryStudy(Study):
         if options.groups is not None or options.folds_from != "rules" or options.leaves_one_out:
             return None
         classes = self.recipe.classes is not None
-        groups = replicate_groups(self.design.x, self.design.y, ~self.recipe.is_indicator, classes)
-        too_few = groups is not None and (options.cv or 0) > groups.max() + (
-            options.split != "forward"
-        )
-        return None if too_few else groups
+        return replicate_groups(self.design.x, self.design.y, ~self.recipe.is_indicator, classes)
 
     @cached_property
     def plans(self) -> list[Plan]:
@@ -190,7 +190,13 @@ class MemoryStudy(Study):
         return self.design.y.argmax(axis=1) if by_class else None
 
     def _relearned(self, train: Ints) -> Sample:
-        x, layout = self.design.relearn(train)[1], self.sample.layout
+        try:
+            x, layout = self.design.relearn(train)[1], self.sample.layout
+        except FormulaError as error:
+            raise FormulaError(
+                f"{error} This is in a fold of the cross-validation, which learns the term again "
+                f"from {len(train)} of the {self.n} rows. Use a simpler term or other folds."
+            ) from None
         if layout.intercept:
             layout = replace(layout, x_shift=typical_row(x[train[[0, len(train) // 2, -1]]]))
         return replace(self.sample, x=x, layout=layout)

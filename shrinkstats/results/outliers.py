@@ -50,7 +50,8 @@ def contributions(analysis: Analysis, row: Any, missing: str) -> pd.DataFrame:
 
 
 def _position(index: pd.Index, label: Any) -> int:
-    positions = np.flatnonzero(index.isin([label] if pd.api.types.is_hashable(label) else []))
+    is_label = pd.api.types.is_hashable(label) and label in index
+    positions = np.atleast_1d(np.arange(len(index))[index.get_loc(label) if is_label else []])
     if len(positions) != 1:
         raise OptionError(
             f"{label!r} is the index label of {len(positions) or 'none'} of the rows in this fit. "
