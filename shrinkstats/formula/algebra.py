@@ -111,8 +111,9 @@ class Expansion:
         highest = int(min(float(exponent.code), base.size))
         _check_order(min(highest, len(base.variables())))
         sizes = range(2, highest + 1)
-        for size in sizes:  # one at a time, so that an absurd power is refused early
-            self._reserve(math.comb(base.size, size))
+        # The low orders are counted first, so that an absurd power is refused early.
+        for some in (sizes[:MAX_INTERACTION_ORDER], sizes[MAX_INTERACTION_ORDER:]):
+            self._reserve(sum(math.comb(base.size, size) for size in some))
         listed = base.listed()
         groups = (group for size in sizes for group in itertools.combinations(listed, size))
         return _union([base, _collect(sum(group, ()) for group in groups)])
