@@ -15,14 +15,14 @@ from benchmarks.harness import HERE, duration, measure
 
 
 def speed_ratio(figures):
-    times = [peer["seconds"] for peer in figures["peers"].values() if peer]
+    times = [peer["seconds"] for peer in figures["peers"].values() if "seconds" in peer]
     return min(times) / figures["seconds"] if times else None
 
 
 def cells(figures):
     """Describe one job, with its peers from the fastest."""
     ratio, peak = speed_ratio(figures), figures["peak_bytes"]
-    peers = sorted(figures["peers"].items(), key=lambda p: p[1]["seconds"] if p[1] else np.inf)
+    peers = sorted(figures["peers"].items(), key=lambda p: p[1].get("seconds", np.inf))
     goal = ""
     if figures["target"] and ratio:
         goal = f"{figures['target']:g}×" + " (missed)" * (ratio < figures["target"])
@@ -37,8 +37,8 @@ def cells(figures):
         "Peak": f"{peak / 1e6:.0f} MB{share}",
         "Peers: time (distance)": "; ".join(
             f"{name} {duration(peer['seconds'])} ({peer['distance']:.0e})"
-            if peer
-            else f"{name} missing"
+            if "seconds" in peer
+            else f"{name} {peer['absent']}"
             for name, peer in peers
         ),
     }

@@ -6,6 +6,7 @@ A ``jobs_*.py`` module lists its jobs in ``JOBS``.
 import json
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 import time
@@ -18,10 +19,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 HERE = Path(__file__).parent
-SECONDS_PER_TIMING = 1.5
+SECONDS_PER_TIMING = 1.0
 MOST_RUNS = 30
-# A call this slow, in seconds, is timed once: warming up would make little difference.
-SLOW = 5.0
+# In seconds: a slow peer keeps its threads, one twice as slow is timed once, and a hopeless
+# one is stopped.
+SLOW = 3.0
+PATIENCE = 30
 
 
 class MissingPeerError(Exception):
@@ -108,10 +111,10 @@ def best_time(call):
     start = time.perf_counter()
     answer = call()
     first = time.perf_counter() - start
-    if first > SLOW:
+    if first > 2 * SLOW:
         return first, answer
     times = []
-    for _ in range(int(np.clip(SECONDS_PER_TIMING / first, 2, MOST_RUNS))):
+    for _ in range(int(np.clip(SECONDS_PER_TIMING / first, 1 if first > SLOW else 2, MOST_RUNS))):
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
@@ -128,18 +131,34 @@ def peak_bytes(call):
         tracemalloc.stop()
 
 
-def time_peer(peer):
-    """Time a peer with its better thread setting; None if it is missing."""
+def _give_up(*_):
+    raise TimeoutError
+
+
+def peer_figures(peer, contest, answer):
+    """Give a peer's time and distance, or the reason why there are none."""
+    signal.signal(signal.SIGALRM, _give_up)
+    signal.alarm(PATIENCE)
     try:
-        if isinstance(peer, External):
-            return peer.run()
-        threaded = best_time(peer)
-        if threaded[0] > SLOW:
-            return threaded
-        with threadpool_limits(1):
-            return min(threaded, best_time(peer), key=lambda timing: timing[0])
+        seconds, theirs = time_peer(peer)
     except (MissingPeerError, ModuleNotFoundError):
-        return None
+        return {"absent": "missing"}
+    except TimeoutError:
+        return {"absent": f"stopped at {PATIENCE} s"}
+    finally:
+        signal.alarm(0)
+    return {"seconds": seconds, "distance": contest.distance(answer, theirs)}
+
+
+def time_peer(peer):
+    """Time a peer with its better thread setting."""
+    if isinstance(peer, External):
+        return peer.run()
+    threaded = best_time(peer)
+    if threaded[0] > SLOW:
+        return threaded
+    with threadpool_limits(1):
+        return min(threaded, best_time(peer), key=lambda timing: timing[0])
 
 
 def measure(job, with_peers=True):
@@ -159,9 +178,5 @@ def measure(job, with_peers=True):
         "peers": {},
     }
     for name, peer in contest.peers.items() if with_peers else ():
-        timing = time_peer(peer)
-        figures["peers"][name] = timing and {
-            "seconds": timing[0],
-            "distance": contest.distance(answer, timing[1]),
-        }
+        figures["peers"][name] = peer_figures(peer, contest, answer)
     return figures

@@ -23,7 +23,7 @@ def new_rows(method, n_new, n_gaps=0):
 
 
 JOBS = [
-    Job(f"intervals and outliers, {label} of 500 x 1,000", make, budget=budget, group="calls")
+    Job(f"intervals and outliers, {label} of 500 × 1,000", make, budget=budget, group="calls")
     for label, make, budget in [
         ("pls, 100,000 rows", partial(new_rows, ss.pls, 100_000), 10.0),
         ("ridge, 100,000 rows", partial(new_rows, ss.ridge, 100_000), 10.0),

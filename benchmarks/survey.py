@@ -22,9 +22,9 @@ from benchmarks.simulate import correlated
 
 SHAPES = {
     "small": [(30, 8), (300, 8)],
-    "tall": [(20_000, 50), (200_000, 50)],
-    "wide": [(60, 2_000), (60, 20_000)],
-    "square": [(250, 250), (790, 790)],
+    "tall": [(10_000, 40), (100_000, 40)],
+    "wide": [(60, 600), (60, 6_000)],
+    "square": [(120, 120), (380, 380)],
 }
 FORMULA = "y ~ starts_with('x')"
 SEVERAL = "y + y2 + y3 ~ starts_with('x')"
