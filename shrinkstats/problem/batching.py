@@ -160,7 +160,7 @@ class Assembler:
         """Give 1 where a set holds the block with a label, (sets, labels)."""
         left_out = self.left_out[sets]
         if left_out.shape[1] <= 2:
-            return np.all(left_out.T[:, :, None] != labels, axis=0).astype(float)
+            return np.asarray(np.all(left_out.T[:, :, None] != labels, axis=0), dtype=float)
         return np.array(
             [np.isin(labels, omitted, invert=True) for omitted in left_out], dtype=float
         )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shrinkstats.arrays import Floats, Ints, ratio, slices
+from shrinkstats.arrays import EPS, Floats, Ints, ratio, slices
 from shrinkstats.methods.grid import Grid
 from shrinkstats.problem import Batch, Problem
 from shrinkstats.problem.threads import parallel_map
@@ -20,6 +20,7 @@ from shrinkstats.validation.plan import Model, Plan
 _LEAST_ROOM = 1e-6
 _WINDOW = 200_000
 _LEAST_ROWS = 500
+_ROWS_PER_CANDIDATE = 50
 
 
 class _Window(NamedTuple):
@@ -107,6 +108,8 @@ class Shortcut:
         if known_left is None:
             to_left = self._directions() * ratio(1.0, spectrum.d[0])
         to_y = problem.response_weights()[0, 0]
+        many_rows = len(source.counts) > _ROWS_PER_CANDIDATE * g.shape[1] and not saturated
+        g, spread = _thin_factors(g) if many_rows else (g, None)
         # The extra column gives what least squares leaves, from the same two products.
         to_residuals, to_room = np.c_[g * z[:, None], z], np.c_[g, np.ones(len(z))]
 
@@ -117,6 +120,8 @@ class Shortcut:
             (residuals, fitted), (room, leverage) = (
                 (both[:, :-1], both[:, -1]) for both in (left @ to_residuals, left**2 @ to_room)
             )
+            if spread is not None:
+                residuals, room = residuals @ spread, room @ spread
             safe = leverage > _LEAST_ROOM
             if not saturated:
                 leverage += ((free @ problem.moments.free_inverse[0]) * free).sum(axis=1)
@@ -128,3 +133,11 @@ class Shortcut:
             return _Window(index, free[kept], left[kept], residuals[kept] / room[kept])
 
         return window_of
+
+
+def _thin_factors(g: Floats) -> tuple[Floats, Floats]:
+    """Write g as a product of thin matrices. It is smooth in δ, so its numerical rank is low."""
+    sizes = np.linalg.norm(g, axis=0)
+    left, values, right = np.linalg.svd(ratio(g, sizes), full_matrices=False)
+    kept = values >= 8 * EPS * values[0]
+    return left[:, kept] * values[kept], right[kept] * sizes
