@@ -4,6 +4,7 @@ A ``jobs_*.py`` module lists its jobs in ``JOBS``.
 """
 
 import json
+import multiprocessing
 import os
 import shutil
 import signal
@@ -21,10 +22,8 @@ from threadpoolctl import threadpool_limits
 HERE = Path(__file__).parent
 SECONDS_PER_TIMING = 1.0
 MOST_RUNS = 30
-# In seconds: a slow peer keeps its threads, one twice as slow is timed once, and a hopeless
-# one is stopped.
+# In seconds: a slow peer keeps its threads, and one twice as slow is timed once.
 SLOW = 3.0
-PATIENCE = 30
 
 
 class MissingPeerError(Exception):
@@ -78,7 +77,7 @@ class Contest:
 
     ``distance(ours, theirs)`` says how far a peer's answer is from ours. ``design_bytes`` is the
     size of the design matrix, against which peak memory is judged. If ``times_itself``, our
-    answer is the time.
+    answer is the time. A peer is stopped after ``patience`` seconds.
     """
 
     ours: Callable
@@ -86,6 +85,7 @@ class Contest:
     distance: Callable = relative_difference
     design_bytes: int = 0
     times_itself: bool = False
+    patience: int = 30
 
 
 @dataclass
@@ -131,23 +131,34 @@ def peak_bytes(call):
         tracemalloc.stop()
 
 
-def _give_up(*_):
-    raise TimeoutError
+def _run_peer(peer, sender):
+    os.setsid()
+    try:
+        sender.send(time_peer(peer))
+    except (MissingPeerError, ModuleNotFoundError):
+        sender.send(None)
 
 
 def peer_figures(peer, contest, answer):
-    """Give a peer's time and distance, or the reason why there are none."""
-    signal.signal(signal.SIGALRM, _give_up)
-    signal.alarm(PATIENCE)
+    """Give a peer's time and distance, or the reason why there are none.
+
+    The peer runs in a process group of its own, so that nothing of it outlives its turn.
+    """
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(target=_run_peer, args=(peer, sender))
+    process.start()
+    sender.close()
     try:
-        seconds, theirs = time_peer(peer)
-    except (MissingPeerError, ModuleNotFoundError):
-        return {"absent": "missing"}
-    except TimeoutError:
-        return {"absent": f"stopped at {PATIENCE} s"}
+        if not receiver.poll(contest.patience):
+            return {"absent": f"stopped at {contest.patience} s"}
+        timing = receiver.recv()
     finally:
-        signal.alarm(0)
-    return {"seconds": seconds, "distance": contest.distance(answer, theirs)}
+        os.killpg(process.pid, signal.SIGKILL)
+        process.join()
+    if timing is None:
+        return {"absent": "missing"}
+    return {"seconds": timing[0], "distance": contest.distance(answer, timing[1])}
 
 
 def time_peer(peer):

@@ -71,7 +71,9 @@ def lasso(simulate, n, p, without=()):
         "skglm": partial(skglm, x, y, folds, lams),
     }
     peers = {name: peer for name, peer in peers.items() if name not in without}
-    return Contest(ours, peers, partial(excess_objective, data, x, y), x.nbytes)
+    patience = 90 if simulate is spectra or x.size > 2e7 else 30
+    distance = partial(excess_objective, data, x, y)
+    return Contest(ours, peers, distance, x.nbytes, patience=patience)
 
 
 def best_subset(n, p):
@@ -106,8 +108,8 @@ JOBS = [
     lasso_job(correlated, 200, 2_000, 2),
     lasso_job(spectra, 1_000, 700, 50, without=("adelie", "celer", "skglm")),
     Job("best subset of every size, BIC, 500 × 40", partial(best_subset, 500, 40), 100),
-    lasso_job(correlated, 500, 50_000, 1, "other shapes", ("scikit-learn", "skglm")),
-    lasso_job(correlated, 5_000, 5_000, 1, "other shapes", ("scikit-learn", "skglm")),
+    lasso_job(correlated, 500, 50_000, 1, "other shapes", ("celer", "scikit-learn", "skglm")),
+    lasso_job(correlated, 5_000, 5_000, 1, "other shapes", ("celer", "scikit-learn", "skglm")),
     lasso_job(correlated, 200, 50, 2, "other shapes"),
     lasso_job(spectra, 100, 70, 2, "other shapes", ("celer", "skglm")),
     Job(

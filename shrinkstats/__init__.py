@@ -65,3 +65,8 @@ __all__ = [
     "rrr",
     "simca",
 ]
+
+
+def __dir__() -> list[str]:
+    """Keep the internal packages out of tab completion."""
+    return __all__

@@ -171,3 +171,17 @@ def test_contributions_finds_a_date_given_as_text():
     dated = DATA.set_axis(pd.date_range("2020-01-20", periods=24))
     found = ss.pls(FORMULA, dated, ncomp=2).contributions("2020-01-21")
     pd.testing.assert_frame_equal(found, ss.pls(FORMULA, DATA, ncomp=2).contributions(1))
+
+
+def test_a_later_edit_to_the_context_changes_no_refit():
+    data, knots = table(40, 2), [-0.5, 0.5]
+    fit = ss.ridge("y ~ bs(x0, knots=k)", data, delta=1, context={"k": knots})
+    before = fit.refit(drop=[1]).params
+    knots[0] = -0.9
+    assert fit.refit(drop=[1]).params.equals(before)
+
+
+def test_summary_says_when_the_fit_interpolates():
+    data = table(12, 40)
+    assert "nearly every row" in str(ss.pls("y ~ .", data, ncomp=10).summary().notes)
+    assert "nearly every row" not in str(ss.pls("y ~ .", data, ncomp=1).summary().notes)

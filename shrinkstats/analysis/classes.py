@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis, part
-from shrinkstats.analysis.tuning import plans_of
+from shrinkstats.analysis.tuning import QUICK_NESTING, RELEARNING_PER_CELL, plans_of
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.errors import DataError, FormulaError
 from shrinkstats.methods.components import FIRST_FACTORS
@@ -13,9 +13,7 @@ from shrinkstats.methods.grid import Grid
 from shrinkstats.validation.nested import count_fits
 
 # In the multiplications that `Method.cost` counts.
-_QUICK = 1e11
 _PER_SCORE = 1500
-_RELEARNING_PER_CELL = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +68,10 @@ def class_nesting_is_quick(analysis: Analysis) -> bool:
     plans, method, recipe = plans_of(analysis), analysis.method, analysis.recipe
     n, p, n_classes = analysis.study.n, recipe.n_columns, len(recipe.response_names)
     n_models, grid = 1 if method.joint else n_classes, Grid({"ncomp": np.arange(FIRST_FACTORS)})
-    per_fit = method.cost(n / n_models, p, grid) + recipe.learns * n * p * _RELEARNING_PER_CELL
+    per_fit = method.cost(n / n_models, p, grid) + recipe.learns * n * p * RELEARNING_PER_CELL
     n_measured = n * sum(len(plan.outer.splits) for plan in plans)
     scoring = n_measured * n_classes * min(p, FIRST_FACTORS) * _PER_SCORE
-    return bool(count_fits(plans, "min") * n_models * per_fit + scoring <= _QUICK)
+    return bool(count_fits(plans, "min") * n_models * per_fit + scoring <= QUICK_NESTING)
 
 
 def observed(analysis: Analysis) -> tuple[Ints, Floats]:

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import estimate
-from shrinkstats.analysis.memory import MemoryStudy
+from shrinkstats.analysis.memory import MemoryStudy, independent_units
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import DataError, ShrinkstatsError
@@ -79,7 +78,7 @@ def selection_frequencies(analysis: Analysis, n_pairs: int, seed: int) -> Floats
 def split_fit(analysis: Analysis, seed: int) -> SplitFit:
     """Scale, tune and select on one half, and fit the selection on the other."""
     design, study = analysis.study.design, _halved(analysis, 1, seed)
-    units = _independent_units(study)
+    units = independent_units(design, study.options)
     if units.max() + 1 < _FEWEST_UNITS:
         raise DataError(
             f"split_inference needs at least {_FEWEST_UNITS} independent rows or groups, to put "
@@ -114,13 +113,6 @@ def _halved(analysis: Analysis, n_pairs: int, seed: int) -> MemoryStudy:
     design = analysis.study.design
     options = replace(analysis.options, cv=2, split="random", repeats=n_pairs, seed=seed)
     return MemoryStudy(design, options)
-
-
-def _independent_units(study: MemoryStudy) -> Ints:
-    if "groups" in study.design.extras:
-        codes: Ints = pd.factorize(study.design.extras["groups"])[0]
-        return codes
-    return np.arange(study.n) if study.replicates is None else study.replicates
 
 
 def _selected_sizes(

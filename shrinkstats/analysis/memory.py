@@ -104,8 +104,7 @@ class MemoryStudy(Study):
         options = self.options
         if options.groups is not None or options.folds_from != "rules" or options.leaves_one_out:
             return None
-        classes = self.recipe.classes is not None
-        return replicate_groups(self.design.x, self.design.y, ~self.recipe.is_indicator, classes)
+        return _replicates(self.design)
 
     @cached_property
     def plans(self) -> list[Plan]:
@@ -200,6 +199,19 @@ class MemoryStudy(Study):
         if layout.intercept:
             layout = replace(layout, x_shift=typical_row(x[train[[0, len(train) // 2, -1]]]))
         return replace(self.sample, x=x, layout=layout)
+
+
+def independent_units(design: Design, options: Options) -> Ints:
+    """Number the groups, or the evident replicates, or else the rows."""
+    if "groups" in design.extras:
+        return _codes(design.extras["groups"])
+    units = None if options.groups is False else _replicates(design)
+    return np.arange(len(design.x)) if units is None else units
+
+
+def _replicates(design: Design) -> Ints | None:
+    recipe = design.recipe
+    return replicate_groups(design.x, design.y, ~recipe.is_indicator, recipe.classes is not None)
 
 
 def _codes(values: Any, sort: bool = False) -> Ints:

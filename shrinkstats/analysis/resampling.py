@@ -5,13 +5,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.classes import observed
 from shrinkstats.analysis.comparison import in_memory
 from shrinkstats.analysis.estimates import estimate
-from shrinkstats.analysis.memory import MemoryStudy
+from shrinkstats.analysis.memory import MemoryStudy, independent_units
 from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.plsda import plsda_choice, plsda_errors
 from shrinkstats.analysis.tuning import choice, plans_of, validation
@@ -20,22 +19,14 @@ from shrinkstats.errors import DataError
 from shrinkstats.formula import Design
 from shrinkstats.problem import Problem
 from shrinkstats.progress import progress_bar, progress_setting
-from shrinkstats.validation.replicates import replicate_groups
 
 # Permuted responses that share one study, and so its passes over the rows and its decompositions.
 _COLUMNS_AT_ONCE = 40
 _LEAST_UNITS = 3
 
 
-def independent_units(analysis: Analysis) -> Ints:
-    """Number the groups, or the evident replicates, or else the rows."""
-    design, units = analysis.study.design, None
-    if "groups" in design.extras:
-        units = pd.factorize(design.extras["groups"])[0]
-    elif analysis.options.groups is not False:
-        classes = design.recipe.classes is not None
-        units = replicate_groups(design.x, design.y, ~design.recipe.is_indicator, classes)
-    units = np.arange(len(design.x)) if units is None else units
+def _resampled_units(analysis: Analysis) -> Ints:
+    units = independent_units(analysis.study.design, analysis.options)
     if units.max() + 1 < _LEAST_UNITS:
         raise DataError(
             f"Resampling needs at least {_LEAST_UNITS} independent rows or groups; there are "
@@ -61,7 +52,7 @@ def permuted_rsquared(analysis: Analysis, columns: list[int], count: int, seed: 
     """
     study, design = in_memory(analysis), analysis.study.design
     y, q = study.sample.y[:, analysis.model.responses], len(analysis.response_names)
-    units = independent_units(analysis)
+    units = _resampled_units(analysis)
     weights = study.sample.weights
     if _is_constant_within(units, y):  # so that a unit's rows still share their response
         weights = (np.bincount(units, weights) / np.bincount(units))[units]
@@ -95,7 +86,7 @@ def permuted_errors(analysis: Analysis, count: int, seed: int) -> Floats:
 
     Generated folds are stratified afresh, as the observed classes' were.
     """
-    study, design, units = in_memory(analysis), analysis.study.design, independent_units(analysis)
+    study, design, units = in_memory(analysis), analysis.study.design, _resampled_units(analysis)
     options = replace(analysis.options, progress=False)
     generated = options.folds_from == "rules"
     if generated and "groups" not in design.extras:
@@ -120,7 +111,7 @@ def bootstrap_coefficients(analysis: Analysis, count: int, seed: int, retune: bo
     in different folds. Resamples that cannot be tuned, as when the response is constant, are
     left out.
     """
-    study, units, chosen = in_memory(analysis), independent_units(analysis), choice(analysis).chosen
+    study, units, chosen = in_memory(analysis), _resampled_units(analysis), choice(analysis).chosen
     options, n_units = replace(analysis.options, progress=False), units.max() + 1
     random, draws = np.random.default_rng(seed), []
 

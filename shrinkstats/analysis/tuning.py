@@ -16,9 +16,9 @@ from shrinkstats.validation.nested import OuterErrors, count_fits, nested_errors
 from shrinkstats.validation.plan import Plan
 
 # In the multiplications that `Method.cost` counts; about 2e10 make a second.
-_QUICK_NESTING = 1e11
+QUICK_NESTING = 1e11
 _QUICK_REFITS = 4e9
-_RELEARNING_PER_CELL = 500
+RELEARNING_PER_CELL = 1000
 _LEAST_ROWS_TO_TUNE = 3
 
 
@@ -88,9 +88,7 @@ def nesting_is_quick(analysis: Analysis) -> bool:
     """Judge from the sizes whether nested validation takes at most a few seconds."""
     tuned = choice(analysis)
     fits = count_fits(plans_of(analysis), tuned.rule or "") * len(analysis.recipe.response_names)
-    return (
-        fits / len(analysis.response_names) * _cost_of_fit(analysis, tuned.grid) <= _QUICK_NESTING
-    )
+    return fits / len(analysis.response_names) * _cost_of_fit(analysis, tuned.grid) <= QUICK_NESTING
 
 
 def plans_of(analysis: Analysis) -> list[Plan]:
@@ -163,7 +161,7 @@ def _cost_of_fit(analysis: Analysis, grid: Grid) -> float:
     recipe, n = analysis.recipe, analysis.study.n
     p = recipe.n_columns
     if recipe.learns:
-        return analysis.method.cost(n, p, grid) + n * p * (_RELEARNING_PER_CELL + min(n, p)) + 4e7
+        return analysis.method.cost(n, p, grid) + n * p * (RELEARNING_PER_CELL + min(n, p)) + 4e7
     rotated = analysis.method.rotates and not analysis.study.whole().blocks.layout.scale_power
     return analysis.method.cost(n, min(n, p) if rotated else p, grid)
 

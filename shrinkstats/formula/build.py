@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
+import numpy as np
 import pandas as pd
 
 from shrinkstats.arrays import Ints
@@ -142,6 +144,9 @@ class Builder:
             words = parse(formula).words
         # Only what the formula mentions is kept, so that a design pickles with globals() too.
         used = {w.value: context[w.value] for w in words if context and w.value in context}
+        # A later edit to a list of knots, say, must not change a refit.
+        mutable = list | dict | np.ndarray | pd.Series
+        used = {name: deepcopy(v) if isinstance(v, mutable) else v for name, v in used.items()}
         return replace(builder, context=used)
 
     @contextmanager

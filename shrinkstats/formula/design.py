@@ -97,8 +97,3 @@ class Design:
         layout.fill(x, {n: evaluate(layout.variables[n].expression) for n in needed}, products)
         check_finite(x, lambda: layout.names, self.index)
         return replace(self.recipe, states=evaluate.states), x
-
-    def without(self, rows: Ints) -> "Design":
-        """Return the design built afresh without some of its rows, given by position."""
-        assert self.builder is not None
-        return self.builder.build(np.concatenate([self.excluded, self.positions[rows]]))

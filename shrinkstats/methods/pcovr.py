@@ -1,8 +1,8 @@
 """Principal covariates regression (de Jong and Kiers 1992).
 
-The orthonormal scores XW minimise α·(unexplained share of ‖X‖²) + (1 − α)·(unexplained share of
-‖Y‖²), and Y is regressed on them. In the coordinates of U they are the leading left singular
-vectors of [√α diag(d)/‖X‖, √(1 − α) Z/‖Y‖].
+Y is regressed on r orthonormal scores T in the span of X, chosen to maximise
+α‖T'X‖²/‖X‖² + (1 − α)‖T'Y‖²/‖Y‖². That is an eigenproblem: with T = UE, the columns of E are the
+top eigenvectors of α diag(ℓ)/‖X‖² + (1 − α) ZZ'/‖Y‖².
 """
 
 from dataclasses import dataclass, replace

@@ -94,9 +94,10 @@ class RidgeResult(Result):
         law = posterior_law(self._analysis, None)
         if law.is_classical:
             return classical_uncertainty(self._analysis)
-        return Uncertainty(
-            law, "posterior", "post. sd", "credible", prior_in_words(self._analysis, law)
-        )
+        notes = prior_in_words(self._analysis, law)
+        if len(law.deltas) > 1:
+            notes += ("coef is at the chosen delta; posterior() gives the intervals' own centres.",)
+        return Uncertainty(law, "posterior", "post. sd", "credible", notes)
 
     def _summary_columns(self, which: Ints) -> dict[str, list[str]]:
         return _sign_column(posterior_law(self._analysis, None), which)

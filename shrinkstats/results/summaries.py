@@ -34,6 +34,7 @@ RULE_NAMES = {
     "bartlett": "Bartlett's test",
 }
 _BRIEF_TERMS = 6
+_INTERPOLATES = 0.999
 
 
 @dataclass(frozen=True)
@@ -273,6 +274,8 @@ def _notes(one: "Result", request: Request, several: bool) -> list[str]:
             f"as expected of {analysis.method.name}."
         )
     notes += _boundary_notes(one)
+    if analysis.method.shrinks and one.df_resid < 1 and one.rsquared > _INTERPOLATES:
+        notes.append("The fit passes through nearly every row, so in-sample R² says nothing.")
     if not analysis.recipe.intercept:
         notes.append("There is no intercept, so nothing is centred and R² is uncentred.")
     if analysis.options.cv is False:

@@ -74,7 +74,7 @@ class Shortcut:
     def _for_each_split(
         self, quick: Callable[[_Window], Floats], refit: Callable[[Batch], Floats]
     ) -> Iterator[tuple[Ints, Floats]]:
-        """Use the shortcut on the rows that it is safe for, and refit without each of the others."""
+        """Use the shortcut on the rows that it is safe for, and refit for each of the others."""
         blocks, window_of = self.plan.blocks, self._window_maker()
         split_of_row = np.argsort(self.plan.splits.left_out[:, 0])[blocks.labels]
         parts = slices(blocks.n_rows, max(_WINDOW // blocks.layout.width, _LEAST_ROWS))

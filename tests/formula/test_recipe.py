@@ -117,7 +117,7 @@ def test_inputs_can_be_filled_in_ahead_of_pretreatments():
 def test_without_rows():
     data = DATA.assign(x=DATA.x.mask(DATA.index == 0))
     design = build("y ~ scale(x) + g", data, extras={"groups": np.arange(24)})
-    smaller = design.without(np.array([0, 1])).without(np.array([0]))
+    smaller = design.builder.build(design.positions[:3])
     assert_array_equal(smaller.x, build("y ~ scale(x) + g", data.iloc[4:]).x)
     assert smaller.extras["groups"].tolist() == smaller.positions.tolist() == list(range(4, 24))
     assert smaller.n_dropped == 1

@@ -189,7 +189,7 @@ def test_later_changes_to_the_input_change_nothing():
     expected = data.copy()
     data.iloc[0] = weights[0] = 99
     pd.testing.assert_frame_equal(design.table, expected)
-    again = design.without(np.array([5]))
+    again = design.builder.build(np.array([5]))
     assert (again.x[0].tolist(), again.extras["weights"][0]) == (design.x[0].tolist(), 1)
 
 

@@ -82,7 +82,7 @@ def test_a_fit_on_a_dask_frame(path):
 
 
 def test_slow_nesting_is_kept_only_if_it_was_run(monkeypatch, path):
-    monkeypatch.setattr("shrinkstats.analysis.tuning._QUICK_NESTING", 0)
+    monkeypatch.setattr("shrinkstats.analysis.tuning.QUICK_NESTING", 0)
     fit = fitted("ridge")
     with pytest.raises(ss.UnavailableError):
         reloaded(fit, path).summary(nested=True)
