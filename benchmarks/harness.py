@@ -20,7 +20,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 HERE = Path(__file__).parent
-SECONDS_PER_TIMING = 1.0
+SECONDS_PER_TIMING = 1.5
 MOST_RUNS = 30
 # In seconds: a slow peer keeps its threads, and one twice as slow is timed once.
 SLOW = 3.0
@@ -108,16 +108,13 @@ def duration(seconds):
 
 def best_time(call):
     """Give the best of several warm runs, and the answer."""
-    start = time.perf_counter()
-    answer = call()
-    first = time.perf_counter() - start
-    if first > 2 * SLOW:
-        return first, answer
     times = []
-    for _ in range(int(np.clip(SECONDS_PER_TIMING / first, 1 if first > SLOW else 2, MOST_RUNS))):
+    while len(times) < 2 or (sum(times[1:]) < SECONDS_PER_TIMING and len(times) <= MOST_RUNS):
         start = time.perf_counter()
-        call()
+        answer = call()
         times.append(time.perf_counter() - start)
+        if times[0] > 2 * SLOW:
+            break
     return min(times), answer
 
 

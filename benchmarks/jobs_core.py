@@ -41,16 +41,29 @@ def ridge_folds(n, p):
 
     def himalaya():
         from himalaya.kernel_ridge import KernelRidgeCV
-        from himalaya.ridge import RidgeCV
         from sklearn.model_selection import PredefinedSplit
 
-        model = RidgeCV if n > p else KernelRidgeCV
-        fit = model(deltas, fit_intercept=True, cv=PredefinedSplit(folds)).fit(x, y[:, None])
-        return -fit.cv_scores_.item() / (n / 10)
+        fit = KernelRidgeCV(deltas, fit_intercept=True, cv=PredefinedSplit(folds)).fit(
+            x, y[:, None]
+        )
+        return -fit.cv_scores_.item()
 
+    def scikit_learn():
+        from sklearn.linear_model import Ridge
+
+        # A copy of the response for each penalty lets one decomposition a fold serve them all.
+        copies, press = np.tile(y[:, None], len(deltas)), 0
+        for test in (folds == fold for fold in range(10)):
+            fit = Ridge(deltas, solver="svd").fit(x[~test], copies[~test])
+            press += ((fit.predict(x[test]) - copies[test]) ** 2).sum(axis=0)
+        Ridge(deltas[press.argmin()]).fit(x, y)
+        return press.min() / n
+
+    # himalaya's hat matrices do not fit in memory on tall data.
+    peers = {"scikit-learn": scikit_learn} | ({"himalaya": himalaya} if p > n else {})
     return Contest(
         lambda: tuned(ss.ridge, data, delta=deltas, cv=folds, standardize=False)[2],
-        {"himalaya": himalaya},
+        peers,
         design_bytes=x.nbytes,
     )
 

@@ -83,7 +83,7 @@ def test_relative_links_resolve(page):
 
 def test_every_vignette_is_rendered():
     scripts = {script.stem for script in ROOT.glob("vignettes/*.py")}
-    assert scripts == {page.stem for page in ROOT.glob("vignettes/*.md")}
+    assert scripts == {page.stem for page in ROOT.glob("vignettes/*.md")} - {"README"}
 
 
 @functools.cache

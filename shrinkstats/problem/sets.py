@@ -25,6 +25,8 @@ _CACHE_BUDGET = 7_000_000
 # Even on small data the fast route pays once there are more sets than this.
 _FEW_SETS = 50
 _WORTH_THREADS = 50_000
+# A loop of small products mostly holds the GIL.
+_WORTH_THREADS_FOR_PRODUCTS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +143,8 @@ class TrainingSets:
             Whether large batches may run on threads.
         """
         size = self.blocks.layout.width * min(self.blocks.n_rows, self.blocks.layout.width)
-        threaded = threaded and len(self) > 1 and len(self) * size >= _WORTH_THREADS
+        least = _WORTH_THREADS if vectors is None else _WORTH_THREADS_FOR_PRODUCTS
+        threaded = threaded and len(self) > 1 and len(self) * size >= least
         most = 1 if singly else -(-len(self) // n_threads()) if threaded else len(self)
 
         def run(build: Callable[[], Batch]) -> tuple[Ints, T]:
