@@ -105,9 +105,7 @@ class DualNewton:
 
     def _solve_rows(self, right: Floats) -> Floats:
         """Solve (F_A F_A' + delta I) x = right."""
-        solution: Floats = scipy.linalg.cho_solve(
-            (self._triangle.T, False), right, check_finite=False
-        )
+        solution: Floats = scipy.linalg.lapack.dpotrs(self._triangle.T, right)[0]
         return solution
 
     def _solve_active(self, right: Floats) -> Floats:
@@ -118,4 +116,4 @@ class DualNewton:
 
 
 def _soft(values: Floats, threshold: float) -> Floats:
-    return values - np.clip(values, -threshold, threshold)
+    return values - np.minimum(np.maximum(values, -threshold), threshold)

@@ -23,6 +23,7 @@ from shrinkstats.methods.sparse.working_set import (
 from shrinkstats.problem.factor_view import FactorView
 
 _STRIDE = 0.8  # no penalty is solved from one more than 1/_STRIDE times as large
+_NEWTON_STRIDE = 0.1  # Newton's method changes many signs at a step
 _DEEPEST = 1e-10  # below this share of lam_max, one stride reaches any penalty
 _CLOSE = 0.9  # a column joins the working set if its correlation nears this share of lam/2
 
@@ -46,29 +47,31 @@ class LassoSolver:
 
     def solve(self, halves: Floats) -> Solutions:
         """Return the solutions for penalties in decreasing order."""
-        rungs, wanted = self._ladder(halves)
-        parts, done = [], 0
-        while done < len(rungs):
-            if (factor := self.equations.factor) is None:
-                parts.append(self._solve_in_hand(rungs[done : done + 50]))
-            else:
-                parts.append(
-                    self._solve_screened(factor, rungs[done : done + self._stage_length()])
-                )
-            done += len(parts[-1].pivots)
-        self._half = min(float(rungs[-1]), self.largest_half)
-        return Solutions.joined(parts, self._with_slopes)[wanted]
+        halves = np.minimum(halves, self.largest_half)
+        parts, wanted, done = [], [], 0
+        while done < len(halves):
+            rungs, given = self._ladder(halves[done:])
+            factor = self.equations.factor
+            part = self._solve_screened(factor, rungs) if factor else self._solve_in_hand(rungs)
+            if count := len(part.pivots):
+                self._half = float(rungs[count - 1])
+            parts.append(part)
+            wanted += given[:count]
+            done += sum(given[:count])
+        return Solutions.joined(parts, self._with_slopes)[np.flatnonzero(wanted)]
 
-    def _ladder(self, halves: Floats) -> tuple[Floats, slice | Ints]:
-        """Put rungs between distant penalties, and say where the given ones went."""
-        rungs, places, last = [], [], self._half
-        for half in np.minimum(halves, self.largest_half).tolist():
-            while last * _STRIDE > max(half, _DEEPEST * self.largest_half):
-                last *= _STRIDE
+    def _ladder(self, halves: Floats) -> tuple[Floats, list[bool]]:
+        """List the next stage, with rungs between distant penalties, and mark the given ones."""
+        rungs, given, last, most = [], [], self._half, self._stage_length()
+        stride = _STRIDE if self._dual is None else _NEWTON_STRIDE
+        for half in halves[:most].tolist():
+            while last * stride > max(half, _DEEPEST * self.largest_half):
+                last *= stride
                 rungs.append(last)
-            places.append(len(rungs))
+                given.append(False)
             rungs.append(last := half)
-        return np.array(rungs), slice(None) if len(places) == len(rungs) else np.array(places)
+            given.append(True)
+        return np.array(rungs[:most]), given[:most]
 
     def _solve_in_hand(self, halves: Floats) -> Solutions:
         """Solve on the working set: in the columns while few are active, then in the rows."""
@@ -134,6 +137,8 @@ class LassoSolver:
 
     def _stage_length(self) -> int:
         """Count the penalties that share a check: fewer when solving them again would be dear."""
+        if self.equations.factor is None:
+            return 50
         crowded = self._dual is None and self._primal.count**2 > 20 * len(self.equations.sxy)
         return 4 if crowded else 12
 
