@@ -12,11 +12,14 @@ from shrinkstats.errors import OptionError, UnavailableError
 from shrinkstats.formula import Recipe
 from shrinkstats.methods.base import Method
 from shrinkstats.problem import Problem
+from shrinkstats.problem.threads import one_thread
 from shrinkstats.progress import progress_setting
 from shrinkstats.validation.crossval import CV_RULES
 from shrinkstats.validation.plan import Model
 
 T = TypeVar("T")
+
+_MODEST = 1000  # rows or columns, whichever are fewer
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,11 @@ class Analysis:
         """The responses of this analysis."""
         return self.recipe.response_names[self.model.responses]
 
+    @property
+    def is_modest(self) -> bool:
+        """Whether the decompositions are too small to gain from a threaded BLAS."""
+        return self.source is not None and min(self.source.n, self.recipe.n_columns) <= _MODEST
+
     def solve(self, work: Callable[[Problem], T]) -> T:
         """Run work on the problem of all the rows, on whichever route keeps its digits."""
         tunes_by_folds = not self.method.is_fixed() and self.options.select in CV_RULES
@@ -73,7 +81,7 @@ def part(compute: Callable[[Analysis], T]) -> Callable[[Analysis], T]:
     @functools.wraps(compute)
     def cached(analysis: Analysis) -> T:
         if compute.__name__ not in analysis.parts:
-            with progress_setting(analysis.options.progress):
+            with progress_setting(analysis.options.progress), one_thread(analysis.is_modest):
                 analysis.parts[compute.__name__] = compute(analysis)
         result: T = analysis.parts[compute.__name__]
         return result

@@ -1,12 +1,16 @@
 """Copy a table's plain numeric columns into the design, some rows at a time."""
 
 from collections.abc import Iterator
+from typing import TypeAlias
 
 import numpy as np
 
-from shrinkstats.arrays import Bools, Floats, Ints
+from shrinkstats.arrays import Bools, Floats, Ints, slices
 from shrinkstats.formula.limits import check_memory
 from shrinkstats.formula.tables import CACHE_CELLS, Table, as_slice, finite_rows
+from shrinkstats.problem.threads import parallel_map
+
+Tile: TypeAlias = tuple[slice, slice]
 
 _CHUNK_CELLS = 2**20
 _MIN_CHUNK_ROWS = 4096
@@ -38,14 +42,22 @@ class Chunks:
         if not self._is_whole_design:
             return np.concatenate([finite_rows(values) for _, values in self])
         check_memory(self._n_rows, len(self.positions), "The design")
-        self._whole = self._empty(self._n_rows, len(self.positions))
-        finite = np.ones(self._n_rows, dtype=bool)
-        for rows, values in self:
-            for tile in self._tiles(values):
-                self._whole[rows][tile] = values[tile]
-                with np.errstate(all="ignore"):
+        whole = self._whole = self._empty(self._n_rows, len(self.positions))
+
+        def copy(task: tuple[slice, Floats, list[Tile]]) -> tuple[slice, Bools]:
+            rows, values, tiles = task
+            finite = np.ones(len(values), dtype=bool)
+            with np.errstate(all="ignore"):
+                for tile in tiles:
+                    whole[rows][tile] = values[tile]
                     if not np.isfinite(values[tile].sum()):
-                        finite[rows][tile[0]] &= finite_rows(values[tile])
+                        finite[tile[0]] &= finite_rows(values[tile])
+            return rows, finite
+
+        tasks = ((rows, values, run) for rows, values in self for run in self._tiles(values))
+        finite = np.ones(self._n_rows, dtype=bool)
+        for rows, part in parallel_map(copy, tasks, wanted=whole.size > _CHUNK_CELLS):
+            finite[rows] &= part
         return finite
 
     def design(self, keep: Bools, n_columns: int, columns: Ints) -> Floats:
@@ -71,9 +83,9 @@ class Chunks:
     def _empty(self, n_rows: int, n_columns: int) -> Floats:
         return np.empty((n_rows, n_columns), order="C" if self._by_rows else "F")
 
-    def _tiles(self, values: Floats) -> list[tuple[slice, slice]]:
-        """Cut a chunk into pieces that fit the cache, along the axis that is not contiguous."""
+    def _tiles(self, values: Floats) -> list[list[Tile]]:
+        """Cut a chunk along the axis that is not contiguous, into runs of cache-sized pieces."""
         length, breadth = values.shape if self._by_rows else values.shape[::-1]
-        step = max(CACHE_CELLS // max(breadth, 1), 4)
-        cuts = [slice(start, start + step) for start in range(0, length, step)]
-        return [(cut, slice(None)) if self._by_rows else (slice(None), cut) for cut in cuts]
+        cuts = slices(length, max(CACHE_CELLS // max(breadth, 1), 4))
+        tiles = [(cut, slice(None)) if self._by_rows else (slice(None), cut) for cut in cuts]
+        return [tiles[run] for run in slices(len(tiles), _CHUNK_CELLS // CACHE_CELLS)]

@@ -137,8 +137,10 @@ class Blocks:
         wanted = max(_ROWS_PER_PRODUCT, 4 * width) * n_blocks
         step = max(_WINDOW // width, min(wanted, max(self.n_rows // 12, _LARGE_WINDOW // width)))
         windows = slices(self.n_rows, math.ceil(self.n_rows / math.ceil(self.n_rows / step)))
-        # With few windows, the threads share out the blocks as well.
-        shares = slices(n_blocks, n_blocks if len(windows) > 3 else math.ceil(n_blocks / 10))
+        shares = [slice(0, n_blocks)]
+        if len(windows) <= 3 and n_blocks > 1 and self.n_rows * width > _WINDOW:
+            # Too few windows to share out: the threads take whole blocks instead.
+            windows, shares = [slice(0, self.n_rows)], slices(n_blocks, math.ceil(n_blocks / 10))
 
         def work(task: tuple[slice, slice]) -> list[tuple[int, Floats]]:
             window, share = task
@@ -151,8 +153,7 @@ class Blocks:
             pieces = np.split(rows, ends[share.start + 1 : share.stop] - ends[share.start])
             return [(k, summarise(p)) for k, p in enumerate(pieces, share.start) if len(p)]
 
-        large = self.n_rows * width > _WINDOW
-        tasks = list(itertools.product(windows, shares if large else [slice(0, n_blocks)]))
+        tasks = list(itertools.product(windows, shares))
         for summaries in parallel_map(work, tasks, wanted=len(tasks) > 1):
             yield from summaries
 

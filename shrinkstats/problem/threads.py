@@ -6,6 +6,7 @@ each core a piece of its own and hold BLAS to one thread meanwhile.
 
 import contextvars
 import functools
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -23,44 +24,64 @@ U = TypeVar("U")
 # Each piece in flight takes memory, and past this many threads they mostly wait for the GIL.
 _MOST_THREADS = 8
 _WORTH_SPLITTING, _MOST_ROWS_TO_SPLIT, _PARTS = 300_000, 1000, 4
-_in_use = threading.Lock()
+_holding, _sharing = threading.Lock(), threading.Lock()
+# What each BLAS library was allowed before the current hold.
+_allowed: dict[str, int] = {}
 
 
 @functools.cache
-def _blas() -> Any:
+def _find_libraries(with_scipy: bool) -> list[Any]:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+
+
+def _libraries() -> list[Any]:
+    # SciPy brings a BLAS of its own, which appears when its linear algebra is first used.
+    return _find_libraries("scipy.linalg" in sys.modules)
 
 
 def n_threads() -> int:
     """Count the threads that the user lets BLAS have, which is also our allowance."""
-    allowed = [library.num_threads for library in _blas().lib_controllers]
+    allowed = [_allowed.get(library.filepath) or library.num_threads for library in _libraries()]
     return int(min(*allowed, _MOST_THREADS)) if allowed else 1
+
+
+@contextmanager
+def one_thread(wanted: bool = True) -> Iterator[None]:
+    """Hold BLAS to one thread, unless an outer or concurrent call already does.
+
+    On small matrices more threads gain nothing. Once woken they also spin for a while, on the cores
+    that `parallel_map` needs next.
+    """
+    if not wanted or not _holding.acquire(blocking=False):
+        yield
+        return
+    held = []
+    try:
+        for library in _libraries():
+            _allowed[library.filepath] = library.num_threads
+            held.append(library)
+            library.set_num_threads(1)
+        yield
+    finally:
+        for library in held:
+            library.set_num_threads(_allowed[library.filepath])
+        _allowed.clear()
+        _holding.release()
 
 
 @contextmanager
 def _workers(wanted: bool) -> Iterator[int]:
     """Claim the cores if they are free, so that nested or concurrent calls stay serial."""
-    if not wanted or not _in_use.acquire(blocking=False):
+    if not wanted or not _sharing.acquire(blocking=False):
         yield 1
         return
     try:
-        count = n_threads()
-        with _blas().limit(limits=1):
-            yield count
+        with one_thread():
+            yield n_threads()
     finally:
-        _in_use.release()
-
-
-@contextmanager
-def one_thread(wanted: bool) -> Iterator[None]:
-    """Hold BLAS to one thread, for a factorisation too small to share.
-
-    More threads gain nothing there, and lose heavily when other programs are running.
-    """
-    with _workers(wanted):
-        yield
+        _sharing.release()
 
 
 def row_products(x: Floats) -> Floats:

@@ -1,11 +1,16 @@
 """Routes that only larger data or several threads reach."""
 
+import importlib
+import threading
+
 import numpy as np
+import pandas as pd
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import shrinkstats as ss
-from shrinkstats.problem.threads import n_threads, parallel_map
+from shrinkstats.formula import build_design
+from shrinkstats.problem.threads import n_threads, one_thread, parallel_map
 from tests.simulate import assert_close, predictors, table
 
 
@@ -36,6 +41,34 @@ def test_threads_are_given_back_after_an_error():
         with pytest.raises(ZeroDivisionError):
             list(parallel_map(lambda item: 1 / item, [1, 0, 2, 3, 4]))
         assert n_threads() == 2
+
+
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+def test_work_is_still_shared_out_while_blas_is_held():
+    importlib.import_module("scipy.linalg")
+    both_started = threading.Barrier(2, timeout=30)
+    with threadpool_limits(2):
+        with one_thread():
+            assert set(parallel_map(lambda _: both_started.wait(), range(2))) == {0, 1}
+            assert blas_threads() == {1}
+        assert blas_threads() == {2}
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("shape", [(30, 40_000), (30_000, 40)])
+def test_gaps_are_found_in_a_table_that_threads_copy(shape, order):
+    x = np.array(np.random.default_rng(0).standard_normal(shape), order=order)
+    gaps = [0, 7, shape[0] - 1]
+    x[gaps, [-1, shape[1] // 2, 1]] = np.nan
+    data = pd.DataFrame(x, copy=False).add_prefix("x")
+    with threadpool_limits(2):
+        design = build_design("x0 ~ .", data, one_hot=True)
+        complete = build_design("x0 ~ .", data.iloc[8:-1], one_hot=True)
+    np.testing.assert_array_equal(design.x, np.delete(x, gaps, axis=0)[:, 1:])
+    np.testing.assert_array_equal(complete.x, x[8:-1, 1:])
 
 
 @pytest.mark.parametrize("extreme", [0, 1e7])
