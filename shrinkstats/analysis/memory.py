@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -109,7 +109,7 @@ class MemoryStudy(Study):
     @cached_property
     def plans(self) -> list[Plan]:
         """The rounds of cross-validation."""
-        relearn = self._relearned if self.recipe.learns else None
+        relearn = partial(_relearned, self.design, self.sample) if self.recipe.learns else None
         ordered = self.options.split in ("contiguous", "forward")
         return [
             Plan(Blocks(self.sample, labels), splits, relearn, ordered)
@@ -188,17 +188,18 @@ class MemoryStudy(Study):
         )
         return self.design.y.argmax(axis=1) if by_class else None
 
-    def _relearned(self, train: Ints) -> Sample:
-        try:
-            x, layout = self.design.relearn(train)[1], self.sample.layout
-        except FormulaError as error:
-            raise FormulaError(
-                f"{error} This is in a fold of the cross-validation, which learns the term again "
-                f"from {len(train)} of the {self.n} rows. Use a simpler term or other folds."
-            ) from None
-        if layout.intercept:
-            layout = replace(layout, x_shift=typical_row(x[train[[0, len(train) // 2, -1]]]))
-        return replace(self.sample, x=x, layout=layout)
+
+def _relearned(design: Design, sample: Sample, train: Ints) -> Sample:
+    try:
+        x, layout = design.relearn(train)[1], sample.layout
+    except FormulaError as error:
+        raise FormulaError(
+            f"{error} This is in a fold of the cross-validation, which learns the term again "
+            f"from {len(train)} of the {len(design.x)} rows. Use a simpler term or other folds."
+        ) from None
+    if layout.intercept:
+        layout = replace(layout, x_shift=typical_row(x[train[[0, len(train) // 2, -1]]]))
+    return replace(sample, x=x, layout=layout)
 
 
 def independent_units(design: Design, options: Options) -> Ints:

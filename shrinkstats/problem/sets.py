@@ -173,7 +173,7 @@ class TrainingSets:
         if self.relearn is not None:
             return (partial(self._relearned, self.relearn, int(index), vectors) for index in sets)
         assembler = self._assembler(self.blocks, rotate, vectors, most)
-        builders = (cache(partial(self._batch, assembler, *raw)) for raw in assembler.batches(sets))
+        builders = (cache(partial(_batch, assembler, *raw)) for raw in assembler.batches(sets))
         small = len(self) * replace(assembler, vectors=None).numbers_per_set <= _CACHE_BUDGET
         if first > 0 or not (small or len(self) == 1):
             # Start now, so that the pass over the rows has all the cores to itself.
@@ -191,10 +191,12 @@ class TrainingSets:
             blocks = blocks.factored
         return Assembler(blocks, self.left_out, self._exact, vectors, most)
 
-    def _batch(self, assembler: Assembler, sets: Ints, raw: Callable[[], RawSets]) -> Batch:
-        return Batch(sets, Problem(raw()), assembler.blocks, self.left_out[sets], assembler.pooled)
-
     def _relearned(self, relearn: Callable[[Ints], Rows], index: int, vectors: int | None) -> Batch:
         blocks = Blocks(relearn(self.training_rows(index)), self.blocks.labels)
         assembler = self._assembler(blocks, False, vectors, 1)
-        return self._batch(assembler, *next(assembler.batches(np.array([index]))))
+        return _batch(assembler, *next(assembler.batches(np.array([index]))))
+
+
+def _batch(assembler: Assembler, sets: Ints, raw: Callable[[], RawSets]) -> Batch:
+    # Not a method: kept builders would then form a cycle, and hold the rows after their last use.
+    return Batch(sets, Problem(raw()), assembler.blocks, assembler.left_out[sets], assembler.pooled)

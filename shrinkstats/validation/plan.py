@@ -40,12 +40,15 @@ class Plan:
         """A training set for each split."""
         return self.training_sets(self.splits.left_out)
 
-    @cached_property
+    @property
     def outer(self) -> "Plan":
         """The outer folds of nested validation: these, or ten made from them if there are many."""
+        # Not cached: a plan that held itself would keep the rows in memory after their last use.
+        return self if len(self.splits) <= MOST_LEFT_OUT_SINGLY else self._fewer
+
+    @cached_property
+    def _fewer(self) -> "Plan":
         n_splits, n_blocks = len(self.splits), len(self.blocks)
-        if n_splits <= MOST_LEFT_OUT_SINGLY:
-            return self
         if not self.splits.holds_out_each(n_blocks):
             some = np.linspace(0, n_splits - 1, DEFAULT_FOLDS).astype(int)
             return replace(self, splits=self.splits.take(some))

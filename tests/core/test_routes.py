@@ -1,7 +1,9 @@
 """Routes that only larger data or several threads reach."""
 
+import gc
 import importlib
 import threading
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -99,3 +101,19 @@ def test_wide_kernel_with_weights_and_huge_means():
     expected = np.linalg.solve(x.T @ x + 5 * np.eye(300), x.T @ (data["y"] * np.sqrt(weights)))
     fit = ss.ridge("y ~ .", data + 1e5, delta=5, weights=weights, standardize=False)
     assert_close(fit.params[1:], expected)
+
+
+@pytest.mark.parametrize("shape", [(300, 8), (40, 300)])
+@pytest.mark.parametrize("formula", ["y ~ .", "y ~ msc(starts_with('x'))"])
+@pytest.mark.parametrize("method", [ss.ridge, ss.pls, ss.lasso])
+def test_a_dropped_fit_frees_its_rows_at_once(method, formula, shape):
+    gc.disable()
+    try:
+        fit = method(formula, table(*shape), cv=4)
+        fit.summary(nested=True)
+        fit.outliers()
+        rows = weakref.ref(fit._analysis.study.design.x)
+        del fit
+        assert rows() is None
+    finally:
+        gc.enable()

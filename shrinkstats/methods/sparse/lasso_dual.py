@@ -70,10 +70,11 @@ class DualNewton:
     def _share(self, half: float, correlations: Floats, step: Floats, change: Floats) -> float:
         """Find how much of a step minimises the function."""
         offset, curvature = step @ (self._residuals - self._response), step @ step
+        delta = self._delta  # brentq keeps its function in a cycle, which must not reach self
 
         def slope(share: float) -> float:
             shrunk = _soft(correlations + share * change, half)
-            return float(offset + share * curvature + change @ shrunk / self._delta)
+            return float(offset + share * curvature + change @ shrunk / delta)
 
         if not slope(0.0) < 0.0 < slope(1.0):
             return 1.0
