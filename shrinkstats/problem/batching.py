@@ -65,7 +65,9 @@ class Assembler:
         if self.vectors is not None and not self.pooled:
             affordable = max(affordable, min(_SETS_PER_PRODUCT, 6 * affordable))
         largest = max(min(self.most, affordable), 1)
-        return math.ceil(n_sets / math.ceil(n_sets / largest))
+        # Whole rounds, so that no thread waits while another runs an odd batch.
+        at_once = math.ceil(n_sets / self.most)
+        return math.ceil(n_sets / (at_once * math.ceil(n_sets / largest / at_once)))
 
     def batches(self, sets: Ints) -> Iterator[Pending]:
         """Yield all these sets, in order."""
