@@ -1,8 +1,11 @@
 """Jobs with a time budget and no peer: importing, wide formulas and prediction."""
 
+import io
 import subprocess
 import sys
 from functools import partial
+
+import pandas as pd
 
 import shrinkstats as ss
 from benchmarks.harness import Contest, Job
@@ -30,6 +33,12 @@ def building(n, p, explicit=False):
     return Contest(lambda: build_design(formula, data, one_hot=True))
 
 
+def building_from_csv(n, p):
+    """Time a frame as read_csv makes it, with each column stored apart."""
+    data = pd.read_csv(io.StringIO(frame(*correlated(n, p)).to_csv(index=False)))
+    return Contest(lambda: build_design("y ~ .", data, one_hot=True))
+
+
 def predicting(n_new, p):
     fit, new = ss.pls("y ~ .", frame(*correlated(100, p)), ncomp=3), frame(*correlated(n_new, p, 1))
     return Contest(lambda: fit.predict(new), design_bytes=8 * n_new * p)
@@ -39,6 +48,12 @@ GROUP = "budgets"
 JOBS = [
     Job("import shrinkstats, after pandas", importing, budget=0.3, group=GROUP),
     Job("build `y ~ .`, 100 × 20,000", partial(building, 100, 20_000), budget=0.03, group=GROUP),
+    Job(
+        "build `y ~ .`, 100 × 20,000, from `read_csv`",
+        partial(building_from_csv, 100, 20_000),
+        budget=0.03,
+        group=GROUP,
+    ),
     Job("build `y ~ .`, 100 × 200,000", partial(building, 100, 200_000), budget=0.3, group=GROUP),
     Job("build a sum of 5,000 terms", partial(building, 100, 5_000, True), budget=1, group=GROUP),
     Job("predict 100 × 20,000", partial(predicting, 100, 20_000), budget=0.015, group=GROUP),
