@@ -27,16 +27,12 @@ def importing():
     return Contest(once, times_itself=True)
 
 
-def building(n, p, explicit=False):
+def building(n, p, explicit=False, from_csv=False):
     data = frame(*correlated(n, p))
+    if from_csv:  # read_csv stores each column apart
+        data = pd.read_csv(io.StringIO(data.to_csv(index=False)))
     formula = "y ~ " + (" + ".join(data.columns[:-1]) if explicit else ".")
     return Contest(lambda: build_design(formula, data, one_hot=True))
-
-
-def building_from_csv(n, p):
-    """Time a frame as read_csv makes it, with each column stored apart."""
-    data = pd.read_csv(io.StringIO(frame(*correlated(n, p)).to_csv(index=False)))
-    return Contest(lambda: build_design("y ~ .", data, one_hot=True))
 
 
 def predicting(n_new, p):
@@ -50,7 +46,7 @@ JOBS = [
     Job("build `y ~ .`, 100 × 20,000", partial(building, 100, 20_000), budget=0.03, group=GROUP),
     Job(
         "build `y ~ .`, 100 × 20,000, from `read_csv`",
-        partial(building_from_csv, 100, 20_000),
+        partial(building, 100, 20_000, from_csv=True),
         budget=0.03,
         group=GROUP,
     ),

@@ -25,26 +25,26 @@ U = TypeVar("U")
 _MOST_THREADS = 8
 _WORTH_SPLITTING, _MOST_ROWS_TO_SPLIT, _PARTS = 300_000, 1000, 4
 _holding, _sharing = threading.Lock(), threading.Lock()
-# What each BLAS library was allowed before the current hold.
-_allowed: dict[str, int] = {}
+# The user's thread count, while BLAS is held to one.
+_allowance: int | None = None
 
 
 @functools.cache
-def _find_libraries(with_scipy: bool) -> list[Any]:
+def _find_blas(with_scipy: bool) -> Any:
     from threadpoolctl import ThreadpoolController
 
-    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+    return ThreadpoolController().select(user_api="blas")
 
 
-def _libraries() -> list[Any]:
+def _blas() -> Any:
     # SciPy brings a BLAS of its own, which appears when its linear algebra is first used.
-    return _find_libraries("scipy.linalg" in sys.modules)
+    return _find_blas("scipy.linalg" in sys.modules)
 
 
 def n_threads() -> int:
     """Count the threads that the user lets BLAS have, which is also our allowance."""
-    allowed = [_allowed.get(library.filepath) or library.num_threads for library in _libraries()]
-    return int(min(*allowed, _MOST_THREADS)) if allowed else 1
+    allowed = (library.num_threads for library in _blas().lib_controllers)
+    return _allowance or min(min(allowed, default=1), _MOST_THREADS)
 
 
 @contextmanager
@@ -54,20 +54,16 @@ def one_thread(wanted: bool = True) -> Iterator[None]:
     On small matrices more threads gain nothing. Once woken they also spin for a while, on the cores
     that `parallel_map` needs next.
     """
+    global _allowance
     if not wanted or not _holding.acquire(blocking=False):
         yield
         return
-    held = []
     try:
-        for library in _libraries():
-            _allowed[library.filepath] = library.num_threads
-            held.append(library)
-            library.set_num_threads(1)
-        yield
+        _allowance = n_threads()
+        with _blas().limit(limits=1):
+            yield
     finally:
-        for library in held:
-            library.set_num_threads(_allowed[library.filepath])
-        _allowed.clear()
+        _allowance = None
         _holding.release()
 
 

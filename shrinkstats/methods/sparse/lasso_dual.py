@@ -117,4 +117,5 @@ class DualNewton:
 
 
 def _soft(values: Floats, threshold: float) -> Floats:
+    # np.clip's own overhead shows on vectors this short.
     return values - np.minimum(np.maximum(values, -threshold), threshold)

@@ -22,8 +22,9 @@ from shrinkstats.methods.sparse.working_set import (
 )
 from shrinkstats.problem.factor_view import FactorView
 
-_STRIDE = 0.8  # no penalty is solved from one more than 1/_STRIDE times as large
-_NEWTON_STRIDE = 0.1  # Newton's method changes many signs at a step
+# Each penalty is at least this share of the one that it is solved from. Newton's method can go
+# further, because it changes many signs at a step.
+_STRIDE, _NEWTON_STRIDE = 0.8, 0.1
 _DEEPEST = 1e-10  # below this share of lam_max, one stride reaches any penalty
 _CLOSE = 0.9  # a column joins the working set if its correlation nears this share of lam/2
 
