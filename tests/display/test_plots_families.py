@@ -55,6 +55,17 @@ def test_a_simca_class_accepts_the_rows_drawn_within_its_limit():
     assert fit.plot(ax=Figure().subplots(5))[-1].get_title() == "Model of high"
 
 
+@pytest.mark.parametrize(("other", "high"), [(False, True), (1, 0), (0.5, 2.5)])
+def test_classes_that_are_not_text_are_labels(other, high):
+    data = CLASSES.assign(y=np.where(CLASSES["y"] == "high", high, other))
+    fit = ss.simca("y ~ .", data)
+    errors = fit.cv_table.loc[fit.cv_table["class"] == high, ["ncomp", "error"]]
+    assert_close(drawn.line(fit.plot.cv(ax=axes()), str(high)), errors)
+    assert fit.plot.distances(high, ax=axes()).get_title() == f"Model of {high}"
+    (cloud,) = drawn.clouds(fit.plot.coomans(new=data, ax=axes()))
+    np.testing.assert_array_equal(cloud <= 1, fit.membership(data).to_numpy(bool))
+
+
 def test_johansen():
     noise = np.random.default_rng(0).normal(size=(150, 3))
     trend = noise[:, 0].cumsum()

@@ -130,7 +130,7 @@ def _cv(fit: Any) -> Chart:
             lambda ax: curves.error_curve(ax, scale, error, se, chosen, label, "Error rate"),
             caption,
         )
-    wide = table.pivot(index="ncomp", columns="class", values="error")[list(fit.classes)]
+    wide = table.pivot(index="ncomp", columns="class", values="error").reindex(columns=fit.classes)
     lines = {str(label): values.to_numpy() for label, values in wide.items()}
     names = ("Number of components", "1 − (sensitivity + specificity)/2")
     counts, rings = wide.index.to_numpy(), fit.ncomp.to_list()
