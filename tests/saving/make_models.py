@@ -1,54 +1,78 @@
-"""Save a small model of every method, with what it predicts: python -m tests.saving.make_models
+"""Save a small model of every method, with what it gives: python -m tests.saving.make_models
 
 The files go to models/VERSION. Run this once for each release, and never change or remove the
 folder of a version that has been released: its files are what later releases must open.
 """
 
 import json
-import shutil
 from pathlib import Path
 
 import pandas as pd
 
 import shrinkstats as ss
-from tests.saving.families import NAMES, NEW, fitted
+from tests.saving.families import NAMES, NEW, WITHOUT_ROWS, fitted
 
 MODELS = Path(__file__).with_name("models")
-WITH_ROWS = ("ridge", "johansen")
+_OF_ROWS = ("resid", "fittedvalues", "scores", "observed", "cv_predictions", "relations")
 
 
 def outputs(fit, new):
-    """Give, as frames, what a saved model must go on giving."""
-    if not hasattr(fit, "predict"):
-        return {"tests": fit.tests, "beta": fit.beta}
-    if hasattr(fit, "classes"):
-        scores = fit.predict_proba(new) if hasattr(fit, "predict_proba") else fit.pvalues(new)
-        return {"predict": fit.predict(new), "scores": scores, "confusion": fit.confusion()}
-    one = fit[fit.responses[0]]
-    return {
-        "predict": fit.predict(new),
-        "conf_int": one.conf_int(),
-        "cv": one.cv.table,
-        "intervals": one.get_prediction(new).summary_frame(),
-        "outliers": one.outliers(new),
-    }
+    """Give the tables and numbers that docs/saving.md promises of any saved model."""
+    found = {}
+    for name, arguments in WITHOUT_ROWS.items():
+        if hasattr(type(fit), name):
+            member = getattr(fit, name)
+            rows = [new[: len(given)] for given in arguments or ()]
+            found[name] = member if arguments is None else member(*rows)
+    if hasattr(fit, "get_prediction"):
+        one = fit[fit.responses[0]]
+        found["cv.table"] = one.cv.table
+        found["get_prediction"] = one.get_prediction(new).summary_frame()
+        found["orthogonality"] = one.orthogonality().table
+    if hasattr(fit, "posterior"):
+        found["posterior"] = fit.posterior().interval()
+    if hasattr(fit, "membership"):
+        found["pvalues"] = fit.pvalues(new)
+    assert found.pop("summary").tables
+    return found
+
+
+def outputs_of_rows(fit, new):
+    """Give what needs ``data=True`` too."""
+    found = {name: getattr(fit, name) for name in _OF_ROWS if hasattr(type(fit), name)}
+    if hasattr(fit, "get_prediction"):
+        one = fit[fit.responses[0]]
+        found["cv.predictions"] = one.cv.predictions
+        found["at"] = one.at().params
+        found["refit"] = one.refit(drop=one.resid.index[0]).params
+        found["impute"] = one.predict(new, missing="impute")
+        found["bootstrap"] = one.bootstrap(4).sd
+    return found
 
 
 def as_json(values):
-    return pd.DataFrame(values).to_json(orient="split", double_precision=15)
+    if isinstance(values, pd.DataFrame | pd.Series):
+        frame = pd.DataFrame(values)
+        frame = frame.set_axis(map(str, frame.index)).set_axis(map(str, frame.columns), axis=1)
+        return json.loads(frame.to_json(orient="split", double_precision=12))
+    return json.loads(json.dumps(values))
 
 
 def main():
     folder = MODELS / ss.__version__
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     NEW.to_csv(folder / "new.csv")
     new, expected = pd.read_csv(folder / "new.csv", index_col=0), {}
     for name in NAMES:
         fit = fitted(name)
-        fit.save(folder / f"{name}.model", data=name in WITH_ROWS)
-        expected[name] = {key: json.loads(as_json(v)) for key, v in outputs(fit, new).items()}
-    lines = ",\n".join(f"{json.dumps(name)}: {json.dumps(v)}" for name, v in expected.items())
+        fit.save(folder / f"{name}.model")
+        fit.save(folder / f"{name}.rows.model", data=True)
+        found = outputs(fit, new) | outputs_of_rows(fit, new)
+        expected[name] = {key: as_json(values) for key, values in found.items()}
+    lines = ",\n".join(
+        f"{json.dumps(name)}: {json.dumps(values, separators=(',', ':'))}"
+        for name, values in expected.items()
+    )
     (folder / "expected.json").write_text(f"{{\n{lines}\n}}\n")
 
 
