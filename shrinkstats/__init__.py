@@ -20,6 +20,11 @@ from shrinkstats.api.loading import load
 from shrinkstats.api.multivariate import curds_whey, pcovr, rrr
 from shrinkstats.api.penalties import convert_penalty
 from shrinkstats.api.sparse import best_subset, elastic_net, lasso
+from shrinkstats.classification.plsda_result import PLSDAResult
+from shrinkstats.classification.result import Classifier
+from shrinkstats.classification.simca_result import SIMCAResult
+from shrinkstats.cointegration.result import JohansenResult
+from shrinkstats.display.summary import Summary
 from shrinkstats.errors import (
     ConvergenceError,
     DataError,
@@ -31,18 +36,45 @@ from shrinkstats.errors import (
     ShrinkstatsWarning,
     UnavailableError,
 )
+from shrinkstats.results.base import Result
+from shrinkstats.results.collinearity import Collinearity
+from shrinkstats.results.comparison import Comparison
+from shrinkstats.results.continuum import ContinuumResult
+from shrinkstats.results.factors import FactorResult
+from shrinkstats.results.least_squares import LeastSquaresResult
+from shrinkstats.results.reduced_rank import CurdsWheyResult, ReducedRankResult
+from shrinkstats.results.ridge import RidgeResult
+from shrinkstats.results.sparse import LassoResult, SparseResult
+from shrinkstats.results.subsets import SubsetResult
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Classifier",
+    "Collinearity",
+    "Comparison",
+    "ContinuumResult",
     "ConvergenceError",
+    "CurdsWheyResult",
     "DataError",
+    "FactorResult",
     "FormulaError",
+    "JohansenResult",
+    "LassoResult",
+    "LeastSquaresResult",
     "LimitError",
     "ModelFileError",
     "OptionError",
+    "PLSDAResult",
+    "ReducedRankResult",
+    "Result",
+    "RidgeResult",
+    "SIMCAResult",
     "ShrinkstatsError",
     "ShrinkstatsWarning",
+    "SparseResult",
+    "SubsetResult",
+    "Summary",
     "UnavailableError",
     "best_subset",
     "collinearity",

@@ -165,7 +165,7 @@ class ShrinkageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.classes_, codes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise DataError("Classification needs two classes or more, but y has one class.")
-        responses = {"y": pd.Categorical.from_codes(codes, self.classes_)}
+        responses = {"y": pd.Categorical.from_codes(codes, pd.Index(self.classes_))}
         self.result_ = _fit(self, _CLASSIFIERS[self.method], table, responses, None, groups)
         if len(self.result_.classes) < len(self.classes_):
             raise DataError("Some labels in y differ only by spaces, or are blank. Correct them.")

@@ -1,7 +1,6 @@
 """The manual's examples run, its links resolve, and its reference is complete."""
 
 import doctest
-import functools
 import inspect
 import re
 from pathlib import Path
@@ -86,19 +85,6 @@ def test_every_vignette_is_rendered():
     assert scripts == {page.stem for page in ROOT.glob("vignettes/*.md")} - {"README"}
 
 
-@functools.cache
-def reference_words():
-    return set(re.findall(r"\w+", " ".join(CODE.findall(read(ROOT / "docs" / "api.md")))))
-
-
-def test_the_reference_has_every_public_name_and_parameter():
-    names = {*ss.__all__, *ss.datasets.__all__}
-    for function in filter(inspect.isfunction, (getattr(ss, name) for name in ss.__all__)):
-        parameters = inspect.signature(function).parameters.values()
-        names |= {each.name for each in parameters if each.kind is not each.VAR_KEYWORD}
-    assert names - reference_words() == set()
-
-
 def results():
     """One of each kind of object that a user is handed."""
     data = ss.datasets.wastewater()
@@ -128,11 +114,18 @@ def results():
     ]
 
 
-def test_the_reference_has_every_member_of_every_result():
+def test_every_public_function_documents_its_parameters_and_has_an_example():
+    for function in filter(inspect.isfunction, (getattr(ss, name) for name in ss.__all__)):
+        words = set(re.findall(r"\w+", function.__doc__))
+        assert set(inspect.signature(function).parameters) <= words, function.__name__
+        assert ">>>" in function.__doc__, function.__name__
+
+
+def test_every_member_of_every_result_has_a_docstring():
     missing = {
         f"{type(result).__name__}.{name}"
         for result in results()
-        for name in dir(result)
-        if not name.startswith("_") and name not in reference_words()
+        for name, member in inspect.getmembers(type(result))
+        if not name.startswith("_") and not inspect.getdoc(member)
     }
     assert missing == set()

@@ -4,7 +4,7 @@ import copy
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.study import Study
@@ -31,7 +31,7 @@ class Analysis:
     source
         The data; None for a model that was saved without them.
     parts
-        What the functions marked `part` have returned, by name. These are what a saved model holds.
+        What the functions marked `part` have returned, by key. These are what a saved model holds.
     """
 
     source: Study | None
@@ -72,21 +72,29 @@ class Analysis:
         return whole.solve(lambda batch: work(self.model.view(batch).problem))
 
 
-def part(compute: Callable[[Analysis], T]) -> Callable[[Analysis], T]:
-    """Compute a part of the result on first use, and keep it.
+class Part(Generic[T]):
+    """A piece of a result, computed on first use and kept in the analysis under ``key``.
 
-    A part is made of frozen dataclasses, arrays and plain values. It must not be changed.
+    It is made of frozen dataclasses, arrays and plain values, and must not be changed. The key
+    names it in saved models, so it stays as it is when the function is renamed.
     """
 
-    @functools.wraps(compute)
-    def cached(analysis: Analysis) -> T:
-        if compute.__name__ not in analysis.parts:
+    def __init__(self, key: str, compute: Callable[[Analysis], T]) -> None:
+        self.key, self._compute = key, compute
+        self.__doc__ = compute.__doc__
+
+    def __call__(self, analysis: Analysis) -> T:
+        """Give this part of an analysis."""
+        if self.key not in analysis.parts:
             with progress_setting(analysis.options.progress), one_thread(analysis.is_modest):
-                analysis.parts[compute.__name__] = compute(analysis)
-        result: T = analysis.parts[compute.__name__]
+                analysis.parts[self.key] = self._compute(analysis)
+        result: T = analysis.parts[self.key]
         return result
 
-    return cached
+
+def part(key: str) -> Callable[[Callable[[Analysis], T]], Part[T]]:
+    """Make a function of an analysis into a `Part`."""
+    return functools.partial(Part, key)
 
 
 def analyses_of(study: Study, method: Method) -> list[Analysis]:

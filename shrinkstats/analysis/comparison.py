@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.memory import FOLD_OPTIONS, MemoryStudy
+from shrinkstats.analysis.memory_study import FOLD_OPTIONS, MemoryStudy
 from shrinkstats.analysis.rebuilding import with_extras_of
 from shrinkstats.analysis.tuning import nested, plans_of
 from shrinkstats.arrays import Bools, Floats, ratio
@@ -46,7 +46,7 @@ def check_comparable(entries: Sequence[tuple[str, Design, list[str] | None]]) ->
             )
         if not np.array_equal(_responses(design, names), _responses(other, names)):
             raise DataError(f"{both} were fitted to different values of {', '.join(names)}.")
-        if not np.array_equal(_weights(design), _weights(other)):
+        if not np.array_equal(design.weights, other.weights):
             raise DataError(f"{both} weigh the rows differently. Give them the same weights.")
 
 
@@ -164,10 +164,6 @@ def _has_inner_folds(plan: Plan) -> Bools:
 
 def _responses(design: Design, names: list[str]) -> Floats:
     return design.y[:, [design.recipe.response_names.index(name) for name in names]]
-
-
-def _weights(design: Design) -> Floats:
-    return design.extras.get("weights", np.ones(len(design.x)))
 
 
 def _same_folds(one: Folds, other: Folds) -> bool:

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis, part
-from shrinkstats.analysis.memory import MemoryStudy
+from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Floats, ratio
-from shrinkstats.inference.factors import FactorModel
 from shrinkstats.inference.residuals import ResidualProducts
-from shrinkstats.methods.base import FactorMethod
+from shrinkstats.notes import Note, note
+from shrinkstats.notes.phrases import MOST_LISTED
 from shrinkstats.problem import Batch, Geometry, Path, Problem
-
-_MOST_NAMED = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,10 +58,10 @@ class Facts:
     tss: Floats
     centered_tss: Floats
     uncentered_tss: Floats
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
-@part
+@part("estimate")
 def estimate(analysis: Analysis) -> Estimate:
     """Fit the chosen candidate."""
     chosen = choice(analysis).chosen
@@ -91,7 +89,7 @@ def chosen_path(analysis: Analysis, problem: Problem) -> Path:
     return Path(scaled[None, :, None, :])
 
 
-@part
+@part("facts")
 def facts(analysis: Analysis) -> Facts:
     """Measure the fit on its training rows."""
     study, chosen = analysis.study, choice(analysis).chosen
@@ -129,7 +127,7 @@ def facts(analysis: Analysis) -> Facts:
     return study.whole().solve(work)
 
 
-@part
+@part("degrees_of_freedom")
 def degrees_of_freedom(analysis: Analysis) -> float:
     """Count the effective parameters besides the intercept; NaN if the method has no such count."""
     chosen, penalized = choice(analysis).chosen, estimate(analysis).details.get("df")
@@ -138,7 +136,7 @@ def degrees_of_freedom(analysis: Analysis) -> float:
     return penalized + facts(analysis).n_free - analysis.recipe.intercept
 
 
-@part
+@part("coefficient_path")
 def coefficient_path(analysis: Analysis) -> Floats:
     """Fit every candidate, as (candidates, 1 + predictors, q)."""
     grid, method = choice(analysis).grid, analysis.method
@@ -148,14 +146,14 @@ def coefficient_path(analysis: Analysis) -> Floats:
     return path
 
 
-@part
+@part("geometry")
 def geometry(analysis: Analysis) -> Geometry:
     """Put the training set in canonical coordinates."""
     estimate(analysis)
     return analysis.solve(Geometry.of)
 
 
-@part
+@part("residual_products")
 def residual_products(analysis: Analysis) -> ResidualProducts:
     """Multiply the residuals by the fit and by each predictor."""
     return analysis.solve(
@@ -163,26 +161,13 @@ def residual_products(analysis: Analysis) -> ResidualProducts:
     )
 
 
-@part
-def factor_model(analysis: Analysis) -> FactorModel:
-    """Describe the chosen candidate's latent factors."""
-    method, chosen = analysis.method, choice(analysis).chosen
-    assert isinstance(method, FactorMethod)
-    return analysis.solve(lambda problem: FactorModel.of(problem, method.factors(problem, chosen)))
-
-
-def _column_notes(analysis: Analysis) -> list[str]:
+def _column_notes(analysis: Analysis) -> list[Note]:
     notes, study = [], analysis.study
     constant = analysis.recipe.names[(estimate(analysis).sd == 0)]
     if len(constant):
-        more = f" and {len(constant) - _MOST_NAMED} more" if len(constant) > _MOST_NAMED else ""
-        notes.append(
-            f"Constant, so given a coefficient of 0: {', '.join(constant[:_MOST_NAMED])}{more}."
-        )
+        names = tuple(constant[:MOST_LISTED])
+        notes.append(note("constant_columns", names=names, count=len(constant)))
     scaled = analysis.options.standardize is True and analysis.method.shrinks
     if scaled and isinstance(study, MemoryStudy) and study.looks_like_spectra():
-        notes.append(
-            "The predictors look like a spectrum. Standardizing magnifies its quiet channels, "
-            "so standardize=False is usual."
-        )
+        notes.append(note("standardized_spectrum"))
     return notes

@@ -8,7 +8,6 @@ from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.tuning import choice, plans_of, shortcut
 from shrinkstats.arrays import Floats, Ints, slices
 from shrinkstats.formula import Recipe
-from shrinkstats.problem import Batch
 from shrinkstats.validation.plan import Plan
 
 _WINDOW = 500_000
@@ -53,7 +52,7 @@ class HeldOut:
     recipes: tuple[Recipe, ...]
 
 
-@part
+@part("fold_fits")
 def fold_fits(analysis: Analysis) -> FoldFits:
     """Fit the chosen candidate to every training set."""
     plans = plans_of(analysis)
@@ -64,13 +63,12 @@ def fold_fits(analysis: Analysis) -> FoldFits:
     )
 
 
-@part
+@part("held_out")
 def held_out(analysis: Analysis) -> HeldOut:
     """Predict each tested row from the fit that left it out."""
     fits, calibration = fold_fits(analysis), analysis.study.calibration
     design = calibration.design
-    y = design.y[:, analysis.model.responses]
-    y = y if design.offset is None else y - design.offset[:, None]
+    y = design.target[:, analysis.model.responses]
     rows, splits, residuals, recipes = [], [], [], []
     for number, plan in enumerate(plans_of(analysis)):
         row, split = calibration.tested[number]
@@ -95,15 +93,8 @@ def held_out(analysis: Analysis) -> HeldOut:
 def _coefficients(analysis: Analysis, plan: Plan) -> Floats:
     chosen = choice(analysis).chosen
 
-    def work(batch: Batch) -> Floats:
-        return batch.problem.coefficients(analysis.method.path(batch.problem, chosen))[:, 0]
-
     quick = shortcut(analysis, plan, chosen)
-    pieces = (
-        quick.split_coefficients()
-        if quick
-        else analysis.model.run(plan.sets, chosen, work, "Refitting")
-    )
+    pieces = quick.split_coefficients() if quick else analysis.model.refit(plan.sets, chosen)
     out = np.empty((len(plan.splits), 1 + analysis.recipe.n_columns, len(analysis.response_names)))
     for splits, coefficients in pieces:
         out[splits] = coefficients

@@ -7,17 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.classes import observed
 from shrinkstats.analysis.comparison import in_memory
 from shrinkstats.analysis.estimates import estimate
-from shrinkstats.analysis.memory import MemoryStudy, independent_units
+from shrinkstats.analysis.memory_study import MemoryStudy, independent_units
 from shrinkstats.analysis.options import Options
-from shrinkstats.analysis.plsda import plsda_choice, plsda_errors
 from shrinkstats.analysis.tuning import choice, plans_of, validation
 from shrinkstats.arrays import Floats, Ints, slices
 from shrinkstats.errors import DataError
-from shrinkstats.formula import Design
-from shrinkstats.problem import Problem
+from shrinkstats.problem import Batch
 from shrinkstats.progress import progress_bar, progress_setting
 
 # Permuted responses that share one study, and so its passes over the rows and its decompositions.
@@ -25,7 +22,8 @@ _COLUMNS_AT_ONCE = 40
 _LEAST_UNITS = 3
 
 
-def _resampled_units(analysis: Analysis) -> Ints:
+def resampled_units(analysis: Analysis) -> Ints:
+    """Number the rows or groups that are drawn or moved whole."""
     units = independent_units(analysis.study.design, analysis.options)
     if units.max() + 1 < _LEAST_UNITS:
         raise DataError(
@@ -40,11 +38,6 @@ def cross_validated_rsquared(analysis: Analysis, columns: list[int]) -> float:
     return float(validation(analysis).errors.rsquared[choice(analysis).index, columns].mean())
 
 
-def cross_validated_error(analysis: Analysis) -> float:
-    """Give a discriminant analysis's held-out error under the priors, at the chosen candidate."""
-    return float(plsda_errors(analysis).error[plsda_choice(analysis).index])
-
-
 def permuted_rsquared(analysis: Analysis, columns: list[int], count: int, seed: int) -> Floats:
     """Tune and cross-validate on permuted responses, on the same folds.
 
@@ -52,17 +45,17 @@ def permuted_rsquared(analysis: Analysis, columns: list[int], count: int, seed: 
     """
     study, design = in_memory(analysis), analysis.study.design
     y, q = study.sample.y[:, analysis.model.responses], len(analysis.response_names)
-    units = _resampled_units(analysis)
+    units = resampled_units(analysis)
     weights = study.sample.weights
     if _is_constant_within(units, y):  # so that a unit's rows still share their response
         weights = (np.bincount(units, weights) / np.bincount(units))[units]
     root = np.sqrt(weights)[:, None]
     mean = study.response_means()[analysis.model.responses] * design.recipe.intercept
-    shuffles = _shuffles(analysis, units, y, seed)
+    shuffles = shuffles_of(analysis, units, y, seed)
     # The recipe must count enough responses for the stacked columns; their names do not matter.
     response = design.recipe.responses[0]
     options, values = replace(analysis.options, progress=False), []
-    with _progress(analysis, count, "Permuting") as advance:
+    with progress_of(analysis, count, "Permuting") as advance:
         for batch in slices(count, _COLUMNS_AT_ONCE // q):
             size = batch.stop - batch.start
             moved = [mean + ((y - mean) * root)[next(shuffles)] / root for _ in range(size)]
@@ -81,29 +74,6 @@ def permuted_rsquared(analysis: Analysis, columns: list[int], count: int, seed: 
     return np.array(values)
 
 
-def permuted_errors(analysis: Analysis, count: int, seed: int) -> Floats:
-    """Tune and cross-validate a discriminant analysis on permuted classes.
-
-    Generated folds are stratified afresh, as the observed classes' were.
-    """
-    study, design, units = in_memory(analysis), analysis.study.design, _resampled_units(analysis)
-    options = replace(analysis.options, progress=False)
-    generated = options.folds_from == "rules"
-    if generated and "groups" not in design.extras:
-        kept_together = np.arange(study.n) if study.replicates is None else study.replicates
-        design = replace(design, extras=design.extras | {"groups": kept_together})
-    shuffles, values = _shuffles(analysis, units, observed(analysis)[0][:, None], seed), []
-    with _progress(analysis, count, "Permuting") as advance:
-        for _ in range(count):
-            permuted = replace(design, y=design.y[next(shuffles)])
-            again = MemoryStudy(permuted, options, None if generated else study.folds)
-            values.append(
-                cross_validated_error(Analysis(again, design.recipe, options, analysis.model))
-            )
-            advance(1)
-    return np.array(values)
-
-
 def bootstrap_coefficients(analysis: Analysis, count: int, seed: int, retune: bool) -> Floats:
     """Fit resamples of the independent units, giving (resamples, 1 + predictors, q).
 
@@ -111,19 +81,22 @@ def bootstrap_coefficients(analysis: Analysis, count: int, seed: int, retune: bo
     in different folds. Resamples that cannot be tuned, as when the response is constant, are
     left out.
     """
-    study, units, chosen = in_memory(analysis), _resampled_units(analysis), choice(analysis).chosen
+    study, units, chosen = in_memory(analysis), resampled_units(analysis), choice(analysis).chosen
     options, n_units = replace(analysis.options, progress=False), units.max() + 1
     random, draws = np.random.default_rng(seed), []
 
-    def held(problem: Problem) -> Floats:
-        coefficients: Floats = problem.coefficients(analysis.method.path(problem, chosen))[0, 0]
+    def held(batch: Batch) -> Floats:
+        coefficients: Floats = analysis.method.fitted(analysis.model.view(batch).problem, chosen)[0]
         return coefficients
 
-    with _progress(analysis, count, "Resampling") as advance:
+    with progress_of(analysis, count, "Resampling") as advance:
         for _ in range(count):
             times = np.bincount(random.integers(n_units, size=n_units), minlength=n_units)[units]
             rows = np.flatnonzero(times)
-            design = _weighted(study.design, rows, (times * study.sample.weights)[rows])
+            # Coefficients can be compared only if the columns keep their meaning.
+            design = study.design.take(rows)
+            weights = {"weights": times[rows] * design.weights}
+            design = replace(design, extras=design.extras | weights)
             with suppress(DataError):
                 if retune:
                     folds = None if options.cv is False else study.folds.subset(rows)
@@ -132,7 +105,7 @@ def bootstrap_coefficients(analysis: Analysis, count: int, seed: int, retune: bo
                     draws.append(fitted.coefficients)
                 else:
                     whole = MemoryStudy(design, Options(options.standardize)).whole()
-                    draws.append(whole.solve(lambda b: held(analysis.model.view(b).problem)))
+                    draws.append(whole.solve(held))
             advance(1)
     if len(draws) < 2:
         raise DataError("Too few of the resamples could be fitted; there are too few rows.")
@@ -140,31 +113,17 @@ def bootstrap_coefficients(analysis: Analysis, count: int, seed: int, retune: bo
 
 
 @contextmanager
-def _progress(analysis: Analysis, count: int, label: str) -> Iterator[Callable[[float], None]]:
+def progress_of(analysis: Analysis, count: int, label: str) -> Iterator[Callable[[float], None]]:
+    """Show progress through ``count`` repetitions, as the fit's options ask."""
     with progress_setting(analysis.options.progress), progress_bar(count, label) as advance:
         yield advance
-
-
-def _weighted(design: Design, rows: Ints, weights: Floats) -> Design:
-    return replace(
-        design,
-        # Coefficients can be compared only if the columns keep their meaning.
-        recipe=replace(design.recipe, states={}),
-        x=design.x[rows],
-        y=design.y[rows],
-        offset=None if design.offset is None else design.offset[rows],
-        index=design.index[rows],
-        positions=design.positions[rows],
-        extras={name: values[rows] for name, values in design.extras.items()}
-        | {"weights": weights},
-    )
 
 
 def _is_constant_within(units: Ints, y: np.ndarray) -> bool:
     return bool((y == y[np.unique(units, return_index=True)[1][units]]).all())
 
 
-def _shuffles(analysis: Analysis, units: Ints, y: np.ndarray, seed: int) -> Iterator[Ints]:
+def shuffles_of(analysis: Analysis, units: Ints, y: np.ndarray, seed: int) -> Iterator[Ints]:
     """Yield, for every row, the row whose response it takes, keeping the responses' dependence.
 
     Units that have one response trade it; in a series, by a rotation. Other groups trade all their

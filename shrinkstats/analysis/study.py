@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from shrinkstats.analysis.options import Options
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.errors import OptionError, suggestion
 from shrinkstats.formula import Design, Recipe
+from shrinkstats.notes import Note
 from shrinkstats.problem import Layout, TrainingSets
 from shrinkstats.validation.plan import Plan
 
@@ -70,11 +72,11 @@ class Study(ABC):
         """Give the weighted mean of each response, less any offset."""
 
     @abstractmethod
-    def describe_folds(self) -> tuple[str, list[str]]:
+    def describe_folds(self) -> tuple[str, list[Note]]:
         """Give a phrase that names the folds, and any notes about them."""
 
     @abstractmethod
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         """Say what a reader of the summary should know about the data."""
 
     @abstractmethod
@@ -98,7 +100,7 @@ def blank_layout(recipe: Recipe, options: Options) -> Layout:
 
 def _divisors(given: Mapping[str, float], recipe: Recipe) -> Floats:
     divisors = np.ones(recipe.n_columns)
-    places = recipe.names.get_indexer([str(name) for name in given])
+    places = recipe.names.get_indexer(pd.Index(map(str, given)))
     for place, (name, divisor) in zip(places, given.items(), strict=True):
         if place < 0:
             raise OptionError(

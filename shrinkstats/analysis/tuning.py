@@ -1,14 +1,16 @@
 """Choosing among the candidates, and the validation of that choice."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from typing import Protocol, TypeVar
 
 import numpy as np
 
-from shrinkstats.analysis.analysis import Analysis, part
+from shrinkstats.analysis.analysis import Analysis, Part, part
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.errors import DataError, OptionError
 from shrinkstats.methods.grid import Grid
+from shrinkstats.notes import Note, note
 from shrinkstats.problem import Problem
 from shrinkstats.validation.crossval import CV_RULES, Errors, pool, split_errors
 from shrinkstats.validation.leave_one_out import Shortcut
@@ -19,7 +21,18 @@ from shrinkstats.validation.plan import Plan
 QUICK_NESTING = 1e11
 _QUICK_REFITS = 4e9
 RELEARNING_PER_CELL = 1000
+_RELEARNING_PER_FIT = 4e7
 _LEAST_ROWS_TO_TUNE = 3
+
+
+class Scores(Protocol):
+    """Held-out losses of a grid's candidates."""
+
+    def pick(self, rule: str) -> int:
+        """Choose a candidate by a rule of cross-validation."""
+
+
+S = TypeVar("S", bound=Scores)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +55,14 @@ class Validation:
 
     errors: Errors
     description: str
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
+
+    def pick(self, rule: str) -> int:
+        """Choose a candidate."""
+        return self.errors.pick(rule)
 
 
-@part
+@part("choice")
 def choice(analysis: Analysis) -> Choice:
     """Tune the method."""
     method, rule = analysis.method, analysis.options.select
@@ -60,30 +77,47 @@ def choice(analysis: Analysis) -> Choice:
     if (probes := method.probes(grid)) is not None:
         losses = cross_validate(analysis, probes).errors.mse[None, :, -1]
         return Choice(method.solved(probes, losses), 0, rule)
-    validated = cross_validate(analysis, grid)
-    while (wider := _wider(analysis, grid, validated.errors)) is not None:
-        errors = extended_errors(analysis, grid, validated.errors, wider)
-        grid, validated = wider, replace(validated, errors=errors)
-    analysis.parts[validation.__name__] = validated
-    return Choice(grid, validated.errors.pick(rule), rule)
+
+    def score(wanted: Grid, known: tuple[Grid, Validation] | None) -> Validation:
+        if known is None:
+            return cross_validate(analysis, wanted)
+        return replace(
+            known[1], errors=extended_errors(analysis, known[0], known[1].errors, wanted)
+        )
+
+    return tune(analysis, grid, score, validation)
 
 
-@part
+def tune(
+    analysis: Analysis, grid: Grid, score: Callable[[Grid, tuple[Grid, S] | None], S], keep: Part[S]
+) -> Choice:
+    """Score the candidates, widen the grid while the best lies at its end, and choose one.
+
+    ``score`` is also given what is known of a narrower grid. The last scores become ``keep``.
+    """
+    scores, rule = score(grid, None), analysis.options.select
+    while (wider := _wider(analysis, grid, scores.pick("min"))) is not None:
+        grid, scores = wider, score(wider, (grid, scores))
+    analysis.parts[keep.key] = scores
+    return Choice(grid, scores.pick(rule), rule)
+
+
+@part("validation")
 def validation(analysis: Analysis) -> Validation:
     """Cross-validate the candidates."""
     grid = choice(analysis).grid
     # Tuning by cross-validation has just left its errors here.
-    return analysis.parts.get("validation") or cross_validate(analysis, grid)
+    return analysis.parts.get(validation.key) or cross_validate(analysis, grid)
 
 
-@part
+@part("nested")
 def nested(analysis: Analysis) -> OuterErrors:
     """Validate the fit together with its tuning, if any, on the outer folds."""
     tuned = choice(analysis)
     return nested_errors(plans_of(analysis), analysis.model, tuned.grid, tuned.rule)
 
 
-@part
+@part("nesting_is_quick")
 def nesting_is_quick(analysis: Analysis) -> bool:
     """Judge from the sizes whether nested validation takes at most a few seconds."""
     tuned = choice(analysis)
@@ -109,10 +143,7 @@ def cross_validate(analysis: Analysis, grid: Grid) -> Validation:
             (plan, quick.split_errors() if quick else split_errors(plan, analysis.model, grid))
         )
     if quick and analysis.method.shrinks and plan.blocks.layout.scale_power:
-        notes.append(
-            "Leave-one-out keeps the full-sample column scales here, for speed, so it is "
-            "approximate; folds (cv=10) learn them again."
-        )
+        notes.append(note("fixed_scales"))
     return Validation(pool(rounds, analysis.model), description, tuple(notes))
 
 
@@ -151,8 +182,7 @@ def extended_errors(analysis: Analysis, known: Grid, errors: Errors, wanted: Gri
     return errors.take(positions)
 
 
-def _wider(analysis: Analysis, grid: Grid, errors: Errors) -> Grid | None:
-    best = errors.pick("min")
+def _wider(analysis: Analysis, grid: Grid, best: int) -> Grid | None:
     wider = analysis.solve(lambda problem: analysis.method.extend(problem, grid, best))
     return wider if wider is not None and (grid.find(wider) < 0).any() else None
 
@@ -161,7 +191,8 @@ def _cost_of_fit(analysis: Analysis, grid: Grid) -> float:
     recipe, n = analysis.recipe, analysis.study.n
     p = recipe.n_columns
     if recipe.learns:
-        return analysis.method.cost(n, p, grid) + n * p * (RELEARNING_PER_CELL + min(n, p)) + 4e7
+        relearning = n * p * (RELEARNING_PER_CELL + min(n, p)) + _RELEARNING_PER_FIT
+        return analysis.method.cost(n, p, grid) + relearning
     rotated = analysis.method.rotates and not analysis.study.whole().blocks.layout.scale_power
     return analysis.method.cost(n, min(n, p) if rotated else p, grid)
 

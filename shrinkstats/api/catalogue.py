@@ -1,13 +1,17 @@
-"""The fitting functions by name, for callers that are given a method to run."""
+"""The one list of methods, for `compare`, scikit-learn and saved models."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from shrinkstats.api.classification import plsda, simca
 from shrinkstats.api.continuum import continuum
 from shrinkstats.api.factors import lsrr, pcr, pls
 from shrinkstats.api.linear import ols, ridge
 from shrinkstats.api.multivariate import curds_whey, pcovr, rrr
 from shrinkstats.api.sparse import best_subset, elastic_net, lasso
+from shrinkstats.classification.methods import PLSDA, SIMCA
+from shrinkstats.classification.plsda_result import PLSDAResult
+from shrinkstats.classification.simca_result import SIMCAResult
 from shrinkstats.errors import OptionError, suggestion
 from shrinkstats.methods.base import Method
 from shrinkstats.methods.continuum import Continuum
@@ -33,12 +37,12 @@ from shrinkstats.results.subsets import SubsetResult
 class Entry(NamedTuple):
     """A public function, with the method that it runs and the result that it returns."""
 
-    function: Callable[..., Result]
+    function: Callable[..., Any]
     method: type[Method]
-    result: type[Result]
+    result: type[Any]
 
 
-REGRESSIONS = {
+CATALOGUE = {
     entry.method.name: entry
     for entry in (
         Entry(ols, LeastSquares, LeastSquaresResult),
@@ -53,8 +57,12 @@ REGRESSIONS = {
         Entry(rrr, ReducedRank, ReducedRankResult),
         Entry(pcovr, PCovR, FactorResult),
         Entry(curds_whey, CurdsWhey, CurdsWheyResult),
+        Entry(plsda, PLSDA, PLSDAResult),
+        Entry(simca, SIMCA, SIMCAResult),
     )
 }
+REGRESSIONS = {name: each for name, each in CATALOGUE.items() if issubclass(each.result, Result)}
+KINDS = {name: (each.method, each.result) for name, each in CATALOGUE.items()}
 
 
 def regression(method: Any) -> Entry:

@@ -7,18 +7,18 @@ from typing import Any, Literal, Unpack
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis, analyses_of, check_options
-from shrinkstats.analysis.classes import check_formula, class_facts
 from shrinkstats.analysis.options import Options, SharedOptions, check_alpha
-from shrinkstats.analysis.plsda import plsda_rule
-from shrinkstats.analysis.simca import class_model
 from shrinkstats.api.fitting import study_of
 from shrinkstats.api.signature import shared_options
+from shrinkstats.classification.classes import check_formula, class_facts
+from shrinkstats.classification.methods import PLSDA, SIMCA, prior_pairs
+from shrinkstats.classification.plsda import plsda_rule
+from shrinkstats.classification.plsda_result import PLSDAResult
+from shrinkstats.classification.simca import class_model
+from shrinkstats.classification.simca_result import SIMCAResult
 from shrinkstats.errors import OptionError
 from shrinkstats.methods.base import Method
-from shrinkstats.methods.classifiers import PLSDA, SIMCA, prior_pairs
 from shrinkstats.methods.grid import Tunable
-from shrinkstats.results.classification_plsda import PLSDAResult
-from shrinkstats.results.classification_simca import SIMCAResult
 
 
 @shared_options

@@ -10,7 +10,7 @@ from typing import Any
 
 from shrinkstats.analysis.analysis import check_options
 from shrinkstats.analysis.comparison import check_comparable, strictest
-from shrinkstats.analysis.memory import MemoryStudy
+from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.options import Options, unknown_option
 from shrinkstats.api.catalogue import regression
 from shrinkstats.api.fitting import fit_study, study_of
@@ -20,6 +20,7 @@ from shrinkstats.formula.pretreated import pretreated
 from shrinkstats.methods.base import Method
 from shrinkstats.results.base import Result
 from shrinkstats.results.comparison import Comparison, on_common_folds
+from shrinkstats.results.view import view_of
 
 _DEFAULT_METHODS = ("ols", "ridge", "pcr", "pls", "lasso")
 # Shared options that may differ between methods without changing the rows or the folds.
@@ -209,7 +210,7 @@ def _labelled(given: tuple[Any, ...]) -> dict[str, Result]:
 
 
 def _traits(fit: Result) -> tuple[str, ...]:
-    analysis = fit._analysis
+    analysis = view_of(fit).analysis
     method, options = analysis.method, analysis.options
     given = [f"{k}={v:g}" for k, v in vars(method).items() if type(v) in (int, float)]
     terms = analysis.recipe.formula.rpartition("~")[2].strip()

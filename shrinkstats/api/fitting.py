@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
 
-from shrinkstats import interop
 from shrinkstats.analysis.analysis import analyses_of, check_options
 from shrinkstats.analysis.estimates import estimate
-from shrinkstats.analysis.memory import MemoryStudy
+from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.study import Study
+from shrinkstats.dask import dask_study, is_dask
 from shrinkstats.formula import build_design
 from shrinkstats.methods.base import Method
 from shrinkstats.results.base import Result
@@ -42,8 +42,8 @@ def study_of(
     response: Literal["numeric", "class", "none"] = "numeric",
 ) -> Study:
     """Prepare the data, wherever they live."""
-    if interop.is_dask(data):
-        return interop.dask_study(formula, data, options, one_hot=one_hot, response=response)
+    if is_dask(data):
+        return dask_study(formula, data, options, one_hot=one_hot, response=response)
     design = build_design(
         formula,
         data,

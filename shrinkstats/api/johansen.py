@@ -6,9 +6,10 @@ from typing import Any, Literal
 import pandas as pd
 
 from shrinkstats.analysis.options import check_alpha, whole_number
-from shrinkstats.analysis.series import read_series
-from shrinkstats.errors import DataError, LimitError, OptionError, suggestion
-from shrinkstats.inference.cointegration import (
+from shrinkstats.cointegration.limits import MOST_TRENDS
+from shrinkstats.cointegration.result import JohansenResult
+from shrinkstats.cointegration.series import read_series
+from shrinkstats.cointegration.solution import (
     CRITERIA,
     DETERMINISTIC,
     Terms,
@@ -16,8 +17,8 @@ from shrinkstats.inference.cointegration import (
     lag_criteria,
     rows_needed,
 )
-from shrinkstats.inference.cointegration_limits import MOST_TRENDS
-from shrinkstats.results.johansen import JohansenResult
+from shrinkstats.errors import DataError, LimitError, OptionError, suggestion
+from shrinkstats.notes import note
 
 _MOST_LAGS = 12
 
@@ -89,9 +90,7 @@ def johansen(
         criteria, rule = pd.DataFrame(values, columns=CRITERIA).rename_axis("lags"), lags
         order = int(criteria[lags].argmin())
         if order == most > 0:
-            notes.append(
-                f"The criterion chose the most lags tried; max_lags sets more than {most}."
-            )
+            notes.append(note("most_lags", most=most))
     else:
         order = int(lags)
         _check_rows(series, order, terms)

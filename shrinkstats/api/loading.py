@@ -1,9 +1,10 @@
-"""Opening a saved model."""
+"""Opening and saving models, of the kinds that the catalogue lists."""
 
 from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
+from shrinkstats.api.catalogue import KINDS
 from shrinkstats.formula.build import check_context
 
 
@@ -43,7 +44,14 @@ def load(path: str | PathLike[str], *, context: Mapping[str, Any] | None = None)
     >>> loaded.predict(data).equals(fit.predict(data))
     True
     """
-    from shrinkstats.results import saving
+    from shrinkstats.storage import saving
 
     check_context(context)
-    return saving.load(path, context or {})
+    return saving.load(path, context or {}, KINDS)
+
+
+def save(result: Any, path: str | PathLike[str], data: bool) -> None:
+    """Write a result for `load`."""
+    from shrinkstats.storage import saving
+
+    saving.save(result, path, data, KINDS)

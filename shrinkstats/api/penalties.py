@@ -7,6 +7,7 @@ import numpy as np
 from shrinkstats.analysis.estimates import facts
 from shrinkstats.errors import OptionError, suggestion
 from shrinkstats.results.base import Result
+from shrinkstats.results.view import view_of
 
 _PEERS = {
     "glmnet": "glmnet",
@@ -77,7 +78,7 @@ def convert_penalty(
 
 def _penalty_names(fit: Result) -> tuple[str, ...]:
     penalties = {"ridge": ("delta",), "lasso": ("lam",), "elastic_net": ("lam", "delta")}
-    method = fit._analysis.method.name if isinstance(fit, Result) else None
+    method = view_of(fit).analysis.method.name if isinstance(fit, Result) else None
     if method not in penalties or len(fit.responses) > 1:
         raise OptionError("fit must be a ridge, lasso or elastic_net result for one response.")
     return penalties[method]
@@ -90,7 +91,7 @@ def _factors(peer: str, names: tuple[str, ...], fit: Result) -> list[float]:
         raise OptionError(
             f"The package must be one of {known}, not {peer!r}.{suggestion(peer, known)}"
         )
-    peer, sums = _PEERS[peer.casefold()], facts(fit._analysis)
+    peer, sums = _PEERS[peer.casefold()], facts(view_of(fit).analysis)
     n = sums.total_weight
     per_row = {"lam": 1 / (2 * n), "delta": 1 / n}
     table = {
@@ -102,7 +103,7 @@ def _factors(peer: str, names: tuple[str, ...], fit: Result) -> list[float]:
         "lars": {"lam": 0.5},
     }[peer]
     if not set(names) <= table.keys():
-        raise OptionError(f"{peer} does not fit {fit._analysis.method.name}.")
-    if peer == "MASS" and fit._analysis.options.standardize is not True:
+        raise OptionError(f"{peer} does not fit {view_of(fit).analysis.method.name}.")
+    if peer == "MASS" and view_of(fit).analysis.options.standardize is not True:
         raise OptionError("MASS always standardizes, so no penalty of its own matches this fit.")
     return [table[name] for name in names]

@@ -8,8 +8,8 @@ from typing import TypeAlias
 
 from shrinkstats.display.escaping import one_line
 
-Facts: TypeAlias = Sequence[tuple[str, str]]
-Grid: TypeAlias = list[list[str]]
+Entries: TypeAlias = Sequence[tuple[str, str]]
+Cells: TypeAlias = list[list[str]]
 
 GAP = 2
 # Names up to this length stay on one line even if the table must then be split.
@@ -36,12 +36,12 @@ def wrap(text: str, width: int, indent: str = "") -> list[str]:
     return textwrap.wrap(text, width, subsequent_indent=indent, break_on_hyphens=False) or [""]
 
 
-def column_widths(grid: Grid) -> list[int]:
+def column_widths(grid: Cells) -> list[int]:
     """Return the width of each column's longest cell."""
     return [max(map(text_width, column)) for column in zip(*grid, strict=True)]
 
 
-def panels(header: Sequence[str], rows: Sequence[Sequence[str]], width: int) -> list[list[Grid]]:
+def panels(header: Sequence[str], rows: Sequence[Sequence[str]], width: int) -> list[list[Cells]]:
     """Split a table by columns into panels that fit, each repeating the first column.
 
     A panel lists its header and then its rows. Each of those is a grid of one line, or of
@@ -64,11 +64,11 @@ def panels(header: Sequence[str], rows: Sequence[Sequence[str]], width: int) -> 
     ]
 
 
-def side_by_side(columns: Sequence[Sequence[str]]) -> Grid:
+def side_by_side(columns: Sequence[Sequence[str]]) -> Cells:
     """Join columns of unequal length into rows."""
     return [list(row) for row in zip_longest(*columns, fillvalue="")]
 
 
-def fact_rows(left: Facts, right: Facts) -> Grid:
+def fact_rows(left: Entries, right: Entries) -> Cells:
     """Return rows of label, value, label, value."""
     return [[*a, *b] for a, b in zip_longest(left, right, fillvalue=("", ""))]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from shrinkstats.display.escaping import NUMBER, escape_html, escape_latex, escape_markdown
-from shrinkstats.display.layout import Facts, column_widths, fact_rows, panels, side_by_side, wrap
+from shrinkstats.display.layout import Entries, column_widths, fact_rows, panels, side_by_side, wrap
 
 # Styles are inline because notebooks and mail programs drop style sheets. They name no colour,
 # so dark themes work.
@@ -20,7 +20,7 @@ _LATEX_COLUMNS = 76
 _LATEX_ROWS = 45
 
 
-def html_facts(left: Facts, right: Facts) -> str:
+def html_facts(left: Entries, right: Entries) -> str:
     """Set two lists of facts side by side."""
     styles = [_HTML_LEFT, _HTML_LEFT, _HTML_LEFT, _HTML_RIGHT]
     rows = [_html_row("td", row, styles) for row in fact_rows(left, right)]
@@ -45,7 +45,7 @@ def html_table(header: Sequence[str], rows: Sequence[Sequence[str]], title: str 
     )
 
 
-def latex_facts(left: Facts, right: Facts) -> str:
+def latex_facts(left: Entries, right: Entries) -> str:
     """Set two lists of facts side by side, or one under the other where they do not fit."""
     rows = fact_rows(left, right)
     joined = [[label, value, f"{other} {figure}"] for label, value, other, figure in rows]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from shrinkstats.display.escaping import one_line
 from shrinkstats.display.layout import (
     GAP,
-    Facts,
+    Entries,
     column_widths,
     panels,
     side_by_side,
@@ -25,7 +25,7 @@ def title_lines(title: str) -> list[str]:
     return [" " * ((WIDTH - text_width(line)) // 2) + line for line in wrap(title, WIDTH)]
 
 
-def fact_lines(left: Facts, right: Facts) -> list[str]:
+def fact_lines(left: Entries, right: Entries) -> list[str]:
     """Set two lists of facts side by side, or one under the other where they do not fit."""
     right = [(one_line(label), one_line(value)) for label, value in right]
     needed = max((text_width(label + value) + 1 for label, value in right), default=0)
@@ -66,7 +66,7 @@ def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[st
     return lines[1:]
 
 
-def _listed(facts: Facts, width: int) -> list[str]:
+def _listed(facts: Entries, width: int) -> list[str]:
     start = _label_width(facts)
     return [
         _pad(label_line, start) + value_line
@@ -77,7 +77,7 @@ def _listed(facts: Facts, width: int) -> list[str]:
     ]
 
 
-def _label_width(facts: Facts) -> int:
+def _label_width(facts: Entries) -> int:
     longest = max((text_width(one_line(label)) for label, _ in facts), default=0)
     return min(longest, _LONGEST_LABEL) + GAP
 

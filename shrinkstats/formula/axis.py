@@ -8,6 +8,9 @@ import pandas as pd
 
 from shrinkstats.arrays import Floats
 
+LEAST_CHANNELS = 12
+_SPECTRAL_SHARE = 0.8
+
 _MANY = 500
 _UNIT = r"(?:nm|[µμu]m|cm\^?-1|cm⁻¹|1/cm|ppm|eV|Hz)"
 _WAVELENGTH = re.compile(
@@ -23,10 +26,17 @@ def wavelengths(names: Sequence[str] | pd.Index) -> Floats:
     """Return the number in each header such as ``850``, ``850.5 nm`` or ``nm_850``, else NaN."""
     axis = np.full(len(names), np.nan)
     rest = np.ones(len(names), dtype=bool)
-    header = pd.Index(names, dtype="str")
+    header = pd.Index(list(names), dtype="str")
     if len(names) > _MANY:  # plain numbers, the usual case, need no loop in Python
         rest = ~header.str.fullmatch(r"[0-9]+(?:\.[0-9]+)?")
         axis[~rest] = header[~rest].to_numpy(object).astype(np.float64)
     matches = map(_WAVELENGTH.fullmatch, header[rest].tolist())
     axis[rest] = [float(match[1].replace(",", ".")) if match else np.nan for match in matches]
     return axis
+
+
+def spectrum_of(axis: Floats) -> Floats | None:
+    """Give the wavelengths, NaN for other columns, if the columns are mostly one spectrum."""
+    channels = axis[np.isfinite(axis)]
+    is_spectrum = len(channels) >= max(LEAST_CHANNELS, _SPECTRAL_SHARE * len(axis))
+    return axis if is_spectrum and len(np.unique(channels)) == len(channels) else None

@@ -18,7 +18,7 @@ from shrinkstats.formula.functions import CONTRASTS, FACTOR_MAKERS, FUNCTIONS, F
 from shrinkstats.formula.limits import MAX_NESTING, too_deep
 from shrinkstats.formula.selectors import SELECTORS, matrix_columns
 from shrinkstats.formula.syntax import Leaf, Syntax, Word
-from shrinkstats.formula.tables import Table
+from shrinkstats.formula.tables import SourceTable
 
 _CONSTANTS = {"TRUE": True, "True": True, "T": True, "FALSE": False, "False": False, "F": False}
 _NAMED_VALUES = {**_CONSTANTS, "None": None, "NULL": None, "pi": np.pi, "np.pi": np.pi}
@@ -31,7 +31,7 @@ class Binder:
     A column's number is its position in the table, and calls are numbered after the columns.
     """
 
-    def __init__(self, table: Table, context: Mapping[str, Any]) -> None:
+    def __init__(self, table: SourceTable, context: Mapping[str, Any]) -> None:
         self.table = table
         self.context = context
         self.n_columns = len(table.header)
@@ -77,7 +77,7 @@ class Binder:
         if word.typed == ".":
             return self.selection(".", np.arange(self.n_columns))
         if word.value in header:
-            self.named.add(position := header.get_loc(word.value))
+            self.named.add(position := self.table.position(word.value))
             return Columns(word.value, np.array([position]), "number")
         if len(positions := matrix_columns(header, word.value)):
             return Columns(word.value, positions, "number", is_selection=True)

@@ -20,9 +20,10 @@ from shrinkstats.formula.extras import read_extras
 from shrinkstats.formula.recipe import Recipe
 from shrinkstats.formula.rows import NO_ROWS, UsableRows, check_rows_stand_alone
 from shrinkstats.formula.syntax import parse
-from shrinkstats.formula.tables import Table, as_frame
+from shrinkstats.formula.tables import SourceTable, as_frame
 from shrinkstats.formula.values import State
 from shrinkstats.formula.variables import Variable
+from shrinkstats.notes import Note
 
 
 def build_design(
@@ -66,7 +67,7 @@ def build_design(
     (['log10(x)', 'g[T.b]'], [[0.0, 0.0], [1.0, 1.0], [2.0, 0.0]], 1)
     """
     check_formula(formula)
-    table = Table(as_frame(data))
+    table = SourceTable(as_frame(data))
     if not len(table.frame):
         sheet = "" if len(table.names) else diagnosis.ANOTHER_SHEET
         raise DataError(f"The table has no rows.{sheet}")
@@ -109,7 +110,7 @@ class Builder:
     """
 
     formula: str
-    table: Table
+    table: SourceTable
     one_hot: bool
     response: str
     context: dict[str, Any]
@@ -124,7 +125,7 @@ class Builder:
     def of(
         cls,
         formula: str,
-        table: Table,
+        table: SourceTable,
         one_hot: bool,
         response: str,
         context: Mapping[str, Any] | None,
@@ -145,7 +146,7 @@ class Builder:
         # Only what the formula mentions is kept, so that a design pickles with globals() too.
         used = {w.value: context[w.value] for w in words if context and w.value in context}
         # A later edit to a list of knots, say, must not change a refit.
-        mutable = list | dict | np.ndarray | pd.Series
+        mutable = (list, dict, np.ndarray, pd.Series)
         used = {name: deepcopy(v) if isinstance(v, mutable) else v for name, v in used.items()}
         return replace(builder, context=used)
 
@@ -205,7 +206,7 @@ class Builder:
         )
 
     def _learner(
-        self, inputs: Inputs, expressions: list[Expression], binder: Binder, notes: list[str]
+        self, inputs: Inputs, expressions: list[Expression], binder: Binder, notes: list[Note]
     ) -> Evaluator:
         labels = [node.label for node in walk(expressions)] if self.states else []
         given = {label: dict(self.states[label]) for label in labels if label in self.states}

@@ -45,8 +45,8 @@ def classify(column: pd.Series) -> Literal["number", "boolean", "factor"]:
         raise _not_numbers(column)
     texts = [value.strip() for value in values]
     if any(map(_NUMBER.fullmatch, texts)) or all(map(_is_dressed_number, texts)):
-        raise _not_numbers(column, f" If it is a factor, write factor({quote(column.name)}).")
-    check_no_look_alikes(column.name, [as_level(text) for text in texts])
+        raise _not_numbers(column, f" If it is a factor, write factor({quote(str(column.name))}).")
+    check_no_look_alikes(str(column.name), [as_level(text) for text in texts])
     return "factor"
 
 
@@ -195,7 +195,7 @@ def _not_numbers(column: pd.Series, otherwise: str = "") -> DataError:
         )
     chosen = np.isin(codes, list(odd))
     only_first = bool(chosen[0]) and not chosen[1:].any() and len(column) > 1
-    cause = _likely_cause(name, list(odd.values()), only_first)
+    cause = _likely_cause(str(name), list(odd.values()), only_first)
     if len(distinct) > max(len(column) / 2, 3):
         otherwise = ""  # hardly a factor
     return DataError(

@@ -7,7 +7,7 @@ import numpy as np
 
 from shrinkstats.arrays import Bools, Floats, Ints, slices
 from shrinkstats.formula.limits import check_memory
-from shrinkstats.formula.tables import CACHE_CELLS, Table, as_slice, finite_rows
+from shrinkstats.formula.tables import CACHE_CELLS, SourceTable, as_slice, finite_rows
 from shrinkstats.problem.threads import parallel_map
 
 Tile: TypeAlias = tuple[slice, slice]
@@ -19,7 +19,7 @@ _MIN_CHUNK_ROWS = 4096
 class Chunks:
     """Numeric columns read some rows at a time, so that no temporary has their full size."""
 
-    def __init__(self, table: Table, positions: Ints, is_whole_design: bool) -> None:
+    def __init__(self, table: SourceTable, positions: Ints, is_whole_design: bool) -> None:
         self._table, self.positions, self._n_rows = table, positions, len(table.frame)
         self._step = max(_CHUNK_CELLS // max(len(positions), 1), _MIN_CHUNK_ROWS)
         is_short = self._n_rows <= self._step

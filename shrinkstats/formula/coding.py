@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.formula.algebra import Term, Terms
-from shrinkstats.formula.layout import Layout, Piece, Product, piece_width
+from shrinkstats.formula.layout import Piece, Product, TermLayout, piece_width
 from shrinkstats.formula.limits import check_memory
 from shrinkstats.formula.sides import RightSide
 from shrinkstats.formula.variables import Variable
@@ -19,7 +19,7 @@ def lay_out(
     unpenalized: Terms,
     one_hot: bool,
     n_rows: int,
-) -> Layout:
+) -> TermLayout:
     """Order the terms by degree, then as written, and give each its columns."""
     terms, is_plain = right.terms, right.is_plain
     interactions = sorted(terms.interactions.values(), key=len)
@@ -58,7 +58,9 @@ def lay_out(
         if widths[at]
     ]
     plain_at = stops[: len(is_plain)][is_plain] - 1
-    return Layout(header, right.plain, plain_at, variables, products, np.repeat(is_free, widths))
+    return TermLayout(
+        header, right.plain, plain_at, variables, products, np.repeat(is_free, widths)
+    )
 
 
 def _takes_contrasts(variable: Variable, shrunk: bool, degree: int) -> bool:

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from shrinkstats.arrays import Floats, Ints
+from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.formula.expressions import Evaluator, Inputs, walk
 from shrinkstats.formula.recipe import Recipe, side_by_side
 from shrinkstats.formula.rows import NO_ROWS, UsableRows, check_finite
-from shrinkstats.formula.tables import Table
+from shrinkstats.formula.tables import SourceTable
+from shrinkstats.notes import Note
 
 if TYPE_CHECKING:
     from shrinkstats.formula.build import Builder
@@ -34,8 +35,8 @@ class Design:
         How many rows were left out as incomplete.
     extras : dict of ndarray
         Weights, groups and the like, on the rows used.
-    notes : tuple of str
-        Sentences for the summary.
+    notes : tuple of Note
+        Facts for the summary.
     builder, excluded
         What built the design, and the positions in the table that it was told to leave out.
         A design that a ready recipe made has no builder.
@@ -49,8 +50,8 @@ class Design:
     positions: Ints
     n_dropped: int
     extras: dict[str, np.ndarray]
-    _table: Table
-    notes: tuple[str, ...] = ()
+    _table: SourceTable
+    notes: tuple[Note, ...] = ()
     builder: "Builder | None" = None
     excluded: Ints = field(default_factory=NO_ROWS.copy)
     _inputs: Inputs | None = None
@@ -72,6 +73,29 @@ class Design:
             check_finite(offset[:, None], lambda: ["The offset"], index)
         extras = {name: column.to_numpy()[positions] for name, column in usable.extras.items()}
         return cls(recipe, x, y, offset, index, positions, usable.n_dropped, extras, usable.table)
+
+    @property
+    def weights(self) -> Floats:
+        """The rows' precision weights: ones, unless some were given."""
+        return self.extras.get("weights", np.ones(len(self.x)))
+
+    @property
+    def target(self) -> Floats:
+        """What the predictors must explain: the responses less any offset."""
+        return self.y if self.offset is None else self.y - self.offset[:, None]
+
+    def take(self, rows: Ints | Bools) -> Self:
+        """Keep some rows of the columns as they are, with nothing left to learn in folds."""
+        return replace(
+            self,
+            recipe=replace(self.recipe, states={}),
+            x=self.x[rows],
+            y=self.y[rows],
+            offset=None if self.offset is None else self.offset[rows],
+            index=self.index[rows],
+            positions=self.positions[rows],
+            extras={name: values[rows] for name, values in self.extras.items()},
+        )
 
     @property
     def table(self) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from shrinkstats.arrays import Floats, Ints
 from shrinkstats.errors import DataError, ShrinkstatsWarning, suggestion
 from shrinkstats.formula.cells import quote
 from shrinkstats.formula.syntax import Syntax
-from shrinkstats.formula.tables import Table, row_label
+from shrinkstats.formula.tables import SourceTable, row_label
 
 _SEPARATORS = {";": '";"', "\t": r'"\t"', "|": '"|"', ",": '","', " ": r'r"\s+"'}
 _TITLE_ROWS, _FOOTER_ROWS, _LABEL_COLUMNS = 20, 6, 4
@@ -28,7 +28,7 @@ def warn(message: str) -> None:
     warnings.warn(message, ShrinkstatsWarning, stacklevel=level)
 
 
-def why_absent(name: str, table: Table) -> str:
+def why_absent(name: str, table: SourceTable) -> str:
     """Return a sentence or two on why the table has no column ``name``."""
     names: list[str] = table.names.tolist()
     folded = name.strip().casefold()
@@ -57,7 +57,7 @@ def _unseen_difference(known: str, name: str) -> str:
     return ""
 
 
-def _why_misread(table: Table, name: str) -> str:
+def _why_misread(table: SourceTable, name: str) -> str:
     """Return how the file was misread if ``name`` lies inside a header or among the data."""
     wanted = name.strip().casefold()
 
@@ -66,7 +66,7 @@ def _why_misread(table: Table, name: str) -> str:
 
     top = table.frame.iloc[:_TITLE_ROWS, :_SUGGESTED_FROM]
     for separator, spelled in _SEPARATORS.items():
-        suspects = table.names[:1] if separator != " " or len(table.names) == 1 else []
+        suspects = list(table.names[:1]) if separator != " " or len(table.names) == 1 else []
         if any(holds(joined, separator) for joined in suspects):
             return (
                 f" The header {table.names[0]!r:.60} holds several names, so the file was split "
@@ -84,7 +84,7 @@ def _why_misread(table: Table, name: str) -> str:
     return ""
 
 
-def backtick_hint(formula: str, table: Table) -> str:
+def backtick_hint(formula: str, table: SourceTable) -> str:
     """Point out a column whose name stands in the formula without the backticks it needs."""
     for name in sorted(table.names[:_SUGGESTED_FROM], key=len, reverse=True):
         needs_them = quote(name) != name and not name.strip().replace(".", "").isalnum()
@@ -93,7 +93,7 @@ def backtick_hint(formula: str, table: Table) -> str:
     return ""
 
 
-def warn_of_names_read_as_operators(syntax: Syntax, table: Table) -> None:
+def warn_of_names_read_as_operators(syntax: Syntax, table: SourceTable) -> None:
     """Warn where a stretch such as ``Cu/Zn`` is also the name of a column."""
     stretches = re.findall(r"\w+(?:[-+/:*^]\w+)+", syntax.masked)
     stretches += [part.strip() for part in re.split("[+~]", syntax.masked)]
@@ -109,7 +109,7 @@ def warn_of_names_read_as_operators(syntax: Syntax, table: Table) -> None:
             )
 
 
-def check_not_shifted(table: Table) -> None:
+def check_not_shifted(table: SourceTable) -> None:
     """Refuse a frame whose rows had one field more than its header, which shifts every name."""
     frame = table.frame
     if frame.index.name is not None or frame.index.dtype.kind in "iuM" or frame.index.nlevels > 1:
@@ -122,7 +122,7 @@ def check_not_shifted(table: Table) -> None:
         )
 
 
-def check_selected_have_names(table: Table, selected: Ints) -> None:
+def check_selected_have_names(table: SourceTable, selected: Ints) -> None:
     """Refuse a column without a header that a selector swept up."""
     unnamed = table.names.str.startswith("Unnamed: ")
     unnamed = np.r_[unnamed[0] or not table.names[0], unnamed[1:]]  # polars leaves it blank
@@ -154,7 +154,7 @@ def check_no_total_row(x: Floats, y: Floats, index: pd.Index) -> None:
         )
 
 
-def check_no_summary_row(table: Table, used: Ints) -> None:
+def check_no_summary_row(table: SourceTable, used: Ints) -> None:
     """Refuse a row near the end that is the only one labelled "Total", "Mean" or the like."""
     frame, footer = table.frame, used[-_FOOTER_ROWS:]
     text = [at for at, kind in table.kinds.items() if kind in "OU"]

@@ -16,8 +16,9 @@ from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import ShrinkstatsError
 from shrinkstats.formula.cells import present, to_factor
 from shrinkstats.formula.functions import FUNCTIONS, Function
-from shrinkstats.formula.tables import Table, as_slice, finite_rows
+from shrinkstats.formula.tables import SourceTable, as_slice, finite_rows
 from shrinkstats.formula.values import Block, Factor, Site, State, cannot_compute
+from shrinkstats.notes import Note
 
 Kind: TypeAlias = Literal["number", "boolean", "factor", "cells"]
 
@@ -84,7 +85,7 @@ class Inputs:
     @classmethod
     def read(
         cls,
-        table: Table,
+        table: SourceTable,
         expressions: list[Expression],
         numbers: Callable[[Ints], Floats] | None = None,
     ) -> "Inputs":
@@ -138,7 +139,7 @@ class Evaluator:
     functions: Mapping[str, Function]
     states: dict[str, State]
     train: Ints | slice | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
 
     def __call__(self, expression: Expression) -> Any:
         """Return a block, a factor, raw cells or a constant."""

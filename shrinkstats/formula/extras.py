@@ -9,11 +9,11 @@ import pandas as pd
 from shrinkstats.errors import OptionError
 from shrinkstats.formula.cells import to_numbers
 from shrinkstats.formula.diagnosis import why_absent
-from shrinkstats.formula.tables import Table, row_label
+from shrinkstats.formula.tables import SourceTable, row_label
 
 
 def read_extras(
-    extras: Mapping[str, object], table: Table
+    extras: Mapping[str, object], table: SourceTable
 ) -> tuple[dict[str, pd.Series], list[int]]:
     """Return each option's values on the table's rows, and the positions of the columns named."""
     columns, named = {}, []
@@ -21,7 +21,7 @@ def read_extras(
         if pd.api.types.is_scalar(given):
             if (name := str(given)) not in table.header:
                 raise OptionError(f"{option}={given!r} is not a column.{why_absent(name, table)}")
-            named.append(table.header.get_loc(name))
+            named.append(table.position(name))
             column = table.column(named[-1])
         else:
             column = _aligned(option, given, table.frame.index).rename(option)

@@ -36,7 +36,7 @@ def piece_width(piece: Piece, variables: dict[int, Variable]) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class TermLayout:
     """The columns of a design.
 
     Those at ``plain_at`` are copies of the table's columns at ``plain``; ``products`` are the rest.

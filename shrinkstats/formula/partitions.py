@@ -9,7 +9,7 @@ import pandas as pd
 
 from shrinkstats.arrays import Ints, slices
 from shrinkstats.errors import DataError, LimitError
-from shrinkstats.formula import learning
+from shrinkstats.formula import partition_scaling
 from shrinkstats.formula.build import Builder
 from shrinkstats.formula.cells import classify
 from shrinkstats.formula.design import Design
@@ -24,7 +24,7 @@ from shrinkstats.formula.extras import read_extras
 from shrinkstats.formula.functions import FACTOR_MAKERS, Function
 from shrinkstats.formula.recipe import Recipe
 from shrinkstats.formula.rows import UsableRows
-from shrinkstats.formula.tables import Table
+from shrinkstats.formula.tables import SourceTable
 from shrinkstats.formula.values import Factor
 
 MOST_LEVELS = 5_000
@@ -84,7 +84,7 @@ class Reader:
     @property
     def columns(self) -> Ints:
         """The positions of all the columns that are read."""
-        named = self.header.get_indexer([str(name) for name in self.extras.values()])
+        named = self.header.get_indexer(pd.Index(map(str, self.extras.values())))
         return np.unique(np.concatenate([self.plain, columns_read(self.expressions), named]))
 
     @property
@@ -92,13 +92,13 @@ class Reader:
         """The variables that may have levels."""
         return list(filter(_may_have_levels, self.for_terms))
 
-    def option(self, name: str, table: Table) -> pd.Series:
+    def option(self, name: str, table: SourceTable) -> pd.Series:
         """Give the column that an option names."""
         return read_extras({name: self.extras[name]}, table)[0][name]
 
     def usable(self, frame: pd.DataFrame) -> UsableRows:
         """Find the rows that a fit can use."""
-        table = Table(frame, self.header)
+        table = SourceTable(frame, self.header)
         extras, _ = read_extras(self.extras, table)
         return UsableRows(table, self.plain, self.for_terms, self.for_fixed, extras, self.missing)
 
@@ -125,13 +125,13 @@ class Reader:
         positions: Ints = usable.positions[np.unique(np.concatenate(picked))]
         return positions
 
-    def spreads(self, usable: UsableRows) -> dict[str, learning.Spread]:
+    def spreads(self, usable: UsableRows) -> dict[str, partition_scaling.RunningSpread]:
         """Measure the columns that ``center`` and ``scale`` learn from, by the call's label."""
         spreads = {}
         for expression in self.expressions:
-            for call in learning.scalings([expression]):
+            for call in partition_scaling.scalings([expression]):
                 values = self._evaluator(usable, expression)(call.args[0])
-                spreads[call.label] = learning.Spread.of(call, values)
+                spreads[call.label] = partition_scaling.RunningSpread.of(call, values)
         return spreads
 
     def _evaluator(self, usable: UsableRows, expression: Expression) -> Evaluator:
@@ -139,10 +139,10 @@ class Reader:
         return Evaluator(inputs, self.functions, {})
 
 
-def blank_table(meta: pd.DataFrame) -> Table:
+def blank_table(meta: pd.DataFrame) -> SourceTable:
     """Make a table without rows. Its columns of text, with no cells to judge by, are factors."""
     text = [name for name, dtype in meta.dtypes.items() if pd.api.types.is_string_dtype(dtype)]
-    return Table(meta.astype(dict.fromkeys(text, "category")))
+    return SourceTable(meta.astype(dict.fromkeys(text, "category")))
 
 
 def _may_have_levels(expression: Expression) -> bool:
@@ -154,7 +154,7 @@ def _may_have_levels(expression: Expression) -> bool:
     return isinstance(expression, Call) and expression.function in FACTOR_MAKERS
 
 
-def _first_of_each(codes: Ints, expression: Expression, table: Table) -> Ints:
+def _first_of_each(codes: Ints, expression: Expression, table: SourceTable) -> Ints:
     first = np.flatnonzero(~pd.Index(codes).duplicated())
     if len(first) <= MOST_LEVELS:
         return first

@@ -12,6 +12,7 @@ from shrinkstats.formula.axis import wavelengths
 from shrinkstats.formula.cells import quote, read_censored
 from shrinkstats.formula.tables import finite_rows, row_label
 from shrinkstats.formula.values import Block, Site, numeric, whole
+from shrinkstats.notes import note
 
 # Steps of an axis may differ by this share, as rounded headers do, and still count as even.
 _EVEN_STEPS = 0.1
@@ -110,10 +111,8 @@ def lod(x: pd.DataFrame, limit: Any = None, fraction: float = 0.5, *, _site: Sit
             f"give one, as in lod({quote(x.columns[column])}, limit=0.05)"
         )
     values[below] *= fraction
-    _site.notes.append(
-        f"{_site.label}: {below.sum()} of {below.size} values were below the detection limit "
-        f"and were replaced by {fraction:g} times the limit."
-    )
+    counts = {"count": int(below.sum()), "total": below.size}
+    _site.notes.append(note("below_limit", term=_site.label, fraction=fraction, **counts))
     several = x.shape[1] > 1
     return Block(values, x.columns.tolist() if several else None, separate=several)
 
@@ -158,12 +157,6 @@ def _note_axis(x: Block, site: Site, directed: bool) -> None:
         return
     steps = np.diff(axis)
     if np.ptp(steps) > _EVEN_STEPS * np.abs(steps).max():
-        site.notes.append(
-            f"{site.label} treats its columns as evenly spaced, but their steps range from "
-            f"{steps.min():g} to {steps.max():g}."
-        )
+        site.notes.append(note("uneven_axis", term=site.label, least=steps.min(), most=steps.max()))
     if directed and (steps < 0).all():
-        site.notes.append(
-            f"{site.label} runs in column order, along a falling axis, so its sign is opposite "
-            "to that of the derivative by wavelength."
-        )
+        site.notes.append(note("falling_axis", term=site.label))

@@ -21,8 +21,8 @@ from shrinkstats.formula.expressions import (
     columns_read,
 )
 from shrinkstats.formula.functions import Function
-from shrinkstats.formula.layout import Layout, distinct_names
-from shrinkstats.formula.tables import Table, as_frame, as_slice, finite_rows
+from shrinkstats.formula.layout import TermLayout, distinct_names
+from shrinkstats.formula.tables import SourceTable, as_frame, as_slice, finite_rows
 from shrinkstats.formula.values import Level, State
 from shrinkstats.formula.variables import Variable
 
@@ -34,7 +34,7 @@ class NewRows(NamedTuple):
 
     x: Floats
     offset: Floats | None
-    index: pd.Index
+    index: pd.Index  # type: ignore[assignment]
     complete: Bools
 
 
@@ -48,7 +48,7 @@ class Recipe:
 
     formula: str
     intercept: bool
-    layout: Layout
+    layout: TermLayout
     responses: list[Variable]
     offsets: list[Variable]
     states: dict[str, State]
@@ -167,7 +167,7 @@ class Recipe:
 
     def response(self, new: Any) -> Floats | None:
         """Return y for new rows, NaN where missing, or None if they lack its columns."""
-        table = Table(as_frame(new), self.layout.header)
+        table = SourceTable(as_frame(new), self.layout.header)
         expressions = [response.expression for response in self.responses]
         if not expressions or (table.where[columns_read(expressions)] < 0).any():
             return None
@@ -201,8 +201,8 @@ class Recipe:
         is_input[columns_read(self._right_expressions, "number", "boolean")] = True
         return np.flatnonzero(is_input)
 
-    def _table(self, new: Any, needed: Ints) -> Table:
-        table = Table(as_frame(new), self.layout.header)
+    def _table(self, new: Any, needed: Ints) -> SourceTable:
+        table = SourceTable(as_frame(new), self.layout.header)
         if len(absent := needed[table.where[needed] < 0]):
             name = table.header[absent[0]]
             others = f" (nor {len(absent) - 1:,} more that the fit uses)" * (len(absent) > 1)

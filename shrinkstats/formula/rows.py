@@ -10,8 +10,9 @@ from shrinkstats.errors import DataError, FormulaError
 from shrinkstats.formula.cells import present
 from shrinkstats.formula.chunks import Chunks
 from shrinkstats.formula.expressions import Call, Evaluator, Expression, Inputs, walk
-from shrinkstats.formula.tables import Table, finite_rows, row_label
+from shrinkstats.formula.tables import SourceTable, finite_rows, row_label
 from shrinkstats.formula.values import Block, Factor
+from shrinkstats.notes import Note, note
 
 NO_ROWS: Ints = np.empty(0, dtype=int)
 
@@ -31,7 +32,7 @@ class UsableRows:
 
     def __init__(
         self,
-        table: Table,
+        table: SourceTable,
         plain: Ints,
         for_terms: list[Expression],
         for_fixed: list[Expression],
@@ -60,7 +61,7 @@ class UsableRows:
         """The number of incomplete rows."""
         return len(self.complete) - int(self.complete.sum())
 
-    def review(self) -> list[str]:
+    def review(self) -> list[Note]:
         """Refuse a table without usable rows, and give notes on those that were left out."""
         if not self.complete.any():
             raise DataError(
@@ -70,7 +71,7 @@ class UsableRows:
             raise DataError("No rows are left once those excluded or of weight zero are set aside.")
         notes = weightless_notes(self.n_weightless)
         if self.complete.mean() < 0.5:  # as with a column of remarks
-            notes.append(f"Most rows are incomplete. Values are missing: {self._gaps()}.")
+            notes.append(note("mostly_incomplete", gaps=self._gaps()))
         return notes
 
     def _complete_rows(self, missing: str) -> Bools:
@@ -114,10 +115,9 @@ class UsableRows:
         return ", ".join(f"{count:,} in {name!r}" for name, count in worst.items() if count)
 
 
-def weightless_notes(count: int) -> list[str]:
+def weightless_notes(count: int) -> list[Note]:
     """Say how many rows had no weight, if any."""
-    rows = "1 row of weight zero was" if count == 1 else f"{count} rows of weight zero were"
-    return [f"{rows} left out."] if count else []
+    return [note("weightless", count=count)] if count else []
 
 
 def _numeric_parts(plain: Chunks, read: list[Inputs]) -> Iterator[tuple[Ints, slice, Floats]]:
@@ -125,7 +125,9 @@ def _numeric_parts(plain: Chunks, read: list[Inputs]) -> Iterator[tuple[Ints, sl
     yield from ((inputs.positions, slice(None), inputs.numbers) for inputs in read)
 
 
-def check_finite(values: Floats, names: Callable[[], Sequence[str]], index: pd.Index) -> None:
+def check_finite(
+    values: Floats, names: Callable[[], Sequence[str] | pd.Index], index: pd.Index
+) -> None:
     """Refuse computed columns that are not finite; ``names`` returns their labels."""
     if not (finite := finite_rows(values)).all():
         row = int(finite.argmin())

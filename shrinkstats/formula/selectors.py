@@ -11,10 +11,10 @@ from shrinkstats.arrays import Ints
 from shrinkstats.errors import FormulaError
 from shrinkstats.formula.axis import wavelengths
 from shrinkstats.formula.diagnosis import why_absent
-from shrinkstats.formula.tables import Table
+from shrinkstats.formula.tables import SourceTable
 
 
-def cols(table: Table, ends: list[Any]) -> Ints:
+def cols(table: SourceTable, ends: list[Any]) -> Ints:
     """Select by the number in the header, or by position between two names; both ends count."""
     if len(ends) == 2 and all(isinstance(end, numbers.Real) for end in ends):
         axis = wavelengths(table.header)
@@ -32,11 +32,11 @@ def cols(table: Table, ends: list[Any]) -> Ints:
     for name in ends:
         if name not in table.header:
             raise FormulaError(f"The table has no column {name!r}.{why_absent(name, table)}")
-    first, last = sorted(table.header.get_loc(name) for name in ends)
+    first, last = sorted(table.position(name) for name in ends)
     return np.arange(first, last + 1)
 
 
-def starts_with(table: Table, prefixes: list[Any]) -> Ints:
+def starts_with(table: SourceTable, prefixes: list[Any]) -> Ints:
     """Select the columns whose names start with one of the prefixes."""
     if not prefixes or not all(isinstance(prefix, str) for prefix in prefixes):
         raise FormulaError('starts_with() takes text, as in starts_with("nm_").')
@@ -55,7 +55,7 @@ def matrix_columns(header: pd.Index, name: str) -> Ints:
     return np.flatnonzero(header.str.startswith(f"{name}[") & header.str.endswith("]"))
 
 
-SELECTORS: dict[str, Callable[[Table, list[Any]], Ints]] = {
+SELECTORS: dict[str, Callable[[SourceTable, list[Any]], Ints]] = {
     "cols": cols,
     "starts_with": starts_with,
 }

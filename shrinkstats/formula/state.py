@@ -14,14 +14,15 @@ import pandas as pd
 from shrinkstats.errors import ModelFileError, OptionError, UnavailableError
 from shrinkstats.formula.expressions import Call, Columns, Constant, columns_read, walk
 from shrinkstats.formula.functions import FUNCTIONS
-from shrinkstats.formula.layout import Layout, Product, piece_width
+from shrinkstats.formula.layout import Product, TermLayout, piece_width
 from shrinkstats.formula.variables import Variable
 from shrinkstats.tagged import Codec, Custom, UnknownTypeError, require
 
 
 def _header(names: Any) -> pd.Index:
     require(all(isinstance(name, str) for name in names))
-    return pd.Index(names, dtype="str")
+    header: pd.Index = pd.Index(names, dtype="str")
+    return header
 
 
 _CODEC = Codec(
@@ -29,7 +30,7 @@ _CODEC = Codec(
         "Call": Call,
         "Columns": Columns,
         "Constant": Constant,
-        "Layout": Layout,
+        "Layout": TermLayout,
         "Product": Product,
         "Variable": Variable,
     },
@@ -38,7 +39,7 @@ _CODEC = Codec(
 _FIELD_TYPES = {
     "formula": str,
     "intercept": bool,
-    "layout": Layout,
+    "layout": TermLayout,
     "responses": list,
     "offsets": list,
     "states": dict,
@@ -114,7 +115,7 @@ def _check_expressions(fields: dict[str, Any]) -> None:
             require(not any(name.startswith("_") for name in node.keywords))
 
 
-def _check_layout(layout: Layout) -> None:
+def _check_layout(layout: TermLayout) -> None:
     """Check that every column is filled exactly once."""
     require(isinstance(layout.header, pd.Index))
     require(layout.unpenalized.dtype == bool and layout.unpenalized.ndim == 1)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -127,7 +127,7 @@ def finite_rows(values: Floats) -> Bools:
     return finite
 
 
-class Table:
+class SourceTable:
     """A snapshot of a frame, whose columns go by their positions in the training header."""
 
     def __init__(self, frame: pd.DataFrame, header: pd.Index | None = None) -> None:
@@ -140,9 +140,13 @@ class Table:
         self.frame = _snapshot(frame)
         self._non_numeric = [at for at, kind in self.kinds.items() if kind != "b"]
 
+    def position(self, name: str) -> int:
+        """Find a column that the header has."""
+        return cast(int, self.header.get_loc(name))
+
     def column(self, position: int) -> pd.Series:
         """Return one column as it is, under its name."""
-        column = self.frame[self.where[position]]
+        column: pd.Series = self.frame[self.where[position]]
         column.name = self.header[position]
         return column
 
@@ -189,7 +193,7 @@ def _snapshot(frame: pd.DataFrame) -> pd.DataFrame:
             values = _floats(_with_zeros(frame, non_numeric), copy=True)
             joined = pd.DataFrame(values, frame.index, copy=False)
             for at in others:
-                joined.isetitem(at, frame.iloc[:, at])
+                joined.isetitem(at, frame.iloc[:, at])  # type: ignore[arg-type]
             return joined
     return frame.set_axis(pd.RangeIndex(n_columns), axis=1)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.errors import FormulaError
+from shrinkstats.notes import Note
 
 Level: TypeAlias = str | int | float | bool
 State: TypeAlias = dict[Any, Any]
@@ -59,7 +60,7 @@ class Site:
     label: str
     state: State
     train: Ints | slice | None
-    notes: list[str]
+    notes: list[Note]
 
     def training(self, values: Floats) -> Floats:
         """Return the rows of ``values`` that may be learned from."""

@@ -1,15 +1,28 @@
 """What a method provides, and what it gets by default."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.methods.criteria import information_criterion
 from shrinkstats.methods.grid import Grid
+from shrinkstats.notes import Note
 from shrinkstats.problem import Path, Problem
+
+SHORTCUTS = frozenset({
+    "rotates", "projects", "threaded", "complement", "shrinkage_factors", "probes",
+    "residual_identity", "degrees_of_freedom",
+})  # fmt: skip
+
+# Costs are counted in multiplications, of which about 2e10 make a second. Steps that do not run at
+# a matrix product's speed count for more.
+_CENTRING_PER_CELL = 150
+_EIGEN_PER_CUBE, _EIGEN_PER_SQUARE = 6, 2500
+_PER_SET = 2e5
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,36 +31,61 @@ class Method(ABC):
 
     The fields are the user's arguments. A method never centres, scales, weights, splits or labels.
 
+    A shortcut gives wrong numbers if it does not hold, so none is ever inherited: a class has only
+    the `SHORTCUTS` that it states itself.
+
     Attributes
     ----------
-    name, title
-        The public function's name, and the summary's heading.
+    name
+        The public function's name, which is also the method's tag in saved models.
+    title, phrase, citation, does
+        The summary's heading; the method's name within a sentence; its source; and what it does,
+        as a clause that follows "which" and may mention ``{responses}``.
+    variants
+        A sentence for each argument, by name and value, that changes the method.
     joint
         Whether several responses are fitted together. Otherwise the method sees one at a time.
-    rotates
-        Whether rotating the predictors leaves the predictions unchanged.
     one_hot
         Whether factors with three or more levels get a column for every level.
     shrinks
         Whether the scaling of the predictors matters to the fit.
     takes_unpenalized
         Whether the ``unpenalized`` option applies.
+    selects
+        What the method can leave out of the fit, if anything: ``"columns"`` or whole ``"terms"``.
+    penalties
+        The parameters that are added to a sum over the rows, and so grow with their number.
+    rotates
+        Shortcut: rotating the predictors leaves the predictions unchanged.
+    projects
+        Shortcut: the fit is least squares on some regressors, so its residuals are orthogonal.
     threaded
-        Whether folds may run on threads: `path` releases the GIL, and is never so long that it
-        must be interruptible.
+        Shortcut: folds may run on threads, because `path` releases the GIL and is never so long
+        that it must be interruptible.
     rules
         The values of ``select`` that `choose` accepts, besides cross-validation.
     """
 
     name: ClassVar[str]
     title: ClassVar[str]
+    phrase: ClassVar[str]
+    citation: ClassVar[str] = ""
+    does: ClassVar[str] = ""
+    variants: ClassVar[Mapping[tuple[str, str], str]] = {}
     joint: ClassVar[bool] = False
-    rotates: ClassVar[bool] = True
     one_hot: ClassVar[bool] = True
     shrinks: ClassVar[bool] = True
     takes_unpenalized: ClassVar[bool] = False
+    selects: ClassVar[Literal["columns", "terms"] | None] = None
+    penalties: ClassVar[tuple[str, ...]] = ()
+    rotates: ClassVar[bool] = False
+    projects: ClassVar[bool] = False
     threaded: ClassVar[bool] = False
     rules: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        for shortcut in SHORTCUTS - vars(cls).keys():
+            setattr(cls, shortcut, vars(Method)[shortcut])
 
     @abstractmethod
     def grid(self, problem: Problem) -> Grid:
@@ -56,6 +94,10 @@ class Method(ABC):
     @abstractmethod
     def path(self, problem: Problem, grid: Grid) -> Path:
         """Fit every candidate to every training set."""
+
+    def fitted(self, problem: Problem, chosen: Grid) -> Floats:
+        """Give one candidate's coefficients in original units, (sets, 1 + predictors, q)."""
+        return problem.coefficients(self.path(problem, chosen))[:, 0]
 
     @classmethod
     def parameters(cls) -> list[str]:
@@ -95,6 +137,17 @@ class Method(ABC):
         """Fix the method at a candidate, with some parameters changed."""
         return replace(self, **(setting | changes))
 
+    def for_share(self, share: float) -> Self:
+        """Adapt any given penalties to a share of the rows, keeping the penalty per row."""
+        given = {name: getattr(self, name) for name in self.penalties}
+        scaled = {name: share * np.asarray(v) for name, v in given.items() if v is not None}
+        return replace(self, **scaled)
+
+    def grid_for_share(self, grid: Grid, share: float) -> Grid:
+        """Adapt candidates in the same way."""
+        scaled = {name: share * grid[name] for name in self.penalties if name in grid}
+        return Grid(grid.columns | scaled)
+
     def complement(self, problem: Problem, grid: Grid) -> Floats | None:
         """Give 1 - f for a linear smoother with shrinkage factors f, (sets, m, candidates)."""
         return None
@@ -109,9 +162,9 @@ class Method(ABC):
 
     def residual_identity(self, coefficients: Floats, tuning: dict[str, float]) -> float:
         """Give what e'ŷ must be for one response's scaled coefficients; NaN if nothing is known."""
-        return 0.0
+        return 0.0 if self.projects else np.nan
 
-    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[str]:
+    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[Note]:
         """Say what a reader of the summary should know about this fit, given its path's details."""
         return []
 
@@ -122,7 +175,8 @@ class Method(ABC):
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Estimate the multiplications in one set's path, given its cross-products if n > p."""
         size = min(n, p)
-        return ((n + 150) * n * p if p > n else 0.0) + 6 * size**3 + 2500 * size**2 + 2e5
+        kernel = (n + _CENTRING_PER_CELL) * n * p if p > n else 0.0
+        return kernel + _EIGEN_PER_CUBE * size**3 + _EIGEN_PER_SQUARE * size**2 + _PER_SET
 
 
 @dataclass(frozen=True, eq=False)

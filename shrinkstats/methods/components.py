@@ -8,6 +8,7 @@ import numpy as np
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.methods.base import FactorMethod
 from shrinkstats.methods.grid import Grid, Tunable, candidates
+from shrinkstats.notes import Note, note
 from shrinkstats.problem import Basis, Path, Problem
 
 FIRST_FACTORS = 20
@@ -36,7 +37,6 @@ class ComponentMethod(FactorMethod):
 
     ncomp: Tunable = None
 
-    threaded = True
     growth: ClassVar[int] = 2
 
     def __post_init__(self) -> None:
@@ -57,12 +57,7 @@ class ComponentMethod(FactorMethod):
             return None
         return Grid({"ncomp": factor_counts(None, problem, self.growth * most)})
 
-    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[str]:
+    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[Note]:
         """Say so if the data hold fewer factors than were asked for."""
         asked, found = chosen["ncomp"][0], details["ncomp"]
-        if found == asked:
-            return []
-        return [
-            f"The data hold only {found:g} of the {asked} factors asked for: "
-            "with those, the fit is already least squares."
-        ]
+        return [] if found == asked else [note("factors_run_out", found=found, asked=int(asked))]

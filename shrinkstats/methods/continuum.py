@@ -11,11 +11,14 @@ import numpy as np
 
 from shrinkstats.arrays import Floats, ratio
 from shrinkstats.methods.continuum_search.factors import continuum_scores
-from shrinkstats.methods.families import FactorFamily
+from shrinkstats.methods.factor_family import FactorFamily
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.problem import Problem
 
 _GAMMAS = (0, 0.03, 0.1, 0.25, 0.5, 1, 2, np.inf)
+
+# In the multiplications that `Method.cost` counts.
+_PER_SEARCH, _PER_SEARCHED_DIRECTION = 2e6, 6e4
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,15 @@ class Continuum(FactorFamily):
 
     name = "continuum"
     title = "Continuum regression"
+    phrase = "continuum regression"
+    citation = "Stone and Brooks 1990"
+    does = (
+        "extracts factors by a criterion that gives least squares at γ = 0, partial least "
+        "squares at γ = 1 and principal components as γ grows"
+    )
+    rotates = True
+    projects = True
+    threaded = True
 
     def steering(self) -> tuple[str, Floats]:
         """List γ, largest first."""
@@ -38,7 +50,7 @@ class Continuum(FactorFamily):
 
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Add a search for each factor to the cost of the spectrum."""
-        searches = len(grid) * (2e6 + 6e4 * min(n, p))
+        searches = len(grid) * (_PER_SEARCH + _PER_SEARCHED_DIRECTION * min(n, p))
         return FactorFamily.cost(self, n, p, grid) + searches
 
 

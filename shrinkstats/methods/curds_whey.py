@@ -9,7 +9,7 @@ Alternatively s minimises the cross-validated error subject to s₁ ≥ s₂ ≥
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 import scipy
@@ -18,10 +18,11 @@ from shrinkstats.arrays import EPS, Floats, ratio
 from shrinkstats.errors import DataError, LimitError, OptionError
 from shrinkstats.methods.base import Method
 from shrinkstats.methods.canonical import Canonical, canonical_analysis, residual_rows
-from shrinkstats.methods.families import inverted_spectrum
+from shrinkstats.methods.factor_family import inverted_spectrum
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.methods.ridge import ridge_path
 from shrinkstats.methods.rrr import collinearity_notes
+from shrinkstats.notes import Note, note
 from shrinkstats.problem import Path, Problem, Spectrum
 
 # Cross-validating s takes (q + 1)(q + 2)/2 candidates.
@@ -39,6 +40,15 @@ class CurdsWhey(Method):
 
     name = "curds_whey"
     title = "Curds and whey"
+    phrase = "curds and whey"
+    citation = "Breiman and Friedman 1997"
+    does = "shrinks each canonical variate of a least squares or ridge fit"
+    variants: ClassVar = {
+        ("shrinkage", "gcv"): "The shrinkage factors came from generalised cross-validation.",
+        ("shrinkage", "cv"): "The shrinkage factors were cross-validated.",
+        ("delta", "gcv"): "The ridge constant was chosen by generalised cross-validation.",
+    }
+    rotates = True
     joint = True
 
     def __post_init__(self) -> None:
@@ -97,18 +107,13 @@ class CurdsWhey(Method):
             best.append([deltas[index], *solutions[index][1]])
         return _with_factors(np.array(best)[:, 0], np.array(best)[:, 1:])
 
-    def residual_identity(self, coefficients: Floats, tuning: dict[str, float]) -> float:
-        """There is none."""
-        return np.nan
-
-    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[str]:
+    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[Note]:
         """Say where the penalty came from, or that one is called for."""
         if details["delta"] == 0:
             return collinearity_notes(problem, "curds_whey(delta='gcv')")
         if chosen["_delta"][0] != _OWN:
             return []
-        reason = "There are too few rows for least squares, so the" if self.delta is None else "The"
-        return [f"{reason} fit starts from ridge, with delta chosen by GCV (in each fold too)."]
+        return [note("ridge_by_gcv", forced=self.delta is None)]
 
     def _deltas(self) -> Floats:
         if self.delta is None or (isinstance(self.delta, str) and self.delta == "gcv"):

@@ -44,7 +44,7 @@ class Grid:
     def find(self, wanted: "Grid") -> Ints:
         """Give the position here of each wanted candidate, or -1."""
         positions = {row: index for index, row in enumerate(self._rows(list(self.columns)))}
-        rows = wanted._rows(list(self.columns))
+        rows = wanted._rows(list(self.columns))  # noqa: SLF001
         return np.array([positions.get(row, -1) for row in rows], dtype=np.intp)
 
     def _rows(self, names: list[str]) -> list[bytes]:

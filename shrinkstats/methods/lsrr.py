@@ -17,6 +17,7 @@ from shrinkstats.methods.base import FactorMethod, Factors
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.methods.ridge import penalty_grid, rank_notes
 from shrinkstats.methods.search import local_minima, refine_minimum
+from shrinkstats.notes import Note, note
 from shrinkstats.problem import Path, Problem, Spectrum
 
 # Stands for infinite κ, and outweighs the floor under z.
@@ -34,6 +35,11 @@ class LSRR(FactorMethod):
 
     name = "lsrr"
     title = "Least squares ridge regression"
+    phrase = "least squares ridge regression"
+    citation = "Sundberg 1993"
+    does = "regresses the response on one factor whose weights are proportional to a ridge estimate"
+    rotates = True
+    projects = True
     threaded = True
 
     def __post_init__(self) -> None:
@@ -103,12 +109,12 @@ class LSRR(FactorMethod):
         blank: dict[str, Any] = dict.fromkeys(("delta", "criterion"))
         return replace(self, **(blank | (changes or setting))) if changes or setting else self
 
-    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[str]:
+    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[Note]:
         """Name the special points of the path."""
         delta = (chosen.setting() | details)["delta"]
         if delta == 0:
-            return ["At delta = 0 this is least squares.", *rank_notes(problem)]
-        return ["At infinite delta this is PLS with one factor."] if np.isinf(delta) else []
+            return [note("is_least_squares"), *rank_notes(problem)]
+        return [note("is_one_factor")] if np.isinf(delta) else []
 
     def _kappas(self, problem: Problem, grid: Grid) -> Floats:
         spectrum = problem.spectrum()

@@ -12,12 +12,15 @@ import numpy as np
 
 from shrinkstats.arrays import EPS, Floats, ratio
 from shrinkstats.errors import OptionError
-from shrinkstats.methods.families import FactorFamily
+from shrinkstats.methods.factor_family import FactorFamily
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.problem import Path, Problem
 
 # Close to 1 the values crowd together, because collinear predictors have tiny shares of ‖X‖².
 _ALPHAS = (0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, *(1 - 10.0**-k for k in range(2, 9)), 1)
+
+# In the multiplications that `Method.cost` counts.
+_PER_VALUE_SQUARE, _PER_VALUE, _SPARE_DIRECTIONS = 4000, 2e5, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,15 @@ class PCovR(FactorFamily):
 
     name = "pcovr"
     title = "Principal covariates regression"
+    phrase = "principal covariates regression"
+    citation = "de Jong and Kiers 1992"
+    does = (
+        "extracts factors that explain the predictors, with weight α, and the {responses}, with"
+        " weight 1 − α"
+    )
+    rotates = True
+    projects = True
+    threaded = True
 
     def steering(self) -> tuple[str, Floats]:
         """List α, largest first, or the variance ratios."""
@@ -64,9 +76,11 @@ class PCovR(FactorFamily):
 
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Add a small decomposition for each α to the cost of the spectrum."""
-        size = min(n, p, 2 * grid["ncomp"].max() + 50)
+        size = min(n, p, 2 * grid["ncomp"].max() + _SPARE_DIRECTIONS)
         values = len(np.unique(grid[self.steering()[0]]))
-        return FactorFamily.cost(self, n, p, grid) + values * (4000 * size**2 + 2e5)
+        return FactorFamily.cost(self, n, p, grid) + values * (
+            _PER_VALUE_SQUARE * size**2 + _PER_VALUE
+        )
 
     def _alphas(self, problem: Problem, values: Floats) -> Floats:
         """Give α for each set. From a ratio, it is ‖X‖²/(‖X‖² + ‖Y‖² σx²/σy²)."""

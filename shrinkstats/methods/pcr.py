@@ -9,6 +9,7 @@ from shrinkstats.methods.base import Factors
 from shrinkstats.methods.components import ComponentMethod, cumulative_path
 from shrinkstats.methods.criteria import INFORMATION_RULES
 from shrinkstats.methods.grid import Grid
+from shrinkstats.notes import Note, note
 from shrinkstats.problem import Path, Problem, Spectrum
 
 _NEAR_TIE = 1e-3
@@ -20,6 +21,12 @@ class PCR(ComponentMethod):
 
     name = "pcr"
     title = "Principal component regression"
+    phrase = "principal component regression"
+    citation = "Massy 1965"
+    does = "uses the leading principal components of the predictors as factors"
+    rotates = True
+    projects = True
+    threaded = True
     rules = INFORMATION_RULES
     # One decomposition gives every component.
     growth = 8
@@ -42,7 +49,7 @@ class PCR(ComponentMethod):
         """Keep the leading directions whole, and nothing of the rest."""
         return (np.arange(len(eigenvalues)) < tuning["ncomp"]).astype(float)
 
-    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[str]:
+    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[Note]:
         """Also warn when the last component kept is barely larger than the first one dropped."""
         notes, count = (
             ComponentMethod.notes(self, problem, chosen, details),
@@ -50,10 +57,7 @@ class PCR(ComponentMethod):
         )
         d = problem.spectrum().d[0]
         if 0 < count < len(d) and d[count] > (1 - _NEAR_TIE) * d[count - 1] > 0:
-            notes.append(
-                f"Components {count} and {count + 1} have almost the same variance, "
-                "so which of them is kept is nearly arbitrary."
-            )
+            notes.append(note("tied_components", count=count))
         return notes
 
 

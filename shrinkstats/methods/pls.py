@@ -7,7 +7,7 @@ The loop needs X'X only through products, so one step serves every training set 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,9 @@ from shrinkstats.problem.precision import is_small
 
 # Products stop being informative once X'e has fallen to this share of X'y.
 _CONVERGED = 1e-13
+
+# In the multiplications that `Method.cost` counts.
+_PER_PRODUCT_CELL, _PER_ORTHOGONALISED_CELL, _PER_SET = 8, 40, 5e5
 
 
 class _Extraction(NamedTuple):
@@ -39,6 +42,15 @@ class PLS(ComponentMethod):
 
     name = "pls"
     title = "Partial least squares"
+    phrase = "partial least squares regression"
+    citation = "Wold, Martens and Wold 1983"
+    does = "extracts uncorrelated factors that have the greatest covariance with the {responses}"
+    variants: ClassVar = {
+        ("algorithm", "simpls"): "Factors were extracted by SIMPLS (de Jong 1993)."
+    }
+    rotates = True
+    projects = True
+    threaded = True
     joint = True
 
     def __post_init__(self) -> None:
@@ -82,7 +94,8 @@ class PLS(ComponentMethod):
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Count a product and an orthogonalisation for each factor."""
         count = min(float(grid["ncomp"].max()), n, p)
-        return count * p * (8 * min(n, p) + 40 * count) + 5e5
+        per_column = _PER_PRODUCT_CELL * min(n, p) + _PER_ORTHOGONALISED_CELL * count
+        return count * p * per_column + _PER_SET
 
     def _extract(self, problem: Problem, count: int) -> tuple[Basis, _Extraction]:
         """Use products where they keep eight digits, and canonical coordinates elsewhere."""

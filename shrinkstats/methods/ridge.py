@@ -14,6 +14,7 @@ from shrinkstats.methods import ridge_rules
 from shrinkstats.methods.base import Method
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.methods.search import bisect_decreasing
+from shrinkstats.notes import Note, note
 from shrinkstats.problem import Path, Problem, Spectrum
 from shrinkstats.problem.precision import SQUARED_CONDITION_LIMIT
 
@@ -68,6 +69,10 @@ class Ridge(Method):
 
     name = "ridge"
     title = "Ridge regression"
+    phrase = "ridge regression"
+    citation = "Hoerl and Kennard 1970"
+    does = "minimises the residual sum of squares plus δ times the sum of squared coefficients"
+    rotates = True
     takes_unpenalized = True
     threaded = True
     rules = ("gcv", "reml", "hkb", "lw", "cp", "aic", "bic")
@@ -152,7 +157,7 @@ class Ridge(Method):
         """Give δ‖b‖²."""
         return tuning["delta"] * float(coefficients @ coefficients) if coefficients.any() else 0.0
 
-    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[str]:
+    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[Note]:
         """Mention collinearity when nothing is shrunk."""
         return rank_notes(problem) if details["delta"] == 0 else []
 
@@ -163,6 +168,9 @@ class LeastSquares(Method):
 
     name = "ols"
     title = "Least squares"
+    phrase = "least squares"
+    rotates = True
+    projects = True
     one_hot = False
     shrinks = False
     threaded = True
@@ -187,23 +195,20 @@ class LeastSquares(Method):
         """Nothing is shrunk."""
         return np.ones(len(eigenvalues))
 
-    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[str]:
+    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[Note]:
         """Mention collinearity."""
         return rank_notes(problem)
 
 
-def rank_notes(problem: Problem) -> list[str]:
+def rank_notes(problem: Problem) -> list[Note]:
     """Explain a least squares fit that the data do not determine."""
     spectrum = problem.spectrum()
     rank, n_varying = spectrum.rank[0], problem.live.sum()
     notes = []
     if rank < n_varying:
-        notes.append(
-            f"The {n_varying} varying columns have rank {rank}, so many coefficient vectors fit "
-            "equally well; this is the shortest. collinearity() names the dependencies."
-        )
+        notes.append(note("rank_deficient", columns=int(n_varying), rank=int(rank)))
     if rank == spectrum.dof[0]:
-        notes.append("The fit passes through every row, so the error variance is unknown.")
+        notes.append(note("saturated"))
     return notes
 
 

@@ -7,7 +7,7 @@ residual cross-products, by keeping the first r canonical variates of the least 
 """
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -16,13 +16,17 @@ from shrinkstats.errors import DataError, OptionError
 from shrinkstats.methods.base import Method
 from shrinkstats.methods.canonical import Canonical, bartlett_tests, canonical_of, first_accepted
 from shrinkstats.methods.components import FIRST_FACTORS
-from shrinkstats.methods.families import crossed, inverted_spectrum, ordered_by_fit
+from shrinkstats.methods.factor_family import crossed, inverted_spectrum, ordered_by_fit
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.methods.ridge import penalty_grid, rank_notes, ridge_path
+from shrinkstats.notes import Note, note
 from shrinkstats.problem import Path, Problem
 
 _COLLINEAR = 30.0
 _TEST_LEVEL = 0.05
+
+# In the multiplications that `Method.cost` counts.
+_PER_PROJECTED_CELL = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +39,11 @@ class ReducedRank(Method):
 
     name = "rrr"
     title = "Reduced-rank regression"
+    phrase = "reduced-rank regression"
+    citation = "Anderson 1951; Izenman 1975"
+    does = "limits the rank of the matrix of coefficients"
+    variants: ClassVar = {("estimator", "ml"): "Estimation was by maximum likelihood."}
+    rotates = True
     joint = True
     rules = ("bartlett",)
 
@@ -101,19 +110,20 @@ class ReducedRank(Method):
         """Give δ‖b‖², which holds for each response."""
         return tuning["delta"] * float(coefficients @ coefficients) if coefficients.any() else 0.0
 
-    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[str]:
+    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[Note]:
         """Say when the rank restricts nothing, and when the fit inherits least squares' faults."""
         rank, full, notes = chosen["rank"][0], int(_full_rank(problem)[0]), []
         if rank >= full:
-            plain = "ridge regression" if chosen["delta"][0] else "least squares"
-            notes.append(f"The rank can be at most {full} here, and at {full} the fit is {plain}.")
+            notes.append(note("rank_is_full", full=full, penalized=bool(chosen["delta"][0])))
         if rank > 0 and chosen["delta"][0] == 0:
             notes += collinearity_notes(problem, "rrr(delta=None)")
         return notes
 
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Add the candidates' projections to the cost of the spectrum."""
-        return Method.cost(self, n, p, grid) + len(grid) * 200 * min(n, p) * int(grid["rank"].max())
+        return Method.cost(self, n, p, grid) + len(grid) * _PER_PROJECTED_CELL * min(n, p) * int(
+            grid["rank"].max()
+        )
 
     def _is_penalized(self) -> bool:
         return self.delta is None or bool(candidates("delta", self.delta).any())
@@ -150,16 +160,12 @@ def checked_canonical(problem: Problem, purpose: str) -> Canonical:
     return canonical
 
 
-def collinearity_notes(problem: Problem, remedy: str) -> list[str]:
+def collinearity_notes(problem: Problem, remedy: str) -> list[Note]:
     """Warn that a fit built on least squares is unstable, and name its ridge form."""
     spectrum, notes = problem.spectrum(), rank_notes(problem)
     condition = np.sqrt(spectrum.eigenvalues[0, 0] / spectrum.least_positive[0])
     if condition > _COLLINEAR or spectrum.rank[0] == spectrum.dof[0]:
-        notes.append(
-            f"The predictors are collinear (condition number {condition:.3g}), and without a "
-            f"penalty this method is as unstable as least squares. Use {remedy}, which chooses a "
-            "ridge penalty, or pls."
-        )
+        notes.append(note("collinear", condition=float(condition), remedy=remedy))
     return notes
 
 

@@ -63,8 +63,8 @@ class Problem:
         view = copy.copy(self)
         vars(view).pop("sxy", None)
         first = self.layout.y.start
-        view.responses, view._y = responses, slice(first + responses.start, first + responses.stop)
-        variance = self.moments.spread[:, view._y] / self.raw.weights[:, None]
+        view.responses, view._y = responses, slice(first + responses.start, first + responses.stop)  # noqa: SLF001
+        variance = self.moments.spread[:, view._y] / self.raw.weights[:, None]  # noqa: SLF001
         view.y_scale = np.where((variance > 0) & standardize_y, np.sqrt(variance), 1.0)
         return view
 

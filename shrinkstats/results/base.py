@@ -2,25 +2,21 @@
 
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self, TypeVar
 
-import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis, analyses_of
 from shrinkstats.analysis.estimates import coefficient_path, estimate
 from shrinkstats.analysis.options import Options, unknown_option
-from shrinkstats.analysis.tuning import choice, nested, validation
-from shrinkstats.arrays import Ints
-from shrinkstats.display.summary import Summary, Table
+from shrinkstats.analysis.tuning import choice, validation
+from shrinkstats.display.summary import Summary
 from shrinkstats.errors import OptionError
-from shrinkstats.results import diagnostics, resampling, summaries
+from shrinkstats.results import broom, diagnostics, outlets, resampling, summaries
 from shrinkstats.results.predictor import Predictor
 from shrinkstats.results.responses import per_analysis, per_response
 from shrinkstats.results.validation import CrossValidation
-
-if TYPE_CHECKING:
-    from shrinkstats.results.plots import Plots
+from shrinkstats.results.view import view_of
 
 
 class Result(Predictor):
@@ -39,36 +35,32 @@ class Result(Predictor):
 
         After tuning it is a little optimistic; `rsquared_nested` is not.
         """
-        errors = validation(self._analysis).errors
-        return float(errors.rsquared[choice(self._analysis).index, self._column])
+        return self._view.rsquared_cv
 
     @property
     @per_response
     def rmse_cv(self) -> float:
         """The root mean squared error of the held-out predictions."""
-        errors = validation(self._analysis).errors
-        return float(np.sqrt(errors.mse[choice(self._analysis).index, self._column]))
+        return self._view.rmse_cv
 
     @property
     @per_response
     def rsquared_nested(self) -> float:
         """Q² with the tuning repeated in each outer fold; `rsquared_cv` if nothing was tuned."""
-        if choice(self._analysis).rule is None:
-            return float(self.rsquared_cv)
-        return float(nested(self._analysis).rsquared[self._column])
+        return self._view.rsquared_nested
 
     @property
     def cv(self) -> CrossValidation:
         """The cross-validation: ``.table``, ``.predictions`` and ``.folds``."""
         validation(self._analysis)
-        return CrossValidation(self._places)
+        return CrossValidation(self._view.places)
 
     @property
     @per_response
     def path(self) -> pd.DataFrame:
         """The coefficients of every candidate, a row each, indexed by its parameters."""
-        coefficients = coefficient_path(self._analysis)[:, self._all, self._column]
-        frame = pd.DataFrame(coefficients, columns=self._labels())
+        coefficients = coefficient_path(self._analysis)[:, self._view.positions, self._column]
+        frame = pd.DataFrame(coefficients, columns=self._view.labels())
         parameters = choice(self._analysis).grid.shown
         return (
             frame.set_index([pd.Index(v, name=k) for k, v in parameters.items()])
@@ -108,13 +100,13 @@ class Result(Predictor):
         for name in tuning.keys() - set(own):
             raise unknown_option(name, own)
         analyses = []
-        for old in self._analyses:
+        for old in self._view.analyses:
             method = old.method.at(choice(old).chosen.setting(), tuning)
             options = replace(old.options, select="min") if method.is_fixed() else old.options
             analyses.append(
                 Analysis(old.study, old.recipe, options, replace(old.model, method=method))
             )
-        return self._like(analyses)
+        return like(self, analyses)
 
     def refit(self, drop: Any = None, **options: Any) -> Self:
         """Repeat the analysis, tuning included, without some rows or with other options.
@@ -142,7 +134,7 @@ class Result(Predictor):
         method = old.method.at({}, tuning) if tuning else old.method
         inherited = vars(old.options) | ({"select": "min"} if method.is_fixed() else {})
         study = old.study.redo(drop, Options.of(inherited | options, own), options)
-        return self._like(analyses_of(study, method))
+        return like(self, analyses_of(study, method))
 
     def summary(
         self,
@@ -179,10 +171,12 @@ class Result(Predictor):
         >>> summary.title
         'Ridge regression: tox ~ pH + Cu + Zn'
         """
-        if xname is not None and len(xname) != len(self._all):
-            raise OptionError(f"xname has {len(xname)} names for {len(self._all)} coefficients.")
-        request = summaries.Request(yname, xname, title, alpha, nested, max_terms)
-        return summaries.summarize(self, request)
+        if xname is not None and len(xname) != len(self._view.positions):
+            raise OptionError(
+                f"xname has {len(xname)} names for {len(self._view.positions)} coefficients."
+            )
+        request = summaries.SummaryRequest(yname, xname, title, alpha, nested, max_terms)
+        return summaries.summarize(self._view, request)
 
     @per_analysis
     def permutation_test(
@@ -196,7 +190,7 @@ class Result(Predictor):
         >>> ss.pls("tox ~ .", ss.datasets.wastewater()).permutation_test(19).pvalue
         0.05
         """
-        return resampling.permutation_test(self, n_permutations, seed)
+        return resampling.permutation_test(self._view, n_permutations, seed)
 
     @per_response
     def bootstrap(
@@ -217,7 +211,7 @@ class Result(Predictor):
         >>> ss.ridge("tox ~ pH + Cu", ss.datasets.wastewater()).bootstrap(50).draws.shape
         (50, 3)
         """
-        return resampling.bootstrap(self, n_resamples, seed, retune)
+        return resampling.bootstrap(self._view, n_resamples, seed, retune)
 
     def tidy(self, conf_int: bool = False, alpha: float = 0.05) -> pd.DataFrame:
         """Give a row for each coefficient, with the columns of R's broom.
@@ -228,8 +222,6 @@ class Result(Predictor):
         >>> list(ss.ols("tox ~ pH", ss.datasets.wastewater()).tidy())
         ['term', 'estimate', 'std.error', 'statistic', 'p.value']
         """
-        from shrinkstats.results import broom
-
         return broom.tidy(self, conf_int, alpha)
 
     def glance(self) -> pd.DataFrame:
@@ -241,8 +233,6 @@ class Result(Predictor):
         >>> ss.ridge("tox ~ .", ss.datasets.wastewater()).glance()["nobs"].tolist()
         [19]
         """
-        from shrinkstats.results import broom
-
         return broom.glance(self)
 
     def augment(
@@ -258,16 +248,13 @@ class Result(Predictor):
         >>> ".resid" in ss.ridge("tox ~ .", ss.datasets.wastewater()).augment()
         True
         """
-        from shrinkstats.results import broom
-
         return broom.augment(self, new, interval, alpha)
 
     @property
-    def plot(self) -> "Plots":
+    def plot(self) -> "outlets.Plots":
         """The plots: ``fit.plot()`` is an overview, and ``fit.plot.cv()`` one of many others."""
-        from shrinkstats.results import plots
-
-        return plots.Plots(self)
+        gallery: outlets.Plots = outlets.plots(self)
+        return gallery
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write one self-contained HTML page: summary, figures, methods, and how to repeat it.
@@ -277,9 +264,7 @@ class Result(Predictor):
         >>> import shrinkstats as ss
         >>> ss.ridge("tox ~ .", ss.datasets.wastewater()).report("fit.html")  # doctest: +SKIP
         """
-        from shrinkstats.results import reports
-
-        reports.write_report(self, path)
+        outlets.report(self, path)
 
     def save(self, path: str | PathLike[str], *, data: bool = False) -> None:
         """Save the model for `shrinkstats.load`, with its training rows only if ``data``.
@@ -289,38 +274,18 @@ class Result(Predictor):
         >>> import shrinkstats as ss
         >>> ss.ridge("tox ~ .", ss.datasets.wastewater()).save("fit.zip")  # doctest: +SKIP
         """
-        from shrinkstats.results import saving
-
-        saving.save(self, path, data)
+        outlets.save(self, path, data)
 
     def __repr__(self) -> str:
-        return summaries.brief(self)
+        return summaries.brief(self._view)
 
-    @property
-    def _analyses(self) -> list[Analysis]:
-        return list(dict.fromkeys(analysis for analysis, _ in self._places.values()))
 
-    def _like(self, analyses: list[Analysis]) -> Self:
-        """Fit these analyses, and present the same responses as this result does."""
-        result = type(self)(analyses, self.responses[0] if len(self.responses) == 1 else None)
-        for analysis in result._analyses:
-            estimate(analysis)
-        return result
+R = TypeVar("R", bound=Result)
 
-    # A family adds to the summary through the four methods below.
 
-    def _summary_facts(self) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
-        """Give further facts for the left and the right column."""
-        return [], []
-
-    def _summary_candidates(self) -> Ints:
-        """Give the slopes that the table may show, as positions among `_coefficients`."""
-        return np.arange(1, self._analysis.recipe.n_columns + 1)
-
-    def _summary_columns(self, which: Ints) -> dict[str, list[str]]:
-        """Give further formatted columns for these coefficients."""
-        return {}
-
-    def _summary_extras(self) -> tuple[list[Table], list[str]]:
-        """Give further tables and notes. Responses that were fitted jointly share them."""
-        return [], []
+def like(result: R, analyses: list[Analysis]) -> R:
+    """Fit these analyses, and present the same responses as a result does."""
+    again = type(result)(analyses, view_of(result).only)
+    for analysis in view_of(again).analyses:
+        estimate(analysis)
+    return again

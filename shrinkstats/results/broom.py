@@ -5,26 +5,29 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.options import check_alpha
 from shrinkstats.formula.tables import as_frame
-from shrinkstats.results.base import Result
+from shrinkstats.results.influence import deletion_of
+from shrinkstats.results.predictor import Predictor
+from shrinkstats.results.view import view_of
 
 
-def tidy(result: Result, conf_int: bool, alpha: float) -> pd.DataFrame:
+def tidy(result: Predictor, conf_int: bool, alpha: float) -> pd.DataFrame:
     """Give a row for each coefficient of each response, zeros included."""
     check_alpha(alpha)
     return _stacked({name: _terms(result[name], conf_int, alpha) for name in result.responses})
 
 
-def glance(result: Result) -> pd.DataFrame:
+def glance(result: Predictor) -> pd.DataFrame:
     """Give a row of statistics for each response."""
     return _stacked({name: pd.DataFrame([_measures(result[name])]) for name in result.responses})
 
 
-def augment(result: Result, new: Any, interval: bool, alpha: float) -> pd.DataFrame:
+def augment(result: Predictor, new: Any, interval: bool, alpha: float) -> pd.DataFrame:
     """Add columns to the rows used or to new ones; with several responses, a set for each."""
     check_alpha(alpha)
-    table = result._analysis.study.design.table if new is None else as_frame(new)
+    table = view_of(result).analysis.study.design.table if new is None else as_frame(new)
     added: dict[str, Any] = {}
     for name in result.responses:
         suffix = f"_{name}" * (len(result.responses) > 1)
@@ -40,7 +43,7 @@ def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     return stacked.reset_index("response").reset_index(drop=True)
 
 
-def _terms(one: Result, conf_int: bool, alpha: float) -> pd.DataFrame:
+def _terms(one: Predictor, conf_int: bool, alpha: float) -> pd.DataFrame:
     columns = {
         "estimate": one.params,
         "std.error": one.bse,
@@ -53,8 +56,9 @@ def _terms(one: Result, conf_int: bool, alpha: float) -> pd.DataFrame:
     return pd.DataFrame(columns).reset_index(names="term")
 
 
-def _measures(one: Result) -> dict[str, float]:
-    is_validated = one._analysis.options.cv is not False
+def _measures(one: Predictor) -> dict[str, float]:
+    view = view_of(one)
+    is_validated = view.analysis.options.cv is not False
     return {
         "r.squared": one.rsquared,
         "adj.r.squared": one.rsquared_adj,
@@ -68,28 +72,31 @@ def _measures(one: Result) -> dict[str, float]:
         "deviance": one.ssr,
         "df.residual": one.df_resid,
         "nobs": int(one.nobs),
-        **{name: value for name, value in one.tuning.items() if name != "df"},
-        "r.squared.cv": one.rsquared_cv if is_validated else np.nan,
-        "rmse.cv": one.rmse_cv if is_validated else np.nan,
+        **{name: value for name, value in estimate(view.analysis).tuning.items() if name != "df"},
+        "r.squared.cv": view.rsquared_cv if is_validated else np.nan,
+        "rmse.cv": view.rmse_cv if is_validated else np.nan,
     }
 
 
 def _row_columns(
-    one: Result, new: pd.DataFrame | None, interval: bool, alpha: float
+    one: Predictor, new: pd.DataFrame | None, interval: bool, alpha: float
 ) -> dict[str, Any]:
-    analysis, columns = one._analysis, {".fitted": one.predict(new)}
+    analysis = view_of(one).analysis
+    columns: dict[str, Any] = {".fitted": one.predict(new)}
     if interval:
         limits = one.get_prediction(new).summary_frame(alpha)
         columns |= {".lower": limits["obs_ci_lower"], ".upper": limits["obs_ci_upper"]}
     if new is None:
         return columns | {".resid": one.resid} | _influence(one)
     if (y := analysis.recipe.response(new)) is not None:
-        columns[".resid"] = y[:, analysis.model.responses][:, one._column] - columns[".fitted"]
+        columns[".resid"] = (
+            y[:, analysis.model.responses][:, view_of(one).column] - columns[".fitted"]
+        )
     return columns
 
 
-def _influence(one: Result) -> dict[str, Any]:
-    deletion = one.get_influence()._deletion
+def _influence(one: Predictor) -> dict[str, Any]:
+    deletion = deletion_of(view_of(one).analysis, view_of(one).column)
     return {
         ".hat": deletion.leverage,
         ".sigma": deletion.sigma,

@@ -9,6 +9,7 @@ from shrinkstats.analysis.study import Study
 from shrinkstats.display.numbers import format_number
 from shrinkstats.display.summary import Summary, Table
 from shrinkstats.inference import collinearity
+from shrinkstats.notes import note, sentences
 from shrinkstats.problem import Batch, Geometry
 
 _SERIOUS_INDEX = 30
@@ -58,7 +59,7 @@ class Collinearity:
         """Tabulate the largest inflation factors, and name the dependencies."""
         largest = self.vif.sort_values(ascending=False, kind="stable")[:_MOST_ROWS]
         title = f"The {_MOST_ROWS} largest of {len(self.vif)}" * (len(self.vif) > _MOST_ROWS)
-        rows = [[name, format_number(value)] for name, value in largest.items()]
+        rows = [[str(name), format_number(value)] for name, value in largest.items()]
         exact = [f"Exact: {name} = {_sum(terms)}" for name, terms in self.exact.items()]
         near = [
             f"Near (condition index {self.condition_indices[k]:.0f}): {_listed(names)}"
@@ -96,7 +97,7 @@ def _sum(terms: pd.Series) -> str:
     for name, value in terms.items():
         number = format_number(value)
         parts.append(
-            number if name == "Intercept" else name if number == "1" else f"{number} {name}"
+            number if name == "Intercept" else str(name) if number == "1" else f"{number} {name}"
         )
     return _listed(parts, " + ").replace("+ -", "- ")
 
@@ -123,10 +124,7 @@ def diagnose(study: Study, center: bool) -> Collinearity:
     }
     notes = study.notes()
     if rank == geometry.dof < len(names):
-        notes.append(
-            f"{study.n} rows can tell at most {rank} columns apart, so the rest are dependent "
-            "whatever they hold, and are not listed."
-        )
+        notes.append(note("more_columns_than_rows", n=study.n, rank=rank))
     return Collinearity(
         study.recipe.formula,
         study.n,
@@ -137,5 +135,5 @@ def diagnose(study: Study, center: bool) -> Collinearity:
         pd.DataFrame(proportions, dimensions, labels),
         exact,
         {k + 1: list(labels[row]) for k, row in enumerate(involved) if row.sum() > 1},
-        tuple(notes),
+        tuple(sentences(notes)),
     )

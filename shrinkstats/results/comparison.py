@@ -18,14 +18,16 @@ from shrinkstats.analysis.comparison import (
     strictest,
 )
 from shrinkstats.analysis.estimates import estimate
-from shrinkstats.analysis.memory import MemoryStudy
+from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.tuning import validation
 from shrinkstats.display.numbers import format_column, format_fixed, format_number
 from shrinkstats.display.summary import Summary, Table
 from shrinkstats.errors import OptionError
-from shrinkstats.results.base import Result
-from shrinkstats.results.prediction import Place
+from shrinkstats.notes import sentences
+from shrinkstats.results import outlets
+from shrinkstats.results.base import Result, like
+from shrinkstats.results.view import Place, view_of
 from shrinkstats.validation.plan import Model
 
 _MOST_NAMED = 4
@@ -33,7 +35,7 @@ _MOST_NAMED = 4
 
 def on_common_folds(fits: Mapping[str, Result], changed: Mapping[str, Any]) -> dict[str, Result]:
     """Tune again the fits that are not on the strictest fit's folds, with ``changed`` options."""
-    studies = {label: in_memory(fit._analysis) for label, fit in fits.items()}
+    studies = {label: in_memory(view_of(fit).analysis) for label, fit in fits.items()}
     check_comparable([(k, studies[k].design, fit.responses) for k, fit in fits.items()])
     model = strictest(list(studies.values()))
     if changed or model.options.cv is False:
@@ -52,9 +54,9 @@ def on_common_folds(fits: Mapping[str, Result], changed: Mapping[str, Any]) -> d
             Analysis(
                 study, old.recipe, replace(study.options, select=old.options.select), old.model
             )
-            for old in fit._analyses
+            for old in view_of(fit).analyses
         ]
-        aligned[label] = fit if study is studies[label] else fit._like(again)
+        aligned[label] = fit if study is studies[label] else like(fit, again)
     return aligned
 
 
@@ -63,7 +65,7 @@ class Comparison:
 
     def __init__(self, fits: Mapping[str, Result]) -> None:
         self._responses = next(iter(fits.values())).responses
-        errors = PairedErrors.of([self._places(fit) for fit in fits.values()])
+        errors = PairedErrors.of([self._places_of(fit) for fit in fits.values()])
         order, items = np.argsort(errors.rmse, kind="stable"), list(fits.items())
         self._fits: dict[str, Result] = dict(items[place] for place in order)
         self._errors = replace(errors, squares=errors.squares[order])
@@ -117,14 +119,14 @@ class Comparison:
         The joint fit's own method, tuned on each response alone, counts among the separate ones.
         ``difference`` is the separate RMSE less the joint, so a positive one favours joint fitting.
         """
-        joint = [label for label, fit in self._fits.items() if fit._analysis.method.joint]
+        joint = [label for label, fit in self._fits.items() if view_of(fit).analysis.method.joint]
         if self._jointly is None and joint and len(self._responses) > 1:
             self._jointly = self._against_separate(joint)
         return None if self._jointly is None else self._jointly.copy()
 
     def summary(self) -> Summary:
         """Give the ranking, and say in words which differences can be trusted."""
-        table, analysis = self.table, self.best._analysis
+        table, analysis = self.table, view_of(self.best).analysis
         folds = validation(analysis)
         left = [("Observations", f"{self.best.nobs:.0f}"), ("Folds", folds.description)]
         right = [("Fits", str(len(table))), ("Outer folds", str(len(self._errors.weights)))]
@@ -133,25 +135,24 @@ class Comparison:
         tables = [shown for shown in tables if shown.rows]
         notes = [*self._verdicts(table), "The RMSE is nested: each outer fold repeats the tuning."]
         if len(self._responses) > 1:
-            cells = {k: list(map(format_fixed, values)) for k, values in self.by_response.items()}
+            cells = {
+                str(k): list(map(format_fixed, values)) for k, values in self.by_response.items()
+            }
             tables.insert(1, replace(_table(cells, table.index), title="Nested R² by response"))
             notes.append("Errors are relative to each response's standard deviation.")
         notes.append("Picking the least of several errors makes the winner's a little optimistic.")
-        notes += [*folds.notes, *analysis.study.notes()]
+        notes += [*sentences(folds.notes), *sentences(analysis.study.notes())]
         return Summary(f"Comparison: {', '.join(self._responses)}", left, right, tables, notes)
 
     @property
-    def plot(self) -> Any:
+    def plot(self) -> "outlets.ComparisonPlots":
         """The plots: ``comparison.plot()`` draws the ranking."""
-        from shrinkstats.results import plots
-
-        return plots.ComparisonPlots(self)
+        gallery: outlets.ComparisonPlots = outlets.plots(self)
+        return gallery
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write one self-contained HTML page: ranking, figures, methods, and how to repeat it."""
-        from shrinkstats.results import reports
-
-        reports.write_comparison_report(self, path)
+        outlets.report(self, path)
 
     def __repr__(self) -> str:
         return self._brief().as_text()
@@ -167,12 +168,12 @@ class Comparison:
     def _labels(self) -> pd.Index:
         return pd.Index(list(self._fits), name="fit")
 
-    def _places(self, fit: Result) -> list[Place]:
-        return [fit._places[name] for name in self._responses]
+    def _places_of(self, fit: Result) -> list[Place]:
+        return [view_of(fit).places[name] for name in self._responses]
 
     def _against_separate(self, joint: list[str]) -> pd.Series | None:
-        together = self._places(self._fits[joint[0]])
-        rivals = {k: self._places(fit) for k, fit in self._fits.items() if k not in joint}
+        together = self._places_of(self._fits[joint[0]])
+        rivals = {k: self._places_of(fit) for k, fit in self._fits.items() if k not in joint}
         # Fixed tuning, such as a rank of 2, may mean nothing for one response.
         with suppress(OptionError):
             rivals[f"{joint[0]} on each response"] = [(_alone(*place), 0) for place in together]
@@ -209,7 +210,7 @@ def _alone(analysis: Analysis, column: int) -> Analysis:
 
 
 def _tuning(fit: Result) -> str:
-    tunings = [estimate(analysis).tuning for analysis in fit._analyses]
+    tunings = [estimate(analysis).tuning for analysis in view_of(fit).analyses]
     return ", ".join(
         f"{name}={'/'.join(format_number(tuning[name], 3) or 'none' for tuning in tunings)}"
         for name in tunings[0]

@@ -3,17 +3,44 @@
 import numpy as np
 import pandas as pd
 
-from shrinkstats.analysis.estimates import estimate, factor_model
+from shrinkstats.analysis.estimates import estimate
+from shrinkstats.analysis.factors import factor_model
 from shrinkstats.arrays import Floats
 from shrinkstats.display.numbers import format_number
 from shrinkstats.display.summary import Table
 from shrinkstats.methods.continuum import ridge_constants
+from shrinkstats.notes import Note
 from shrinkstats.results.diagnostics import factor_labels
-from shrinkstats.results.factors import FactorResult
+from shrinkstats.results.factors import FactorResult, FactorView
+
+
+class ContinuumView(FactorView):
+    """Continuum regression, whose factors each stand for a ridge constant."""
+
+    def ridge_constants(self) -> Floats:
+        """Give each factor's equivalent δ."""
+        variances = 1 / np.sum(factor_model(self.analysis).rotation ** 2, axis=0)
+        return ridge_constants(estimate(self.analysis).tuning["gamma"], variances)
+
+    def component_columns(self) -> dict[str, Floats]:
+        """Give the columns of ``components``."""
+        return super().component_columns() | {"delta": self.ridge_constants()}
+
+    def extras(self) -> tuple[list[Table], list[Note]]:
+        """Add the ridge constants to the factors' table."""
+        tables, notes = super().extras()
+        for table in tables[:1]:
+            cells = map(format_number, self.ridge_constants())
+            rows = [[*row, cell] for row, cell in zip(table.rows, cells, strict=True)]
+            tables[0] = Table([*table.header, "ridge delta"], rows, table.title)
+        return tables, notes
 
 
 class ContinuumResult(FactorResult):
     """The result of `continuum`. Its `components` also list `ridge_constants`, as ``delta``."""
+
+    _view_type = ContinuumView
+    _view: ContinuumView
 
     @property
     def gamma(self) -> float:
@@ -27,20 +54,5 @@ class ContinuumResult(FactorResult):
         The first factor alone is `lsrr` at its δ. With one response, the coefficients are a
         combination of the ridge estimates at all of them.
         """
-        deltas = self._ridge_constants()
+        deltas = self._view.ridge_constants()
         return pd.Series(deltas, factor_labels(len(deltas)), name="delta")
-
-    def _ridge_constants(self) -> Floats:
-        variances = 1 / np.sum(factor_model(self._analysis).rotation ** 2, axis=0)
-        return ridge_constants(self.gamma, variances)
-
-    def _component_columns(self) -> dict[str, Floats]:
-        return super()._component_columns() | {"delta": self._ridge_constants()}
-
-    def _summary_extras(self) -> tuple[list[Table], list[str]]:
-        tables, notes = super()._summary_extras()
-        for table in tables[:1]:
-            cells = map(format_number, self._ridge_constants())
-            rows = [[*row, cell] for row, cell in zip(table.rows, cells, strict=True)]
-            tables[0] = Table([*table.header, "ridge delta"], rows, table.title)
-        return tables, notes

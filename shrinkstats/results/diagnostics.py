@@ -8,11 +8,11 @@ import pandas as pd
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import (
     estimate,
-    factor_model,
     facts,
     geometry,
     residual_products,
 )
+from shrinkstats.analysis.factors import factor_model
 from shrinkstats.arrays import Floats, ratio
 from shrinkstats.methods.base import FactorMethod
 

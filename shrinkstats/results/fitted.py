@@ -2,20 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import degrees_of_freedom, estimate, facts
 from shrinkstats.analysis.options import check_alpha
-from shrinkstats.arrays import Floats, Ints
-from shrinkstats.errors import LimitError, OptionError, suggestion
+from shrinkstats.errors import OptionError, suggestion
 from shrinkstats.results.responses import per_response
-from shrinkstats.results.uncertainty import Uncertainty, no_uncertainty
-
-_LARGEST_COVARIANCE = 20_000
+from shrinkstats.results.view import View, per_df
 
 
 @dataclass(frozen=True)
@@ -35,22 +31,18 @@ class Fitted:
     """
 
     use_t = True
+    _view_type: ClassVar[type[View]] = View
 
     def __init__(self, analyses: Sequence[Analysis], only: str | None = None) -> None:
-        self._places = {
-            name: (analysis, column)
-            for analysis in analyses
-            for column, name in enumerate(analysis.response_names)
-            if only in (None, name)
-        }
-        self._analysis, self._column = next(iter(self._places.values()))
+        self._view = self._view_type.of(analyses, only)
+        self._analysis, self._column = self._view.analysis, self._view.column
 
     def __getitem__(self, response: str) -> Self:
         """Give the result for one response."""
-        if response not in self._places:
-            hint = suggestion(str(response), self._places)
+        if response not in self._view.places:
+            hint = suggestion(str(response), self._view.places)
             raise OptionError(f"The responses are {self.responses}, not {response!r}.{hint}")
-        return type(self)([self._places[response][0]], response)
+        return type(self)([self._view.places[response][0]], response)
 
     # Indexing by name must not make a result look like a sequence.
     __iter__: Any = None
@@ -58,45 +50,47 @@ class Fitted:
     @property
     def responses(self) -> list[str]:
         """The names of the responses."""
-        return list(self._places)
+        return list(self._view.places)
 
     @property
     def model(self) -> ModelInfo:
         """The formula, and the names of the responses and the coefficients."""
         names = self.responses
         endog = names[0] if len(names) == 1 else names
-        return ModelInfo(self._analysis.recipe.formula, endog, list(self._labels()))
+        return ModelInfo(self._analysis.recipe.formula, endog, list(self._view.labels()))
 
     @property
     @per_response
     def params(self) -> pd.Series:
         """The coefficients in original units, ``Intercept`` first."""
-        return pd.Series(self._coefficients[self._all], self._labels())
+        return pd.Series(self._view.coefficients[self._view.positions], self._view.labels())
 
     @property
     @per_response
     def params_std(self) -> pd.Series:
         """The slopes on the scale on which they were fitted; see ``standardize``."""
-        slopes = self._coefficients[1:] * estimate(self._analysis).divisors
+        slopes = self._view.coefficients[1:] * estimate(self._analysis).divisors
         return pd.Series(slopes, self._analysis.recipe.names.copy())
 
     @property
     @per_response
     def bse(self) -> pd.Series:
         """Standard errors, or the analogue that `cov_type` names; NaN if there is none."""
-        return pd.Series(self._uncertainty().spread.sd(self._all), self._labels())
+        return pd.Series(
+            self._view.uncertainty().spread.sd(self._view.positions), self._view.labels()
+        )
 
     @property
     @per_response
     def tvalues(self) -> pd.Series:
         """The t statistics of least squares. NaN after shrinkage, where no test is valid."""
-        return pd.Series(self._tests(self._all)[0], self._labels())
+        return pd.Series(self._view.tests(self._view.positions)[0], self._view.labels())
 
     @property
     @per_response
     def pvalues(self) -> pd.Series:
         """The p-values of least squares. NaN after shrinkage, where no test is valid."""
-        return pd.Series(self._tests(self._all)[1], self._labels())
+        return pd.Series(self._view.tests(self._view.positions)[1], self._view.labels())
 
     @per_response
     def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
@@ -106,17 +100,20 @@ class Fitted:
         jackknife stability intervals for factor methods.
         """
         check_alpha(alpha)
-        return pd.DataFrame(self._uncertainty().spread.interval(self._all, alpha), self._labels())
+        return pd.DataFrame(
+            self._view.uncertainty().spread.interval(self._view.positions, alpha),
+            self._view.labels(),
+        )
 
     @per_response
     def cov_params(self) -> pd.DataFrame:
         """Give the covariance matrix whose diagonal is the square of `bse`."""
-        return self._square(self._uncertainty().spread.cov)
+        return self._view.square(self._view.uncertainty().spread.cov)
 
     @property
     def cov_type(self) -> str:
         """What `bse` is: ``"nonrobust"``, ``"posterior"``, ``"jackknife"`` or ``"none"``."""
-        return self._uncertainty().cov_type
+        return self._view.uncertainty().cov_type
 
     @property
     def nobs(self) -> float:
@@ -133,14 +130,13 @@ class Fitted:
     @per_response
     def df_resid(self) -> float:
         """The rows less the effective degrees of freedom and the intercept."""
-        left = self.nobs - self._analysis.recipe.intercept - degrees_of_freedom(self._analysis)
-        return 0.0 if abs(left) < 1e-8 else left
+        return self._view.df_resid
 
     @property
     @per_response
     def ssr(self) -> float:
         """The weighted residual sum of squares."""
-        return float(facts(self._analysis).rss[self._column])
+        return self._view.ssr
 
     @property
     @per_response
@@ -158,32 +154,31 @@ class Fitted:
     @per_response
     def ess(self) -> float:
         """The total sum of squares less `ssr`."""
-        return float(facts(self._analysis).tss[self._column] - self.ssr)
+        return self._view.tss - self.ssr
 
     @property
     @per_response
     def rsquared(self) -> float:
         """In-sample R² = 1 - RSS/TSS; uncentred without an intercept."""
-        return float(1.0 - self.ssr / facts(self._analysis).tss[self._column])
+        return self._view.rsquared
 
     @property
     @per_response
     def rsquared_adj(self) -> float:
         """R² adjusted for the effective degrees of freedom."""
-        total_df = self.nobs - self._analysis.recipe.intercept
-        return 1.0 - _per((1.0 - self.rsquared) * total_df, self.df_resid)
+        return self._view.rsquared_adj
 
     @property
     @per_response
     def mse_resid(self) -> float:
         """`ssr` over `df_resid`."""
-        return _per(self.ssr, self.df_resid)
+        return per_df(self.ssr, self.df_resid)
 
     @property
     @per_response
     def mse_model(self) -> float:
         """`ess` over `df_model`."""
-        return _per(self.ess, self.df_model)
+        return per_df(self.ess, self.df_model)
 
     @property
     def scale(self) -> float:
@@ -195,68 +190,28 @@ class Fitted:
     @per_response
     def llf(self) -> float:
         """The Gaussian log-likelihood at the fitted coefficients."""
-        if self.ssr == 0:
-            return np.inf
-        deviance = self.nobs * (np.log(2 * np.pi * self.ssr / self.nobs) + 1)
-        return float(facts(self._analysis).log_weight - deviance) / 2
+        return self._view.llf
 
     @property
     @per_response
     def aic(self) -> float:
         """Akaike's criterion, with the effective degrees of freedom."""
-        return float(-2 * self.llf + 2 * (self.nobs - self.df_resid))
+        return self._view.aic
 
     @property
     @per_response
     def bic(self) -> float:
         """Schwarz's criterion, with the effective degrees of freedom."""
-        return float(-2 * self.llf + np.log(self.nobs) * (self.nobs - self.df_resid))
+        return self._view.bic
 
     @property
     @per_response
     def fvalue(self) -> float:
         """The F statistic of least squares. NaN after shrinkage."""
-        return self._overall_test()[0]
+        return self._view.overall_test()[0]
 
     @property
     @per_response
     def f_pvalue(self) -> float:
         """The p-value of `fvalue`."""
-        return self._overall_test()[1]
-
-    def _uncertainty(self) -> Uncertainty:
-        return no_uncertainty("This method has no valid standard errors; see bootstrap().")
-
-    def _tests(self, which: Ints) -> tuple[Floats, Floats]:
-        return np.full(len(which), np.nan), np.full(len(which), np.nan)
-
-    def _overall_test(self) -> tuple[float, float]:
-        return np.nan, np.nan
-
-    @property
-    def _coefficients(self) -> Floats:
-        """The intercept, zero if there is none, and the slopes."""
-        return estimate(self._analysis).coefficients[:, self._column]
-
-    @property
-    def _all(self) -> Ints:
-        """The positions of `params` among `_coefficients`."""
-        recipe = self._analysis.recipe
-        return np.arange(int(not recipe.intercept), recipe.n_columns + 1)
-
-    def _labels(self) -> pd.Index:
-        recipe = self._analysis.recipe
-        return recipe.names.insert(0, "Intercept") if recipe.intercept else recipe.names.copy()
-
-    def _square(self, compute: Any) -> pd.DataFrame:
-        """Label a matrix with a row and a column for each coefficient, if there is room for it."""
-        if len(self._all) > _LARGEST_COVARIANCE:
-            raise LimitError(
-                f"A covariance matrix of {len(self._all):,} coefficients is above the limit of "
-                f"{_LARGEST_COVARIANCE:,}. Use bse or conf_int()."
-            )
-        return pd.DataFrame(compute(self._all), self._labels(), self._labels())
-
-
-def _per(amount: float, df: float) -> float:
-    return amount / df if df > 0 else np.nan
+        return self._view.overall_test()[1]

@@ -5,8 +5,9 @@ import pandas as pd
 import scipy
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.estimates import estimate, factor_model, facts, geometry
-from shrinkstats.analysis.intervals import is_least_squares
+from shrinkstats.analysis.estimates import estimate, facts, geometry
+from shrinkstats.analysis.factors import factor_model
+from shrinkstats.analysis.new_rows.intervals import is_least_squares
 from shrinkstats.arrays import Floats, ratio
 from shrinkstats.errors import OptionError
 from shrinkstats.inference.influence import Deletion, coefficient_responses, ridge_leverage
@@ -24,11 +25,8 @@ class Influence:
     def __init__(self, analysis: Analysis, column: int, terms: pd.Index) -> None:
         design = analysis.study.design
         self._analysis, self._terms = analysis, terms
-        self._weights = design.extras.get("weights", np.ones(len(design.x)))
-        self._deletion = Deletion(
-            self._weights * _leverage(analysis, design.x),
-            np.sqrt(self._weights) * prediction.residuals(analysis, column).to_numpy(),
-        )
+        self._weights = design.weights
+        self._deletion = deletion_of(analysis, column)
 
     @property
     def hat_matrix_diag(self) -> Floats:
@@ -91,6 +89,13 @@ class Influence:
 
     def __repr__(self) -> str:
         return repr(self.summary_frame())
+
+
+def deletion_of(analysis: Analysis, column: int) -> Deletion:
+    """Gather one response's leverages and weighted residuals."""
+    design, residuals = analysis.study.design, prediction.residuals(analysis, column).to_numpy()
+    leverage = design.weights * _leverage(analysis, design.x)
+    return Deletion(leverage, np.sqrt(design.weights) * residuals)
 
 
 def _leverage(analysis: Analysis, x: Floats) -> Floats:

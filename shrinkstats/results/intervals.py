@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shrinkstats.analysis.assessment import KINDS, Assessment, Request
-from shrinkstats.analysis.intervals import METHODS, has_posterior
+from shrinkstats.analysis.new_rows.assessment import KINDS, Assessment, RowsRequest
+from shrinkstats.analysis.new_rows.intervals import METHODS, has_posterior
+from shrinkstats.analysis.new_rows.windows import check_missing, windows
 from shrinkstats.analysis.options import check_alpha
-from shrinkstats.analysis.trust import check_missing, windows
 from shrinkstats.arrays import Floats, ratio
 from shrinkstats.errors import DataError, OptionError
 from shrinkstats.results import new_rows, prediction
-from shrinkstats.results.prediction import Place
 from shrinkstats.results.responses import combine
+from shrinkstats.results.view import Place
 
 
 class Prediction:
@@ -81,7 +81,7 @@ class Prediction:
 
     def _frames(self, alpha: float) -> dict[str, pd.DataFrame]:
         check_alpha(alpha)
-        request = Request(self._table, self._missing, alpha, self._weights, self._method)
+        request = RowsRequest(self._table, self._missing, alpha, self._weights, self._method)
         analyses = dict.fromkeys(analysis for analysis, _ in self._places)
         assessed = {analysis: Assessment(analysis, request) for analysis in analyses}
         frames = {}
@@ -95,8 +95,8 @@ class Prediction:
             if self._original_scale:
                 name, undo = prediction.to_original_scale(analysis.recipe, name)
                 columns = {k: undo(values) for k, values in columns.items() if k != "mean_se"}
-            columns["outlier"] = pd.Categorical.from_codes(found.distances.kinds, KINDS)
-            columns["method"] = pd.Categorical.from_codes(found.method, METHODS)
+            columns["outlier"] = pd.Categorical.from_codes(found.distances.kinds, pd.Index(KINDS))
+            columns["method"] = pd.Categorical.from_codes(found.method, pd.Index(METHODS))
             frames[name] = pd.DataFrame(columns, self._table.index.copy())
         return frames
 
@@ -113,8 +113,8 @@ def validate(
         )
     predicted = Prediction(places, test, weights, "auto", missing, original_scale=False)
     answers = {
-        name: _statistics(name, y[:, recipe.response_names.index(name)], frame, predicted._weights)
-        for name, frame in predicted._frames(alpha).items()
+        name: _statistics(name, y[:, recipe.response_names.index(name)], frame, predicted._weights)  # noqa: SLF001
+        for name, frame in predicted._frames(alpha).items()  # noqa: SLF001
     }
     return next(iter(answers.values())) if len(answers) == 1 else combine(answers)
 

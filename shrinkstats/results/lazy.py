@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
+from shrinkstats.analysis.arguments import portable_options
 from shrinkstats.analysis.estimates import estimate
-from shrinkstats.analysis.trust import prepare_for_new_rows
+from shrinkstats.analysis.new_rows.windows import prepare_for_new_rows
 from shrinkstats.errors import OptionError
 from shrinkstats.formula.tables import is_dask
 from shrinkstats.results.fitted import Fitted
-from shrinkstats.storage.arguments import portable_options
+from shrinkstats.results.view import view_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -31,10 +32,11 @@ def lazy_on_dask(member: F) -> F:
             return member(self, new, *args, **keywords)
         given = inspect.signature(member).bind(self, new, *args, **keywords).arguments
         _check(given.get("missing"), given.get("weights"))
-        analyses = dict.fromkeys(analysis for analysis, _ in self._places.values())
-        light = [_without_rows(analysis, calibrated=name != "predict") for analysis in analyses]
-        only = self.responses[0] if len(self.responses) == 1 else None
-        call = _Call(type(self)(light, only), name, args, keywords)
+        view = view_of(self)
+        light = [
+            _without_rows(analysis, calibrated=name != "predict") for analysis in view.analyses
+        ]
+        call = _Call(type(self)(light, view.only), name, args, keywords)
         return LazyPrediction(new.copy(), call) if name == "get_prediction" else call.over(new)
 
     return cast(F, dispatch)
@@ -59,7 +61,7 @@ class _Call:
 
     def over(self, frame: Any) -> Any:
         """Map over the partitions. The frame without rows shows up a bad column or option now."""
-        return frame.map_partitions(self, meta=self(frame._meta))
+        return frame.map_partitions(self, meta=self(frame._meta))  # noqa: SLF001
 
 
 @dataclass(frozen=True, repr=False)
@@ -101,7 +103,7 @@ def _check(missing: str | None, weights: Any) -> None:
 
 def _without_rows(analysis: Analysis, calibrated: bool) -> Analysis:
     """Keep only what the workers need."""
-    parts = {estimate.__name__: estimate(analysis)}
+    parts = {estimate.key: estimate(analysis)}
     if calibrated:
         parts |= {name: analysis.parts[name] for name in prepare_for_new_rows(analysis)}
     options = replace(portable_options(analysis.options), progress=False)

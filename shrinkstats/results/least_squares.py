@@ -7,26 +7,77 @@ import numpy as np
 import scipy
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.estimates import geometry
+from shrinkstats.analysis.estimates import degrees_of_freedom, geometry
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.display.numbers import format_fixed, format_number, format_pvalue
 from shrinkstats.errors import OptionError
 from shrinkstats.inference.posterior import RidgePosterior
+from shrinkstats.notes import note
 from shrinkstats.results.base import Result
 from shrinkstats.results.responses import per_response
 from shrinkstats.results.uncertainty import Uncertainty
+from shrinkstats.results.view import Entries, View, per_df
 
 
 def classical_uncertainty(analysis: Analysis) -> Uncertainty:
     """Give least squares' standard errors and confidence intervals."""
     law, notes = RidgePosterior.at(geometry(analysis), 0.0), []
     if len(law.geometry.d) < np.count_nonzero(law.geometry.inverse_scale):
-        notes.append("Coefficients that the data do not determine have no standard error.")
+        notes.append(note("undetermined"))
     return Uncertainty(law, "nonrobust", "std err", "confidence", tuple(notes))
+
+
+class LeastSquaresView(View):
+    """Least squares, with its classical tests."""
+
+    parts = (geometry,)
+
+    def uncertainty(self) -> Uncertainty:
+        """Give the standard errors."""
+        return classical_uncertainty(self.analysis)
+
+    def tests(self, which: Ints) -> tuple[Floats, Floats]:
+        """Give the t statistics and p-values."""
+        coefficients, se = self.coefficients[which], self.uncertainty().spread.sd(which)
+        t = np.where(se == 0, np.copysign(np.inf, coefficients), ratio(coefficients, se))
+        return t, 2 * scipy.special.stdtr(self.df_resid, -np.abs(t))
+
+    def overall_test(self) -> tuple[float, float]:
+        """Give the F statistic and its p-value."""
+        df_model, variance = degrees_of_freedom(self.analysis), per_df(self.ssr, self.df_resid)
+        f = per_df(self.tss - self.ssr, df_model) / variance if variance != 0 else np.inf
+        return f, float(scipy.special.fdtrc(df_model, self.df_resid, f))
+
+    def header(self) -> tuple[Entries, Entries]:
+        """Add the overall test and the information criteria."""
+        f, p_value = self.overall_test()
+        left = [
+            (
+                "Df, model / residual",
+                f"{degrees_of_freedom(self.analysis):.0f} / {self.df_resid:.0f}",
+            ),
+            ("Residual sd", format_number(np.sqrt(per_df(self.ssr, self.df_resid)))),
+            ("F (p-value)", f"{format_number(f)} ({format_pvalue(p_value)})" if f >= 0 else ""),
+        ]
+        right = [
+            ("R², adjusted", format_fixed(self.rsquared_adj)),
+            ("AIC / BIC", f"{format_fixed(self.aic, 1)} / {format_fixed(self.bic, 1)}"),
+        ]
+        return (left, right) if self.df_resid > 0 else (left[:1], [])
+
+    def columns(self, which: Ints) -> dict[str, list[str]]:
+        """Add the t tests."""
+        t, p_values = self.tests(which)
+        return {
+            "t": [format_fixed(value, 2) for value in t],
+            "P>|t|": list(map(format_pvalue, p_values)),
+        }
 
 
 class LeastSquaresResult(Result):
     """The result of `ols`."""
+
+    _view_type = LeastSquaresView
 
     @per_response
     def t_test(self, hypotheses: Any) -> Any:
@@ -77,35 +128,3 @@ class LeastSquaresResult(Result):
         results = LikelihoodModelResults(model, self.params.to_numpy(), cov.to_numpy())
         results.df_resid = self.df_resid
         return results
-
-    def _uncertainty(self) -> Uncertainty:
-        return classical_uncertainty(self._analysis)
-
-    def _tests(self, which: Ints) -> tuple[Floats, Floats]:
-        coefficients, se = self._coefficients[which], self._uncertainty().spread.sd(which)
-        t = np.where(se == 0, np.copysign(np.inf, coefficients), ratio(coefficients, se))
-        return t, 2 * scipy.special.stdtr(self.df_resid, -np.abs(t))
-
-    def _overall_test(self) -> tuple[float, float]:
-        f = self.mse_model / self.mse_resid if self.mse_resid != 0 else np.inf
-        return f, float(scipy.special.fdtrc(self.df_model, self.df_resid, f))
-
-    def _summary_facts(self) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
-        f, p_value = self._overall_test()
-        left = [
-            ("Df, model / residual", f"{self.df_model:.0f} / {self.df_resid:.0f}"),
-            ("Residual sd", format_number(np.sqrt(self.scale))),
-            ("F (p-value)", f"{format_number(f)} ({format_pvalue(p_value)})" if f >= 0 else ""),
-        ]
-        right = [
-            ("R², adjusted", format_fixed(self.rsquared_adj)),
-            ("AIC / BIC", f"{format_fixed(self.aic, 1)} / {format_fixed(self.bic, 1)}"),
-        ]
-        return (left, right) if self.df_resid > 0 else (left[:1], [])
-
-    def _summary_columns(self, which: Ints) -> dict[str, list[str]]:
-        t, p_values = self._tests(which)
-        return {
-            "t": [format_fixed(value, 2) for value in t],
-            "P>|t|": list(map(format_pvalue, p_values)),
-        }

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.intervals import fold_errors
+from shrinkstats.analysis.new_rows.intervals import fold_errors
 from shrinkstats.arrays import Floats
 from shrinkstats.errors import OptionError
 from shrinkstats.formula import as_frame
 from shrinkstats.formula.diagnosis import warn
 from shrinkstats.formula.extras import read_extras
-from shrinkstats.formula.tables import Table, row_label
+from shrinkstats.formula.tables import SourceTable, row_label
 
 
 def table_of(analysis: Analysis, new: Any) -> pd.DataFrame:
@@ -24,7 +24,7 @@ def weights_of(analysis: Analysis, new: Any, table: pd.DataFrame, given: Any) ->
     """Give the rows' precision weights, NaN where missing."""
     ones, own = np.ones(len(table)), analysis.options.weights
     if given is None and new is None:
-        return analysis.study.design.extras.get("weights", ones)
+        return analysis.study.design.weights
     is_named = pd.api.types.is_scalar(own) and own is not None
     if given is None and is_named and str(own) in map(str, table.columns):
         # The fit set aside rows of weight zero, so its own table may hold some.
@@ -47,7 +47,7 @@ def weights_of(analysis: Analysis, new: Any, table: pd.DataFrame, given: Any) ->
 
 
 def _read(given: Any, table: pd.DataFrame) -> Floats:
-    weights: Floats = read_extras({"weights": given}, Table(table))[0]["weights"].to_numpy(
+    weights: Floats = read_extras({"weights": given}, SourceTable(table))[0]["weights"].to_numpy(
         copy=True
     )
     return weights

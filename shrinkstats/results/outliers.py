@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.assessment import KINDS, Assessment, Distances, Request
-from shrinkstats.analysis.distances import metric, own_contributions, own_distances
-from shrinkstats.analysis.intervals import fold_errors, own_residuals
+from shrinkstats.analysis.new_rows.assessment import KINDS, Assessment, Distances, RowsRequest
+from shrinkstats.analysis.new_rows.distances import metric, own_contributions, own_distances
+from shrinkstats.analysis.new_rows.intervals import fold_errors, own_residuals
+from shrinkstats.analysis.new_rows.windows import check_missing
 from shrinkstats.analysis.options import check_alpha
-from shrinkstats.analysis.trust import check_missing
 from shrinkstats.arrays import Floats
 from shrinkstats.errors import DataError, OptionError
 from shrinkstats.results import new_rows, prediction
@@ -27,10 +27,10 @@ def outliers(
         return _of_rows_used(analysis, responses, alpha)
     table = new_rows.table_of(analysis, new)
     if (y := analysis.recipe.response(table)) is None:
-        found = Assessment(analysis, Request(table, missing, alpha, np.ones(len(table))))
+        found = Assessment(analysis, RowsRequest(table, missing, alpha, np.ones(len(table))))
         return _frame(found.distances, {}, table.index)
     y, weights = y[:, analysis.model.responses], new_rows.weights_of(analysis, new, table, weights)
-    found = Assessment(analysis, Request(table, missing, alpha, weights, y=y))
+    found = Assessment(analysis, RowsRequest(table, missing, alpha, weights, y=y))
     columns = _residual_columns(analysis, responses, y - found.mean, found.residual_pvalues, alpha)
     return _frame(found.distances, columns, table.index)
 
@@ -65,7 +65,7 @@ def _of_rows_used(analysis: Analysis, responses: list[str], alpha: float) -> pd.
     distances = Distances.blank(len(design.x))
     distances.values[:], laws = own_distances(analysis)
     distances.judge(slice(None), laws, alpha)
-    residuals, weights = own_residuals(analysis), design.extras.get("weights", np.ones(1))
+    residuals, weights = own_residuals(analysis), design.weights
     pairs = zip(fold_errors(analysis).errors, residuals.T, strict=True)
     pvalues = np.column_stack([errors.pvalues(r, weights, among=True) for errors, r in pairs])
     columns = _residual_columns(analysis, responses, residuals, pvalues, alpha)
@@ -90,5 +90,5 @@ def _frame(distances: Distances, more: dict[str, Any], index: pd.Index) -> pd.Da
         columns[name] = distances.values[:, j]
         columns[f"{name}_limit"] = distances.limits[:, j]
         columns[f"{name}_pvalue"] = distances.pvalues[:, j]
-    columns["outlier"] = pd.Categorical.from_codes(distances.kinds, KINDS)
+    columns["outlier"] = pd.Categorical.from_codes(distances.kinds, pd.Index(KINDS))
     return pd.DataFrame(columns | more, index)

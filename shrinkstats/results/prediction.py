@@ -1,47 +1,46 @@
 """Point predictions, labelled."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from shrinkstats.analysis import trust
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import estimate
+from shrinkstats.analysis.new_rows import windows
 from shrinkstats.arrays import Floats
 from shrinkstats.errors import OptionError
 from shrinkstats.formula import NewRows, Recipe, as_frame
-
-Place = tuple[Analysis, int]
+from shrinkstats.results.view import Place
 
 
 def fitted(analysis: Analysis, column: int) -> pd.Series:
     """Predict one response at the rows used."""
-    return predict([(analysis, column)], None, "nan", original_scale=False)
+    return cast(pd.Series, predict([(analysis, column)], None, "nan", original_scale=False))
 
 
 def residuals(analysis: Analysis, column: int) -> pd.Series:
     """Subtract the fitted values from one response."""
-    return analysis.study.design.y[:, analysis.model.responses][:, column] - fitted(
-        analysis, column
+    return fitted(analysis, column).rsub(
+        analysis.study.design.y[:, analysis.model.responses][:, column]
     )
 
 
 def rows_of(analysis: Analysis, new: Any, missing: str) -> NewRows:
     """Build the design of new rows, or give that of the rows used."""
-    trust.check_missing(missing)
+    windows.check_missing(missing)
     if new is None:
         design = analysis.study.design
         complete = np.ones(len(design.x), dtype=bool)
         return NewRows(design.x, design.offset, design.index.copy(), complete)
-    return trust.window_of(analysis, as_frame(new), missing).rows
+    return windows.window_of(analysis, as_frame(new), missing).rows
 
 
 def linear_predictions(places: list[Place], rows: NewRows) -> Floats:
     """Apply the coefficients, giving a column for each response."""
     coefficients = np.column_stack([estimate(a).coefficients[:, column] for a, column in places])
-    return trust.apply_coefficients(coefficients, rows)
+    return windows.apply_coefficients(coefficients, rows)
 
 
 def predict(

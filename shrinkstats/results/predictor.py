@@ -52,7 +52,7 @@ class Predictor(Fitted):
         >>> ss.ridge("tox ~ .", data[:16]).predict(data[16:]).shape
         (3,)
         """
-        return prediction.predict(list(self._places.values()), new, missing, original_scale)
+        return prediction.predict(list(self._view.places.values()), new, missing, original_scale)
 
     @lazy_on_dask
     def get_prediction(
@@ -87,7 +87,7 @@ class Predictor(Fitted):
         >>> list(frame), frame["method"].iloc[0]
         (['mean', 'obs_ci_lower', 'obs_ci_upper', 'outlier', 'method'], 'jackknife+')
         """
-        places = list(self._places.values())
+        places = list(self._view.places.values())
         return intervals.Prediction(places, new, weights, method, missing, original_scale)
 
     @lazy_on_dask
@@ -162,7 +162,7 @@ class Predictor(Fitted):
         >>> round(float(fit.get_influence().hat_matrix_diag.sum()), 8)
         3.0
         """
-        return influence.Influence(self._analysis, self._column, self._labels())
+        return influence.Influence(self._analysis, self._column, self._view.labels())
 
     def validate(
         self,
@@ -198,4 +198,4 @@ class Predictor(Fitted):
         >>> int(ss.ridge("tox ~ .", data[:14]).validate(data[14:])["n"])
         5
         """
-        return intervals.validate(list(self._places.values()), test, alpha, missing, weights)
+        return intervals.validate(list(self._view.places.values()), test, alpha, missing, weights)

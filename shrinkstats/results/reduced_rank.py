@@ -1,50 +1,51 @@
 """The results of reduced-rank regression and of curds and whey."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
-from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.tuning import choice
+from shrinkstats.analysis.variates import canonical_variates, variate_shrinkage
 from shrinkstats.arrays import Floats
 from shrinkstats.display.numbers import format_fixed, format_pvalue
 from shrinkstats.display.summary import Table
-from shrinkstats.inference.variates import Variates
 from shrinkstats.methods.curds_whey import CurdsWhey
-from shrinkstats.methods.rrr import ReducedRank, checked_canonical
-from shrinkstats.problem import Problem
+from shrinkstats.methods.rrr import ReducedRank
+from shrinkstats.notes import Note, note
 from shrinkstats.results import prediction
 from shrinkstats.results.base import Result
+from shrinkstats.results.view import View
 
 
-@dataclass(frozen=True, eq=False)
-class VariateShrinkage:
-    """The canonical correlations of the responses with their fit, and what each pair keeps."""
+class ReducedRankView(View):
+    """Reduced-rank regression, with Bartlett's tests."""
 
-    correlations: Floats
-    factors: Floats
+    parts = (canonical_variates,)
 
+    def rank_tests(self) -> pd.DataFrame:
+        """Test each rank."""
+        variates = canonical_variates(self.analysis)
+        columns = {
+            "correlation": variates.correlations,
+            "statistic": variates.statistics,
+            "df": variates.df,
+            "pvalue": variates.pvalues,
+        }
+        return pd.DataFrame(columns).rename_axis("rank")
 
-@part
-def canonical_variates(analysis: Analysis) -> Variates:
-    """Analyse the responses against all the predictors."""
-    purpose = "Canonical analysis"
-    return analysis.solve(lambda problem: Variates.of(problem, checked_canonical(problem, purpose)))
-
-
-@part
-def variate_shrinkage(analysis: Analysis) -> VariateShrinkage:
-    """Find what curds and whey did to each canonical variate."""
-    method, chosen = analysis.method, choice(analysis).chosen
-    assert isinstance(method, CurdsWhey)
-
-    def work(problem: Problem) -> VariateShrinkage:
-        _, canonical, factors = method.variates(problem, chosen)
-        return VariateShrinkage(canonical.correlations[0], factors[0, 0])
-
-    return analysis.solve(work)
+    def extras(self) -> tuple[list[Table], list[Note]]:
+        """Tabulate the tests, if the fit rests on them."""
+        method = self.analysis.method
+        assert isinstance(method, ReducedRank)
+        if method.estimator != "ml" and choice(self.analysis).rule != "bartlett":
+            return [], []
+        rows = [
+            [str(rank), format_fixed(rho), format_fixed(chi2, 2), str(df), format_pvalue(pvalue)]
+            for rank, rho, chi2, df, pvalue in self.rank_tests().itertuples()
+        ]
+        header = ["Rank at most", "next correlation", "χ²", "df", "p-value"]
+        notes = [note("maximum_likelihood")] * (method.estimator == "ml")
+        return [Table(header, rows, "Bartlett's tests of the rank")], notes
 
 
 class ReducedRankResult(Result):
@@ -53,6 +54,9 @@ class ReducedRankResult(Result):
     The canonical members describe the data, not the chosen rank or penalty, and need more rows
     than predictors and responses together. The variates have unit variance (divisor n − 1).
     """
+
+    _view_type = ReducedRankView
+    _view: ReducedRankView
 
     @property
     def rank(self) -> int:
@@ -92,8 +96,9 @@ class ReducedRankResult(Result):
     def y_variates(self) -> pd.DataFrame:
         """The responses' canonical variates at the rows used."""
         variates, design = canonical_variates(self._analysis), self._analysis.study.design
-        y = design.y if design.offset is None else design.y - design.offset[:, None]
-        return _by_pair((y - variates.y_center) @ variates.y_weights, design.index.copy())
+        return _by_pair(
+            (design.target - variates.y_center) @ variates.y_weights, design.index.copy()
+        )
 
     @property
     def rank_tests(self) -> pd.DataFrame:
@@ -102,31 +107,28 @@ class ReducedRankResult(Result):
         The columns are ``correlation`` (the largest that the rank leaves out), ``statistic``,
         ``df`` and ``pvalue``.
         """
-        variates = canonical_variates(self._analysis)
-        columns = {
-            "correlation": variates.correlations,
-            "statistic": variates.statistics,
-            "df": variates.df,
-            "pvalue": variates.pvalues,
-        }
-        return pd.DataFrame(columns).rename_axis("rank")
+        return self._view.rank_tests()
 
-    def _summary_extras(self) -> tuple[list[Table], list[str]]:
-        method = self._analysis.method
-        assert isinstance(method, ReducedRank)
-        if method.estimator != "ml" and choice(self._analysis).rule != "bartlett":
-            return [], []
-        rows = [
-            [str(rank), format_fixed(rho), format_fixed(chi2, 2), str(df), format_pvalue(pvalue)]
-            for rank, rho, chi2, df, pvalue in self.rank_tests.itertuples()
-        ]
-        header = ["Rank at most", "next correlation", "χ²", "df", "p-value"]
-        notes = ["The fit is by maximum likelihood."] * (method.estimator == "ml")
-        return [Table(header, rows, "Bartlett's tests of the rank")], notes
+
+class CurdsWheyView(View):
+    """Curds and whey, with what it did to each variate."""
+
+    parts = (variate_shrinkage,)
+
+    def extras(self) -> tuple[list[Table], list[Note]]:
+        """Tabulate the shrinkage."""
+        method, shrunk = self.analysis.method, variate_shrinkage(self.analysis)
+        assert isinstance(method, CurdsWhey)
+        cells = np.column_stack([shrunk.correlations, shrunk.factors])
+        rows = [[str(k), *map(format_fixed, row)] for k, row in enumerate(cells, start=1)]
+        header = ["Variate", "canonical correlation", f"shrinkage ({method.shrinkage.upper()})"]
+        return [Table(header, rows)], []
 
 
 class CurdsWheyResult(Result):
     """The result of `curds_whey`."""
+
+    _view_type = CurdsWheyView
 
     @property
     def delta(self) -> float:
@@ -144,14 +146,6 @@ class CurdsWheyResult(Result):
         """The factor by which each canonical variate of that fit was multiplied."""
         factors = variate_shrinkage(self._analysis).factors
         return pd.Series(factors, _pairs(len(factors)), name="shrinkage", copy=True)
-
-    def _summary_extras(self) -> tuple[list[Table], list[str]]:
-        method, shrunk = self._analysis.method, variate_shrinkage(self._analysis)
-        assert isinstance(method, CurdsWhey)
-        cells = np.column_stack([shrunk.correlations, shrunk.factors])
-        rows = [[str(k), *map(format_fixed, row)] for k, row in enumerate(cells, start=1)]
-        header = ["Variate", "canonical correlation", f"shrinkage ({method.shrinkage.upper()})"]
-        return [Table(header, rows)], []
 
 
 def _pairs(count: int) -> pd.Index:

@@ -1,22 +1,20 @@
 """Permutation tests and the bootstrap, labelled."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis import resampling
-from shrinkstats.analysis.analysis import Analysis
+from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.options import check_alpha, whole_number
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.display.numbers import format_column, format_fixed, format_number
 from shrinkstats.display.summary import Summary
+from shrinkstats.notes import note, sentences
 from shrinkstats.results import summaries
-
-if TYPE_CHECKING:
-    from shrinkstats.results.base import Result
+from shrinkstats.results.view import View
 
 # A permutation that only relabels the rows must tie with the observed statistic.
 _TIE = 1e-9
@@ -52,30 +50,25 @@ class PermutationTest:
         )
 
 
-def permutation_test(result: "Result", n_permutations: int, seed: int) -> PermutationTest:
+def permutation_test(view: View, n_permutations: int, seed: int) -> PermutationTest:
     """Compare Q² with its values on permuted responses, each tuned afresh."""
-    _check(n_permutations, seed)
-    analysis, columns = result._analysis, [column for _, column in result._places.values()]
+    check_permutations(n_permutations, seed)
+    analysis, columns = view.analysis, [column for _, column in view.places.values()]
     statistic = resampling.cross_validated_rsquared(analysis, columns)
     null = resampling.permuted_rsquared(analysis, columns, n_permutations, seed)
-    return PermutationTest("Cross-validated R²", statistic, null, _pvalue(null - statistic))
+    return ranked("Cross-validated R²", statistic, null, sign=1)
 
 
-def class_permutation_test(analysis: Analysis, n_permutations: int, seed: int) -> PermutationTest:
-    """Compare a discriminant analysis's error with its values on permuted classes."""
-    _check(n_permutations, seed)
-    statistic = resampling.cross_validated_error(analysis)
-    null = resampling.permuted_errors(analysis, n_permutations, seed)
-    return PermutationTest("Cross-validated error", statistic, null, _pvalue(statistic - null))
+def ranked(measure: str, statistic: float, null: Floats, *, sign: int) -> PermutationTest:
+    """Rank a statistic among its permuted values; ``sign`` is 1 if larger is better."""
+    as_good = int(np.count_nonzero(sign * (null - statistic) >= -_TIE))
+    return PermutationTest(measure, statistic, null, (1 + as_good) / (1 + len(null)))
 
 
-def _check(n_permutations: int, seed: int) -> None:
+def check_permutations(n_permutations: int, seed: int) -> None:
+    """Refuse a count or a seed that is not a whole number."""
     whole_number("n_permutations", n_permutations, least=1)
     whole_number("seed", seed, least=0)
-
-
-def _pvalue(leads: Floats) -> float:
-    return (1 + int(np.count_nonzero(leads >= -_TIE))) / (1 + len(leads))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,7 +79,7 @@ class Bootstrap:
     confidence intervals.
     """
 
-    _result: "Result"
+    _view: View
     _coefficients: Floats
     _n_failed: int
     _retuned: bool
@@ -94,8 +87,8 @@ class Bootstrap:
     @property
     def draws(self) -> pd.DataFrame:
         """The coefficients, a row for each resample."""
-        result = self._result
-        return pd.DataFrame(self._coefficients[:, result._all], columns=result._labels())
+        view = self._view
+        return pd.DataFrame(self._coefficients[:, view.positions], columns=view.labels())
 
     @property
     def sd(self) -> pd.Series:
@@ -112,12 +105,15 @@ class Bootstrap:
         ``same_sign`` is the share of resamples with the estimate's sign, and ``nonzero`` the
         share in which the coefficient is not zero.
         """
-        return pd.DataFrame(self._columns(self._result._all, alpha), self._result._labels())
+        return pd.DataFrame(self._columns(self._view.positions, alpha), self._view.labels())
 
     def summary(self, alpha: float = 0.05, *, max_terms: int | None = 20) -> Summary:
         """Tabulate the ``max_terms`` largest coefficients; None shows all."""
-        result, request = self._result, summaries.Request(None, None, None, alpha, None, max_terms)
-        which, hidden = summaries.largest([result], max_terms)
+        view, request = (
+            self._view,
+            summaries.SummaryRequest(None, None, None, alpha, None, max_terms),
+        )
+        which, hidden = summaries.largest([view], max_terms)
         values = self._columns(which, alpha)
         columns = {
             "coef": format_column(values["estimate"]),
@@ -127,16 +123,18 @@ class Bootstrap:
             "same sign": [format_fixed(share, 2) for share in values["same_sign"]],
         }
         left = [("Resamples", str(len(self._coefficients)))]
-        right = [("Tuning", "repeated" if self._retuned else "held")] * bool(result.tuning)
-        notes = ["The percentiles show stability; they are not confidence limits."]
-        if result.tuning:
-            notes.append("Shrinkage itself steadies the signs, so a steady sign can be wrong.")
+        right = [("Tuning", "repeated" if self._retuned else "held")] * bool(
+            estimate(view.analysis).tuning
+        )
+        notes = [note("bootstrap")]
+        if estimate(view.analysis).tuning:
+            notes.append(note("steady_signs"))
         if self._n_failed:
-            notes.append(f"{self._n_failed} more resamples had too few distinct rows to be fitted.")
-        analysis = result._analysis
+            notes.append(note("failed_resamples", count=self._n_failed))
+        analysis = view.analysis
         title = f"Bootstrap of {analysis.method.name}: {analysis.recipe.formula}"
-        table = summaries.table_of(result, which, hidden, columns, request)
-        return Summary(title, left, right, [table], notes)
+        table = summaries.table_of(view, which, hidden, columns, request)
+        return Summary(title, left, right, [table], sentences(notes))
 
     def __repr__(self) -> str:
         return self.summary().as_text()
@@ -146,7 +144,7 @@ class Bootstrap:
 
     def _columns(self, which: Ints, alpha: float) -> dict[str, Floats]:
         check_alpha(alpha)
-        draws, estimates = self._coefficients[:, which], self._result._coefficients[which]
+        draws, estimates = self._coefficients[:, which], self._view.coefficients[which]
         lower, upper = np.quantile(draws, [alpha / 2, 1 - alpha / 2], axis=0)
         return {
             "estimate": estimates,
@@ -158,11 +156,11 @@ class Bootstrap:
         }
 
 
-def bootstrap(result: "Result", n_resamples: int, seed: int, retune: bool) -> Bootstrap:
+def bootstrap(view: View, n_resamples: int, seed: int, retune: bool) -> Bootstrap:
     """Refit one response's model on rows, or groups, drawn with replacement."""
     whole_number("n_resamples", n_resamples, least=2)
     whole_number("seed", seed, least=0)
-    analysis = result._analysis
+    analysis = view.analysis
     retune = bool(retune) and choice(analysis).rule is not None
     draws = resampling.bootstrap_coefficients(analysis, n_resamples, seed, retune)
-    return Bootstrap(result, draws[:, :, result._column], n_resamples - len(draws), retune)
+    return Bootstrap(view, draws[:, :, view.column], n_resamples - len(draws), retune)

@@ -1,20 +1,33 @@
-"""Members are written for one response; these decorators extend them to several."""
+"""Members are written for one response; these decorators extend them to several.
+
+A member keeps the type that it has for one response.
+"""
 
 import functools
 from collections.abc import Callable
 from numbers import Number
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar
 
 import pandas as pd
 
-if TYPE_CHECKING:
-    from shrinkstats.results.fitted import Fitted
+from shrinkstats.results.view import view_of
 
 P = ParamSpec("P")
-R = TypeVar("R", bound="Fitted")
+R = TypeVar("R", bound="Responses")
+T = TypeVar("T")
 
 
-def per_response(member: Callable[Concatenate[R, P], Any]) -> Callable[Concatenate[R, P], Any]:
+class Responses(Protocol):
+    """A result that can be indexed by its responses."""
+
+    @property
+    def responses(self) -> list[str]:
+        """The names of the responses."""
+
+    def __getitem__(self, response: str) -> Self: ...
+
+
+def per_response(member: Callable[Concatenate[R, P], T]) -> Callable[Concatenate[R, P], T]:
     """With several responses, evaluate the member for each and `combine` the answers."""
 
     @functools.wraps(member)
@@ -26,13 +39,15 @@ def per_response(member: Callable[Concatenate[R, P], Any]) -> Callable[Concatena
     return for_each
 
 
-def per_analysis(member: Callable[Concatenate[R, P], Any]) -> Callable[Concatenate[R, P], Any]:
+def per_analysis(member: Callable[Concatenate[R, P], T]) -> Callable[Concatenate[R, P], T]:
     """Like `per_response`, but responses that were fitted jointly share one answer."""
     separately = per_response(member)
 
     @functools.wraps(member)
     def for_each(self: R, /, *args: P.args, **kwargs: P.kwargs) -> Any:
-        return (member if self._analysis.method.joint else separately)(self, *args, **kwargs)
+        return (member if view_of(self).analysis.method.joint else separately)(
+            self, *args, **kwargs
+        )
 
     return for_each
 

@@ -6,54 +6,60 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shrinkstats.analysis.analysis import Analysis, part
-from shrinkstats.analysis.estimates import estimate, geometry
+from shrinkstats.analysis.analysis import Analysis
+from shrinkstats.analysis.estimates import estimate, facts, geometry
 from shrinkstats.analysis.options import check_alpha, whole_number
-from shrinkstats.analysis.tuning import choice
+from shrinkstats.analysis.posterior import posterior_law
 from shrinkstats.arrays import Floats, Ints, slices
 from shrinkstats.display.numbers import format_column, format_fixed, format_number
 from shrinkstats.display.summary import Summary
 from shrinkstats.errors import OptionError
 from shrinkstats.inference.posterior import RidgePosterior
+from shrinkstats.notes import Note, note, sentences
 from shrinkstats.results import new_rows, prediction, summaries
 from shrinkstats.results.base import Result
 from shrinkstats.results.least_squares import classical_uncertainty
 from shrinkstats.results.responses import per_response
 from shrinkstats.results.uncertainty import Uncertainty
+from shrinkstats.results.view import View
 
 _WINDOW = 2_000
 
 
-@part
-def integrated_posterior(analysis: Analysis) -> RidgePosterior:
-    """Integrate δ out of the posterior."""
-    return RidgePosterior.integrated(geometry(analysis))
-
-
-def posterior_law(analysis: Analysis, integrate: bool | None) -> RidgePosterior:
-    """Give the posterior; by default δ is integrated out if it was tuned."""
-    if choice(analysis).rule is not None if integrate is None else integrate:
-        return integrated_posterior(analysis)
-    return RidgePosterior.at(geometry(analysis), estimate(analysis).tuning["delta"])
-
-
-def prior_in_words(analysis: Analysis, law: RidgePosterior) -> tuple[str, ...]:
+def prior_in_words(analysis: Analysis, law: RidgePosterior) -> tuple[Note, ...]:
     """Explain the prior that a posterior rests on."""
     if law.is_classical:
-        return ("At delta = 0 the prior is flat, and these are least squares' intervals.",)
+        return (note("flat_prior"),)
     standardize = analysis.options.standardize
     kind = "standardized " if standardize is True else "" if standardize is False else "scaled "
-    prior = f"{kind}coefficients ~ N(0, {format_number(law.prior_sd, 2)}²)"
-    if len(law.deltas) == 1:
-        return (f"The estimate is the posterior mean for {prior}.",)
-    return (
-        f"The intervals allow for uncertainty in delta, taking any share of signal in the "
-        f"response as equally likely. At a typical delta the prior is {prior}.",
-    )
+    which = "given_prior" if len(law.deltas) == 1 else "integrated_prior"
+    return (note(which, scale=kind, sd=format_number(law.prior_sd, 2)),)
+
+
+class RidgeView(View):
+    """Ridge regression, with its posterior."""
+
+    parts = (geometry,)
+
+    def uncertainty(self) -> Uncertainty:
+        """Give the posterior's spread."""
+        law = posterior_law(self.analysis, None)
+        if law.is_classical:
+            return classical_uncertainty(self.analysis)
+        notes = prior_in_words(self.analysis, law)
+        if len(law.deltas) > 1:
+            notes += (note("other_centres"),)
+        return Uncertainty(law, "posterior", "post. sd", "credible", notes)
+
+    def columns(self, which: Ints) -> dict[str, list[str]]:
+        """Add the probability of a positive sign."""
+        return _sign_column(posterior_law(self.analysis, None), which)
 
 
 class RidgeResult(Result):
     """The result of `ridge`."""
+
+    _view_type = RidgeView
 
     @property
     @per_response
@@ -80,7 +86,7 @@ class RidgeResult(Result):
         >>> bool((fit.posterior().mean - fit.params).abs().max() < 1e-10)
         True
         """
-        return Posterior(self, posterior_law(self._analysis, integrate))
+        return Posterior(self._view, posterior_law(self._analysis, integrate))
 
     @per_response
     def sampling_cov(self) -> pd.DataFrame:
@@ -88,42 +94,30 @@ class RidgeResult(Result):
 
         It describes the spread about a biased mean, so it yields no confidence interval.
         """
-        return self._square(posterior_law(self._analysis, False).sampling_cov)
-
-    def _uncertainty(self) -> Uncertainty:
-        law = posterior_law(self._analysis, None)
-        if law.is_classical:
-            return classical_uncertainty(self._analysis)
-        notes = prior_in_words(self._analysis, law)
-        if len(law.deltas) > 1:
-            notes += ("coef is at the chosen delta; posterior() gives the intervals' own centres.",)
-        return Uncertainty(law, "posterior", "post. sd", "credible", notes)
-
-    def _summary_columns(self, which: Ints) -> dict[str, list[str]]:
-        return _sign_column(posterior_law(self._analysis, None), which)
+        return self._view.square(posterior_law(self._analysis, False).sampling_cov)
 
 
 @dataclass(frozen=True, repr=False)
 class Posterior:
     """The posterior of a ridge fit's coefficients, in original units."""
 
-    _fit: RidgeResult
+    _view: View
     _law: RidgePosterior
 
     @property
     def mean(self) -> pd.Series:
         """The posterior means."""
-        return self._series(self._law.coefficient_law(self._fit._all).mean())
+        return self._series(self._law.coefficient_law(self._view.positions).mean())
 
     @property
     def sd(self) -> pd.Series:
         """The posterior standard deviations."""
-        return self._series(self._law.sd(self._fit._all))
+        return self._series(self._law.sd(self._view.positions))
 
     @property
     def cov(self) -> pd.DataFrame:
         """The posterior covariance."""
-        return self._fit._square(self._law.cov)
+        return self._view.square(self._law.cov)
 
     @property
     def prior_sd(self) -> float:
@@ -133,7 +127,7 @@ class Posterior:
     @property
     def prob_positive(self) -> pd.Series:
         """The probability that each coefficient is positive."""
-        return self._series(self._law.coefficient_law(self._fit._all).prob_positive())
+        return self._series(self._law.coefficient_law(self._view.positions).prob_positive())
 
     @property
     def delta_weights(self) -> pd.Series:
@@ -143,20 +137,20 @@ class Posterior:
     def interval(self, alpha: float = 0.05) -> pd.DataFrame:
         """Give equal-tailed credible intervals, in columns ``lower`` and ``upper``."""
         check_alpha(alpha)
-        limits = self._law.interval(self._fit._all, alpha)
-        return pd.DataFrame(limits, self._fit._labels(), ["lower", "upper"])
+        limits = self._law.interval(self._view.positions, alpha)
+        return pd.DataFrame(limits, self._view.labels(), ["lower", "upper"])
 
     def sample(self, n: int = 1000, seed: int = 0) -> pd.DataFrame:
         """Draw ``n`` coefficient vectors, a row each."""
         whole_number("n", n, least=1)
         whole_number("seed", seed, least=0)
-        if np.isnan(self._law.sd(self._fit._all)).any():
+        if np.isnan(self._law.sd(self._view.positions)).any():
             raise OptionError(
                 "At delta = 0 these data leave the posterior improper. Use a positive delta, or "
                 "posterior(integrate=True)."
             )
         draws = self._law.sample(n, np.random.default_rng(seed))
-        return pd.DataFrame(draws[:, self._fit._all], columns=self._fit._labels())
+        return pd.DataFrame(draws[:, self._view.positions], columns=self._view.labels())
 
     def predict(self, new: Any = None, alpha: float = 0.05, *, weights: Any = None) -> pd.DataFrame:
         """Give the posterior predictive of new rows.
@@ -177,7 +171,7 @@ class Posterior:
             function, and ``obs_ci_lower`` and ``obs_ci_upper`` for a new observation.
         """
         check_alpha(alpha)
-        analysis = self._fit._analysis
+        analysis = self._view.analysis
         rows = prediction.rows_of(analysis, new, "nan")
         noise = 1.0 / new_rows.weights_of(analysis, new, new_rows.table_of(analysis, new), weights)
         offset = np.zeros(len(rows.x)) if rows.offset is None else rows.offset
@@ -196,8 +190,8 @@ class Posterior:
 
     def summary(self, alpha: float = 0.05, *, max_terms: int | None = 20) -> Summary:
         """Tabulate the posterior, and explain its prior."""
-        fit, law, analysis = self._fit, self._law, self._fit._analysis
-        request = summaries.Request(None, None, None, alpha, None, max_terms)
+        fit, law, analysis = self._view, self._law, self._view.analysis
+        request = summaries.SummaryRequest(None, None, None, alpha, None, max_terms)
         which, hidden = summaries.largest([fit], max_terms)
         columns = {"mean": format_column(law.coefficient_law(which).mean())}
         columns |= summaries.spread_columns(
@@ -212,25 +206,24 @@ class Posterior:
         error_sd = float(np.sqrt(law.variances @ law.weights))
         notes = [
             *prior_in_words(analysis, law),
-            "The prior expects many small effects. These are not confidence intervals: a single "
-            "large effect is shrunk, and its interval can miss it.",
+            note("many_small_effects"),
         ]
         return Summary(
             f"Ridge posterior: {analysis.recipe.formula}",
-            [("Observations", f"{fit.nobs:.0f}"), ("delta", delta)],
+            [("Observations", str(facts(analysis).n)), ("delta", delta)],
             [
                 ("Prior sd", format_number(law.prior_sd, 3)),
                 ("Error sd", format_number(error_sd, 3)),
             ],
             [table],
-            notes[:1] if law.is_classical else notes,
+            sentences(notes[:1] if law.is_classical else notes),
         )
 
     def __repr__(self) -> str:
         return self.summary().as_text()
 
     def _series(self, values: Floats) -> pd.Series:
-        return pd.Series(values, self._fit._labels())
+        return pd.Series(values, self._view.labels())
 
 
 def _sign_column(law: RidgePosterior, which: Ints) -> dict[str, list[str]]:

@@ -5,18 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from shrinkstats.analysis.analysis import Analysis, part
+from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import estimate
-from shrinkstats.analysis.halves import SplitFit, selection_frequencies, selection_units, split_fit
 from shrinkstats.analysis.options import check_alpha, whole_number
-from shrinkstats.analysis.tuning import choice
-from shrinkstats.arrays import Floats, Ints
+from shrinkstats.analysis.selection import (
+    SplitFit,
+    open_units,
+    selected_names,
+    selection_frequencies,
+    split_fit,
+    unit_names,
+)
+from shrinkstats.analysis.sparse_paths import lasso_entries
 from shrinkstats.display.numbers import format_column
 from shrinkstats.display.summary import Summary, Table
-from shrinkstats.methods.sparse.lasso import Lasso
+from shrinkstats.notes import note, sentences
 from shrinkstats.results.base import Result
 from shrinkstats.results.responses import per_response
-from shrinkstats.results.uncertainty import Uncertainty, no_uncertainty
+from shrinkstats.results.view import View
 
 
 class SparseResult(Result):
@@ -26,7 +32,7 @@ class SparseResult(Result):
     @per_response
     def selected(self) -> list[str]:
         """The names of what was selected, in the formula's order, without the unpenalized terms."""
-        return self._names_in(self._coefficients[1:])
+        return selected_names(self._analysis, self._view.coefficients[1:])
 
     @per_response
     def stability(self, subsamples: int = 100, seed: int | None = None) -> pd.Series:
@@ -51,8 +57,8 @@ class SparseResult(Result):
         """
         whole_number("subsamples", subsamples, least=2)
         shares = selection_frequencies(self._analysis, (subsamples + 1) // 2, self._seed(seed))
-        units = self._open_units()
-        frequencies = pd.Series(shares[units], self._unit_names()[units], name="frequency")
+        units = open_units(self._analysis)
+        frequencies = pd.Series(shares[units], unit_names(self._analysis)[units], name="frequency")
         return frequencies.sort_values(ascending=False, kind="stable")
 
     @per_response
@@ -78,48 +84,26 @@ class SparseResult(Result):
         """
         check_alpha(alpha)
         seed = self._seed(seed)
-        return SplitInference(alpha, seed, self._analysis, split_fit(self._analysis, seed))
+        return SplitInference(
+            alpha, seed, self._analysis, split_fit(self._analysis, self._column, seed)
+        )
 
     def _seed(self, seed: int | None) -> int:
         seed = self._analysis.options.seed if seed is None else seed
         whole_number("seed", seed, least=0)
         return seed
 
-    def _unit_names(self) -> pd.Index:
-        """Name what can be selected; see `selection_units`."""
-        return self._analysis.recipe.names
 
-    def _open_units(self) -> Ints:
-        return np.unique(selection_units(self._analysis)[~self._analysis.recipe.unpenalized])
+class LassoView(View):
+    """The lasso or the elastic net, with the knots of its path."""
 
-    def _names_in(self, slopes: Floats) -> list[str]:
-        chosen = (slopes != 0) & ~self._analysis.recipe.unpenalized
-        return list(self._unit_names()[np.unique(selection_units(self._analysis)[chosen])])
-
-    def _uncertainty(self) -> Uncertainty:
-        return no_uncertainty(
-            "Ordinary standard errors and p-values ignore the selection, so none are given; "
-            "see split_inference() and stability()."
-        )
-
-    def _summary_facts(self) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
-        n_selected, n_open = len(self.selected), len(self._open_units())
-        return [("Selected", f"{n_selected} of {n_open} ({n_open - n_selected} left out)")], []
-
-    def _summary_candidates(self) -> Ints:
-        return 1 + np.flatnonzero((self._coefficients[1:] != 0) | self._analysis.recipe.unpenalized)
-
-
-@part
-def lasso_entries(analysis: Analysis) -> tuple[Ints, Floats]:
-    """Follow the path from knot to knot."""
-    method, tuned = analysis.method, choice(analysis)
-    assert isinstance(method, Lasso)
-    return analysis.solve(lambda problem: method.entries(problem, tuned.grid, tuned.chosen))
+    parts = (lasso_entries,)
 
 
 class LassoResult(SparseResult):
     """The result of `lasso` or `elastic_net`."""
+
+    _view_type = LassoView
 
     @property
     @per_response
@@ -136,7 +120,9 @@ class LassoResult(SparseResult):
         chosen delta, and the list ends when it is as long as the data's rank.
         """
         columns, lams = lasso_entries(self._analysis)
-        return pd.Series(lams, self._unit_names()[self._open_units()[columns]], name="lam")
+        return pd.Series(
+            lams, unit_names(self._analysis)[open_units(self._analysis)[columns]], name="lam"
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -175,18 +161,11 @@ class SplitInference:
         header = ["", "coef", "std. err", f"{100 * (1 - self.alpha):g}% confidence", "interval"]
         columns = [format_column(table[name].to_numpy()) for name in table.columns]
         rows = [list(row) for row in zip(table.index, *columns, strict=True)]
-        notes = [
-            "The intervals are for the best linear predictor from these variables alone, not for "
-            "their coefficients in the full model. Half of the rows chose them, so they can "
-            "differ from the fit's own selection."
-        ]
+        notes = [note("split_target")]
         if split.n_trimmed:
-            notes.append(
-                f"The {split.n_trimmed} weakest of the selected columns were left out, so that "
-                "the other half has two rows for each."
-            )
+            notes.append(note("split_trimmed", count=split.n_trimmed))
         if table["lower"].isna().any():
-            notes.append("A blank means that too few of the rows for inference bear on it.")
+            notes.append(note("split_blank"))
         return Summary(
             f"Sample splitting: {self._analysis.recipe.formula}",
             [
@@ -198,7 +177,7 @@ class SplitInference:
                 ("Seed of the split", str(self.seed)),
             ],
             [Table(header, rows)],
-            notes,
+            sentences(notes),
         )
 
     def __repr__(self) -> str:

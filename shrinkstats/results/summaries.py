@@ -2,24 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.estimates import estimate, facts
+from shrinkstats.analysis.estimates import degrees_of_freedom, estimate, facts
 from shrinkstats.analysis.options import check_alpha, whole_number
 from shrinkstats.analysis.tuning import choice, nested, nesting_is_quick, validation
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.display.numbers import format_column, format_fixed, format_number
 from shrinkstats.display.summary import Summary, Table
+from shrinkstats.notes import Note, note, sentences
 from shrinkstats.results.diagnostics import residual_cosine
 from shrinkstats.results.uncertainty import Uncertainty
-
-if TYPE_CHECKING:
-    from shrinkstats.results.base import Result
-
-Facts = list[tuple[str, str]]
+from shrinkstats.results.view import Entries, View
 
 RULE_NAMES = {
     "min": "minimum CV",
@@ -38,7 +34,7 @@ _INTERPOLATES = 0.999
 
 
 @dataclass(frozen=True)
-class Request:
+class SummaryRequest:
     """The arguments of ``summary``."""
 
     yname: str | None
@@ -54,24 +50,23 @@ class Request:
             whole_number("max_terms", self.max_terms, least=0)
 
 
-def brief(result: "Result") -> str:
+def brief(view: View) -> str:
     """Describe a result without running any cross-validation that has not been run."""
-    analysis = result._analysis
+    analysis = view.analysis
     lines = [
         f"{analysis.method.title}: {_shorten(analysis.recipe.formula, 50)}",
         f"  {facts(analysis).n} rows; predictors: {describe_predictors(analysis)}",
     ]
-    for name in result.responses[:_BRIEF_TERMS]:
-        one = result[name]
-        measures = [describe_tuning(one._analysis), f"R² {format_fixed(one.rsquared)}"]
-        if validation.__name__ in one._analysis.parts:
+    for one in view.each()[:_BRIEF_TERMS]:
+        measures = [describe_tuning(one.analysis), f"R² {format_fixed(one.rsquared)}"]
+        if validation.key in one.analysis.parts:
             measures.append(f"cross-validated R² {format_fixed(one.rsquared_cv)}")
-        prefix = f"{name}: " if len(result.responses) > 1 else ""
+        prefix = f"{one.only}: " if len(view.responses) > 1 else ""
         lines.append(f"  {prefix}{'; '.join(filter(None, measures))}")
-    if len(result.responses) == 1:
-        which, hidden = largest([result], _BRIEF_TERMS)
-        cells = format_column(result._coefficients[which])
-        names = [_shorten(name, 40) for name in _names(result, which, None)]
+    if len(view.responses) == 1:
+        which, hidden = largest([view], _BRIEF_TERMS)
+        cells = format_column(view.coefficients[which])
+        names = [_shorten(name, 40) for name in _names(view, which, None)]
         width = max(map(len, names), default=0), max(map(len, cells), default=0)
         lines += [
             f"    {n:<{width[0]}}  {c:>{width[1]}}" for n, c in zip(names, cells, strict=True)
@@ -80,19 +75,19 @@ def brief(result: "Result") -> str:
     return "\n".join(lines)
 
 
-def summarize(result: "Result", request: Request) -> Summary:
+def summarize(view: View, request: SummaryRequest) -> Summary:
     """Build the summary of one response or of several."""
-    analysis, several = result._analysis, len(result.responses) > 1
+    analysis, several = view.analysis, len(view.responses) > 1
     sums = facts(analysis)
     dropped = f" ({sums.n_dropped} dropped)" if sums.n_dropped else ""
     left = [("Observations", f"{sums.n}{dropped}"), ("Predictors", describe_predictors(analysis))]
     if request.yname or (len(analysis.recipe.response_names) > 1 and not several):
-        left.insert(0, ("Response", request.yname or result.responses[0]))
+        left.insert(0, ("Response", request.yname or view.responses[0]))
     if analysis.options.weights is not None:
         left.append(("Weights", f"sum {format_number(sums.total_weight)}"))
     if analysis.method.joint or not several:
         left += _tuning_facts(analysis)
-    ones = [result[name] for name in result.responses]
+    ones = view.each()
     measures = [_measures(one, request) for one in ones]
     if several:
         right, tables = (
@@ -100,22 +95,23 @@ def summarize(result: "Result", request: Request) -> Summary:
             [_response_table(ones, measures), _joint_table(ones, request)],
         )
     else:
-        more_left, more_right = result._summary_facts()
-        if analysis.method.shrinks and np.isfinite(result.df_model):
-            left.append(("Effective df", format_fixed(result.df_model, 2)))
+        more_left, more_right = view.header()
+        if analysis.method.shrinks and np.isfinite(df := degrees_of_freedom(analysis)):
+            left.append(("Effective df", format_fixed(df, 2)))
         left += more_left
-        right = _single(result, measures[0]) + more_right
-        tables = [_coefficient_table(result, request)]
-    notes = [] if several else list(result._uncertainty().notes)
+        right = _single(view, measures[0]) + more_right
+        tables = [_coefficient_table(view, request)]
+    notes = [] if several else list(view.uncertainty().notes)
     if analysis.method.joint or not several:
-        more_tables, more_notes = result._summary_extras()
+        more_tables, more_notes = view.extras()
         tables, notes = tables + more_tables, notes + more_notes
     if several:
-        first = result.responses[0]
-        notes.append(f"fit[{first!r}].summary() and the like give intervals and details.")
-    notes += _merge({one.responses[0]: _notes(one, request, several) for one in ones})
+        notes.append(note("see_one_response", response=view.responses[0]))
+    worded = sentences(notes) + _merge(
+        {one.responses[0]: _notes(one, request, several) for one in ones}
+    )
     title = request.title or f"{analysis.method.title}: {analysis.recipe.formula}"
-    return Summary(title, left, right, tables, notes)
+    return Summary(title, left, right, tables, worded)
 
 
 def describe_tuning(analysis: Analysis) -> str:
@@ -123,7 +119,7 @@ def describe_tuning(analysis: Analysis) -> str:
     return ", ".join(f"{name} = {value}" for name, value in _tuning_facts(analysis))
 
 
-def _tuning_facts(analysis: Analysis) -> Facts:
+def _tuning_facts(analysis: Analysis) -> Entries:
     tuned = choice(analysis)
     rows = []
     for name, value in estimate(analysis).tuning.items():
@@ -145,31 +141,32 @@ def describe_predictors(analysis: Analysis) -> str:
     return f"{count}, {how[standardize]}"
 
 
-def _shows_nested(analysis: Analysis, request: Request) -> bool:
+def shows_nested(analysis: Analysis, wanted: bool | None = None) -> bool:
+    """Tell whether the nested R² is reported; by default it is unless it would be slow."""
     if choice(analysis).rule is None or analysis.options.cv is False:
         return False
-    return nesting_is_quick(analysis) if request.nested is None else request.nested
+    return nesting_is_quick(analysis) if wanted is None else wanted
 
 
-def _measures(one: "Result", request: Request) -> dict[str, float]:
+def _measures(one: View, request: SummaryRequest) -> dict[str, float]:
     """Give one response's R² values, keyed by their labels."""
-    analysis = one._analysis
+    analysis = one.analysis
     measures = {"R², in-sample": one.rsquared}
     if analysis.options.cv is not False:
         measures[f"R², cross-validated ({validation(analysis).description})"] = one.rsquared_cv
-    if _shows_nested(analysis, request):
+    if shows_nested(analysis, request.nested):
         measures["R², nested (allows for tuning)"] = one.rsquared_nested
     return measures
 
 
-def _rmse(one: "Result") -> str:
-    in_sample = np.sqrt(one.ssr / facts(one._analysis).total_weight)
-    values = [in_sample] if one._analysis.options.cv is False else [in_sample, one.rmse_cv]
+def _rmse(one: View) -> str:
+    in_sample = np.sqrt(one.ssr / facts(one.analysis).total_weight)
+    values = [in_sample] if one.analysis.options.cv is False else [in_sample, one.rmse_cv]
     return " / ".join(format_number(value, 3) for value in values)
 
 
-def _single(one: "Result", measures: dict[str, float]) -> Facts:
-    label = "RMSE, in-sample" + " / CV" * (one._analysis.options.cv is not False)
+def _single(one: View, measures: dict[str, float]) -> Entries:
+    label = "RMSE, in-sample" + " / CV" * (one.analysis.options.cv is not False)
     return [*((name, format_fixed(value)) for name, value in measures.items()), (label, _rmse(one))]
 
 
@@ -177,20 +174,20 @@ def _common(measures: list[dict[str, float]]) -> list[str]:
     return [name for name in measures[0] if all(name in each for each in measures)]
 
 
-def _overall(measures: list[dict[str, float]]) -> Facts:
+def _overall(measures: list[dict[str, float]]) -> Entries:
     means = {name: np.mean([each[name] for each in measures]) for name in _common(measures)}
     return [(f"Mean {name}", format_fixed(float(value))) for name, value in means.items()]
 
 
-def _response_table(ones: list["Result"], measures: list[dict[str, float]]) -> Table:
+def _response_table(ones: list[View], measures: list[dict[str, float]]) -> Table:
     labels = _common(measures)
-    separate = [] if ones[0]._analysis.method.joint else list(ones[0].tuning)
+    separate = [] if ones[0].analysis.method.joint else list(estimate(ones[0].analysis).tuning)
     rmse = "RMSE" + " / CV" * (len(labels) > 1)
     header = ["Response", *separate, *["R²", "R² CV", "R² nested"][: len(labels)], rmse]
     rows = [
         [
             one.responses[0],
-            *(format_number(one.tuning[name]) for name in separate),
+            *(format_number(estimate(one.analysis).tuning[name]) for name in separate),
             *(format_fixed(each[label]) for label in labels),
             _rmse(one),
         ]
@@ -199,32 +196,32 @@ def _response_table(ones: list["Result"], measures: list[dict[str, float]]) -> T
     return Table(header, rows)
 
 
-def _sizes(one: "Result") -> Floats:
+def _sizes(one: View) -> Floats:
     """Measure each slope in standard deviations of the response per standard deviation."""
-    analysis = one._analysis
-    spread = np.sqrt(facts(analysis).tss[one._column])
-    sizes: Floats = np.abs(one._coefficients[1:]) * estimate(analysis).sd / spread
+    analysis = one.analysis
+    spread = np.sqrt(facts(analysis).tss[one.column])
+    sizes: Floats = np.abs(one.coefficients[1:]) * estimate(analysis).sd / spread
     return sizes
 
 
-def largest(ones: list["Result"], most: int | None) -> tuple[Ints, int]:
+def largest(ones: list[View], most: int | None) -> tuple[Ints, int]:
     """Pick the intercept and the largest slopes, in the design's order; count the others."""
-    slopes = np.unique(np.concatenate([one._summary_candidates() for one in ones]))
+    slopes = np.unique(np.concatenate([one.slopes_to_show() for one in ones]))
     sizes = np.max([_sizes(one)[slopes - 1] for one in ones], axis=0)
     kept = np.sort(slopes[np.argsort(-sizes, kind="stable")[:most]])
-    intercept = np.zeros(int(ones[0]._analysis.recipe.intercept), dtype=int)
+    intercept = np.zeros(int(ones[0].analysis.recipe.intercept), dtype=int)
     return np.concatenate([intercept, kept]), len(slopes) - len(kept)
 
 
-def _names(one: "Result", which: Ints, xname: list[str] | None) -> list[str]:
+def _names(one: View, which: Ints, xname: list[str] | None) -> list[str]:
     if xname is not None:
-        return [str(xname[position]) for position in which - one._all[0]]
-    names = iter(one._analysis.recipe.names[which[which > 0] - 1])
+        return [str(xname[position]) for position in which - one.positions[0]]
+    names = iter(one.analysis.recipe.names[which[which > 0] - 1])
     return [next(names) if position else "Intercept" for position in which]
 
 
 def table_of(
-    one: "Result", which: Ints, hidden: int, columns: Mapping[str, list[str]], request: Request
+    one: View, which: Ints, hidden: int, columns: Mapping[str, list[str]], request: SummaryRequest
 ) -> Table:
     """Make a table of formatted columns with a row for each of these coefficients."""
     shown = np.count_nonzero(which)
@@ -243,81 +240,70 @@ def spread_columns(uncertainty: Uncertainty, which: Ints, alpha: float) -> dict[
     }
 
 
-def _coefficient_table(one: "Result", request: Request) -> Table:
-    analysis, uncertainty = one._analysis, one._uncertainty()
+def _coefficient_table(one: View, request: SummaryRequest) -> Table:
+    analysis, uncertainty = one.analysis, one.uncertainty()
     which, hidden = largest([one], request.max_terms)
-    coefficients = one._coefficients[which]
+    coefficients = one.coefficients[which]
     columns = {"coef": format_column(coefficients)}
     if analysis.method.shrinks and analysis.options.standardize is not False:
         divisors = np.concatenate([[np.nan], estimate(analysis).divisors])
         columns["std. coef"] = format_column(coefficients * divisors[which])
     if uncertainty.cov_type != "none":
         columns |= spread_columns(uncertainty, which, request.alpha)
-    return table_of(one, which, hidden, columns | one._summary_columns(which), request)
+    return table_of(one, which, hidden, columns | one.columns(which), request)
 
 
-def _joint_table(ones: list["Result"], request: Request) -> Table:
+def _joint_table(ones: list[View], request: SummaryRequest) -> Table:
     which, hidden = largest(ones, request.max_terms)
-    columns = {one.responses[0]: format_column(one._coefficients[which]) for one in ones}
+    columns = {one.responses[0]: format_column(one.coefficients[which]) for one in ones}
     return table_of(ones[0], which, hidden, columns, request)
 
 
-def _notes(one: "Result", request: Request, several: bool) -> list[str]:
-    analysis, notes = one._analysis, []
+def _notes(one: View, request: SummaryRequest, several: bool) -> list[Note]:
+    analysis, notes = one.analysis, []
     if (
         not several
         and analysis.method.shrinks
-        and (cosine := residual_cosine(analysis, one._column))
+        and (cosine := residual_cosine(analysis, one.column))
     ):
-        notes.append(
-            f"Residuals are not orthogonal to the fit (cosine {format_fixed(cosine, 2)}), "
-            f"as expected of {analysis.method.name}."
-        )
+        notes.append(note("not_orthogonal", cosine=cosine, method=analysis.method.name))
     notes += _boundary_notes(one)
     if analysis.method.shrinks and one.df_resid < 1 and one.rsquared > _INTERPOLATES:
-        notes.append("The fit passes through nearly every row, so in-sample R² says nothing.")
+        notes.append(note("interpolates"))
     if not analysis.recipe.intercept:
-        notes.append("There is no intercept, so nothing is centred and R² is uncentred.")
+        notes.append(note("no_intercept"))
     if analysis.options.cv is False:
-        notes.append("Cross-validation is off (cv=False); in-sample R² overstates the fit.")
+        notes.append(note("not_validated"))
     else:
         notes += validation(analysis).notes
-    if _shows_nested(analysis, request):
+    if shows_nested(analysis, request.nested):
         if np.isnan(nested(analysis).rsquared).any():
-            notes.append("Nested validation needs at least 3 folds.")
+            notes.append(note("too_few_to_nest"))
     elif choice(analysis).rule is not None and analysis.options.cv is not False:
-        notes.append(
-            "Tuning makes the cross-validated R² optimistic. For the nested R², which would take "
-            "a while here, use summary(nested=True) or rsquared_nested."
-        )
+        notes.append(note("not_nested"))
     return [*notes, *facts(analysis).notes]
 
 
-def _boundary_notes(one: "Result") -> list[str]:
-    analysis = one._analysis
+def _boundary_notes(one: View) -> list[Note]:
+    analysis = one.analysis
     tuned, notes = choice(analysis), []
     if tuned.rule is None:
         return []
     if not estimate(analysis).coefficients[1:][~analysis.recipe.unpenalized].any():
-        margin = " by more than a standard error" * (tuned.rule == "1se")
-        return [
-            f"No candidate beat the model without these predictors{margin}, so their slopes are "
-            "all 0."
-        ]
+        return [note("all_slopes_zero", rule=tuned.rule)]
     for name, values in tuned.grid.shown.items():
         value, low, high = values[tuned.index], np.nanmin(values), np.nanmax(values)
         if low < high and value in (low, high) and not np.isinf(value):
             end = "smallest" if value == low else "largest"
-            notes.append(f"The chosen {name} is at a boundary: it is the {end} of the candidates.")
+            notes.append(note("at_boundary", parameter=name, end=end))
     return notes
 
 
-def _merge(notes: dict[str, list[str]]) -> list[str]:
-    """List once the notes that all responses share, and the others under their response's name."""
-    shared = [
-        note for note in next(iter(notes.values())) if all(note in own for own in notes.values())
-    ]
-    return shared + [f"{name}: {n}" for name, own in notes.items() for n in own if n not in shared]
+def _merge(notes: dict[str, list[Note]]) -> list[str]:
+    """Word once the notes that all responses share, and the others under their response's name."""
+    shared = [n for n in next(iter(notes.values())) if all(n in own for own in notes.values())]
+    others = [f"{name}: {n}" for name, own in notes.items() for n in own if n not in shared]
+    return sentences(shared) + others
 
 
 def _shorten(text: str, width: int) -> str:

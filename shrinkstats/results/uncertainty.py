@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from shrinkstats.arrays import Floats, Ints
+from shrinkstats.notes import Note
 
 
 class Spread(Protocol):
@@ -48,16 +49,16 @@ class Uncertainty:
     sd_label, interval_label
         Headings, such as "post. sd" and "credible".
     notes
-        Sentences for the summary; with no spread, the reason.
+        For the summary; with no spread, the reason.
     """
 
     spread: Spread
     cov_type: str
     sd_label: str = ""
     interval_label: str = ""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
-def no_uncertainty(reason: str) -> Uncertainty:
+def no_uncertainty(reason: Note) -> Uncertainty:
     """Say why there are no standard errors."""
     return Uncertainty(UnknownSpread(), "none", notes=(reason,))

@@ -22,7 +22,7 @@ from shrinkstats.formula.limits import installed_memory
 from shrinkstats.tagged import ARRAY_KINDS, require
 
 FORMAT = "shrinkstats model"
-VERSION = 1
+VERSION = 2
 DOCUMENT = "model.json"
 
 MOST_DOCUMENT_BYTES = 2**26

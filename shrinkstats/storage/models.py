@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from shrinkstats.analysis.analysis import Analysis
+from shrinkstats.analysis.arguments import portable_method, portable_options, restored_method
 from shrinkstats.analysis.options import Options
 from shrinkstats.formula import Recipe
 from shrinkstats.methods.base import Method
-from shrinkstats.storage.arguments import portable_method, portable_options, restored_method
 from shrinkstats.storage.rows import dump_rows, load_rows
 from shrinkstats.storage.schema import RECORDS
 from shrinkstats.tagged import Codec, Custom, require

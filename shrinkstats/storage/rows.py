@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Any
 
-from shrinkstats.analysis.memory import MemoryStudy
+from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.study import Study
 from shrinkstats.errors import UnavailableError
 from shrinkstats.formula import Recipe
 from shrinkstats.formula.build import Builder
-from shrinkstats.formula.tables import Table
+from shrinkstats.formula.tables import SourceTable
 from shrinkstats.storage.tables import dump_column, dump_table, load_column, load_table
 from shrinkstats.tagged import Codec, require
 
@@ -47,7 +47,7 @@ def load_rows(
     }
     builder = Builder(
         recipe.formula,
-        Table(frame),
+        SourceTable(frame),
         state["one_hot"],
         "numeric" if recipe.classes is None else "class",
         codec.decode(state["constants"]) | recipe.functions,

@@ -102,7 +102,8 @@ def _load_index(state: dict[str, Any]) -> pd.Index:
     levels, names = list(map(load_column, state["levels"])), _CELLS.decode(state["names"])
     if len(levels) > 1:
         return pd.MultiIndex.from_arrays(levels, names=names)
-    return pd.Index(levels[0], name=names[0])
+    index: pd.Index = pd.Index(levels[0], name=names[0])
+    return index
 
 
 def _iso(value: Any) -> str:

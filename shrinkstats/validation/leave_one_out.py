@@ -54,7 +54,7 @@ class Shortcut:
     def split_coefficients(self) -> Iterator[tuple[Ints, Floats]]:
         """Yield splits with the one candidate's coefficients, (splits, 1 + predictors, 1)."""
         problem, method = self.problem, self.model.method
-        full = problem.coefficients(method.path(problem, self.grid))[0]
+        full = method.fitted(problem, self.grid)
         gain = ratio(1.0 - self.complement[:, 0], problem.spectrum().d[0])
         directions = self._directions()[: problem.layout.x.stop]
 
@@ -67,7 +67,7 @@ class Shortcut:
             return coefficients
 
         def refit(batch: Batch) -> Floats:
-            return batch.problem.coefficients(method.path(batch.problem, self.grid))[:, 0]
+            return method.fitted(batch.problem, self.grid)
 
         return self._for_each_split(downdate, refit)
 

@@ -98,6 +98,12 @@ class Model:
         """Show a batch as the method should see it."""
         return batch.select(self.responses, self.standardize_y)
 
+    def refit(self, sets: TrainingSets, chosen: Grid) -> Iterator[tuple[Ints, Floats]]:
+        """Yield training sets with one candidate's coefficients, (sets, 1 + predictors, q)."""
+        return self.run(
+            sets, chosen, lambda batch: self.method.fitted(batch.problem, chosen), "Refitting"
+        )
+
     def run(
         self,
         sets: TrainingSets,

@@ -168,7 +168,7 @@ def test_rows_keep_their_index_and_the_parts_suffice(function):
     assert len(fit.predict(new[:0])) == 0
     with pytest.raises(ss.DataError, match="s0"):
         fit.predict(new, missing="raise")
-    fit._complete()
+    fit.summary()
     bare = pickle.loads(pickle.dumps(type(fit)([replace(a, source=None) for a in fit._analyses])))
     assert bare.summary().as_text() == fit.summary().as_text()
     assert bare.predict(new).equals(predicted)

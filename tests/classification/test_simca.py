@@ -4,7 +4,7 @@ import pytest
 import scipy.stats
 
 import shrinkstats as ss
-from shrinkstats.inference.limits import HeldOutLaw
+from shrinkstats.inference.distance_laws import HeldOutLaw
 from tests.classification.common import classes, pca_distances
 from tests.simulate import assert_close, predictors
 

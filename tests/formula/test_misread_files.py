@@ -145,7 +145,7 @@ def test_levels_typed_in_two_ways():
 
 def test_a_column_that_costs_most_rows_is_named():
     design = build("tox ~ .", read(CLEAN).assign(extra=[1, 2, None, None, None]))
-    assert "3 in 'extra'" in design.notes[0]
+    assert "3 in 'extra'" in str(design.notes[0])
 
 
 @pytest.mark.parametrize("n_rows", [5, 27_000])

@@ -54,8 +54,8 @@ def test_the_derivative_of_a_parabola():
 
 
 def test_an_uneven_or_falling_axis_is_noted():
-    assert "from 2 to 4" in build("y ~ savgol(., 5)", DATA.drop(columns="910")).notes[0]
-    assert "falling axis" in build("y ~ diff(.)", DATA.iloc[:, ::-1]).notes[0]
+    assert "from 2 to 4" in str(build("y ~ savgol(., 5)", DATA.drop(columns="910")).notes[0])
+    assert "falling axis" in str(build("y ~ diff(.)", DATA.iloc[:, ::-1]).notes[0])
 
 
 def test_relearning_uses_the_training_rows_alone():
@@ -106,7 +106,7 @@ CENSORED = pd.DataFrame(
 def test_substitution_below_the_detection_limit():
     design = build("y ~ lod(Cu) + log(lod(Zn, limit, fraction=1))", CENSORED)
     assert_allclose(design.x, np.column_stack([[0.4, 0.1, 0.05, 0.7], np.log([1, 2, 2, 0.3])]))
-    assert [note.partition(" values")[0] for note in design.notes] == [
+    assert [str(note).partition(" values")[0] for note in design.notes] == [
         "lod(Cu): 2 of 4",
         "lod(Zn, limit, fraction=1): 3 of 4",
     ]

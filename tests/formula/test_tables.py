@@ -160,7 +160,7 @@ def test_options_by_row():
     extras = {"weights": "w", "groups": "g", "cv": list(range(24)), "strata": DATA.h[::-1]}
     design = build("y ~ .", DATA.assign(w=weights), extras=extras)
     assert list(design.recipe.names) == ["x", "z", "h[T.v]"]
-    assert (design.n_dropped, design.notes) == (1, ("1 row of weight zero was left out.",))
+    assert (design.n_dropped, *map(str, design.notes)) == (1, "1 row of weight zero was left out.")
     assert_array_equal(design.extras["cv"], [0, *range(3, 24)])
     assert_array_equal(design.extras["strata"], DATA.h.drop([1, 2]))
 

@@ -1,7 +1,7 @@
 """What the methods that select predictors have in common."""
 
-from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from dataclasses import dataclass
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -18,20 +18,9 @@ Piece = tuple[Ints, Ints, Floats]
 
 @dataclass(frozen=True, eq=False)
 class SparseMethod(Method):
-    """A method that sets some coefficients to exactly zero.
+    """A method that sets some coefficients to exactly zero."""
 
-    Attributes
-    ----------
-    penalties
-        The parameters that are added to a sum over the rows, and so grow with their number.
-    whole_terms
-        Whether a term's columns are selected together.
-    """
-
-    penalties: ClassVar[tuple[str, ...]] = ()
-    whole_terms: ClassVar[bool] = False
-
-    rotates = False
+    selects: ClassVar[Literal["columns", "terms"]] = "columns"
     takes_unpenalized = True
     rules = INFORMATION_RULES
 
@@ -45,17 +34,6 @@ class SparseMethod(Method):
 
     def _scores(self, problem: Problem, grid: Grid, rule: str) -> Floats:
         return information_criterion(problem, self.path(problem, grid), rule)
-
-    def for_share(self, share: float) -> Self:
-        """Adapt any given penalties to a share of the rows, keeping the penalty per row."""
-        given = {name: getattr(self, name) for name in self.penalties}
-        scaled = {name: share * np.asarray(v) for name, v in given.items() if v is not None}
-        return replace(self, **scaled)
-
-    def grid_for_share(self, grid: Grid, share: float) -> Grid:
-        """Adapt candidates in the same way."""
-        scaled = {name: share * grid[name] for name in self.penalties if name in grid}
-        return Grid(grid.columns | scaled)
 
 
 def compact_path(

@@ -28,6 +28,11 @@ _DECADES_ADDED, _STEPS_ADDED = 2, 20
 # Automatic values of δ, and the most that they grow to, in units of a column's sum of squares.
 _DELTAS, _LARGEST_DELTA = np.array([1.0, 1e-1, 1e-2, 1e-3, 1e-4, 0.0]), 1e3
 
+# In the multiplications that `Method.cost` counts.
+_PER_PATH, _PER_ACTIVE_CUBE, _PER_GRAM_CELL = 1e7, 3, 300
+_PER_SCREENED_PATH, _PER_SCREENED_CELL = 1e8, 1000
+_RIDGE_SLOWDOWN, _PATHS_PER_BUDGET = 3, 10
+
 
 @dataclass(frozen=True, eq=False)
 class Lasso(SparseMethod):
@@ -39,6 +44,9 @@ class Lasso(SparseMethod):
 
     name = "lasso"
     title = "Lasso"
+    phrase = "the lasso"
+    citation = "Tibshirani 1996"
+    does = "minimises the residual sum of squares plus λ times the sum of absolute coefficients"
     penalties: ClassVar[tuple[str, ...]] = ("lam",)
     n_lams: ClassVar[int] = 100
     threaded = True
@@ -182,10 +190,13 @@ class Lasso(SparseMethod):
         """Estimate the work in a path. Ridge penalties let more columns be active."""
         screened = p > max(n, lasso_path.FEW_COLUMNS)
         active = p if n > p else n / 2
-        one = 1e7 + 3 * active**3 + (1e8 + 1000 * n * p if screened else 300 * p * p)
+        scans = (
+            _PER_SCREENED_PATH + _PER_SCREENED_CELL * n * p if screened else _PER_GRAM_CELL * p**2
+        )
+        one = _PER_PATH + _PER_ACTIVE_CUBE * active**3 + scans
         deltas = np.unique(_column(grid, "delta"))
-        searches = 10 * len(grid) / len(deltas) if "budget" in grid else 1
-        return float(one * np.where((deltas > 0) & screened, 3, 1).sum() * searches)
+        searches = _PATHS_PER_BUDGET * len(grid) / len(deltas) if "budget" in grid else 1
+        return float(one * np.where((deltas > 0) & screened, _RIDGE_SLOWDOWN, 1).sum() * searches)
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,6 +207,15 @@ class ElasticNet(Lasso):
 
     name = "elastic_net"
     title = "Elastic net"
+    phrase = "the elastic net"
+    citation = "Zou and Hastie 2005, without their rescaling"
+    does = (
+        "minimises the residual sum of squares plus λ times the sum of absolute coefficients "
+        "and δ times the sum of their squares"
+    )
+    threaded = True
+    residual_identity = Lasso.residual_identity
+    degrees_of_freedom = Lasso.degrees_of_freedom
     penalties = ("lam", "delta")
     n_lams = 50
 
@@ -203,17 +223,17 @@ class ElasticNet(Lasso):
         deltas = None if self.delta is None else candidates("delta", self.delta)[::-1]
         if deltas is not None and np.isinf(deltas[0]):
             raise OptionError("delta must be finite. For the mean alone, use lam=float('inf').")
-        first, *rest = Lasso._axes(self).items()
+        first, *rest = Lasso._axes(self).items()  # noqa: SLF001
         return dict([first, ("delta", deltas), *rest])
 
     def _automatic(self, problem: Problem, name: str) -> Floats:
         if name == "delta":
             return np.unique(_typical_square(problem) * _DELTAS)[::-1]
-        return Lasso._automatic(self, problem, name)
+        return Lasso._automatic(self, problem, name)  # noqa: SLF001
 
     def _longer(self, problem: Problem, name: str, values: Floats, best: float) -> Floats:
         if name != "delta":
-            return Lasso._longer(self, problem, name, values, best)
+            return Lasso._longer(self, problem, name, values, best)  # noqa: SLF001
         if best < values[0] or best >= 0.5 * _LARGEST_DELTA * _typical_square(problem):
             return values
         return np.concatenate([best * np.array([1e3, 1e2, 1e1]), values])

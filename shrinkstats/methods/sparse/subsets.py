@@ -14,6 +14,7 @@ from shrinkstats.errors import DataError, LimitError, OptionError
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.methods.sparse.base import Piece, SparseMethod, compact_path
 from shrinkstats.methods.sparse.subset_search import SubsetFits, SubsetSearch, count_subsets
+from shrinkstats.notes import Note, note
 from shrinkstats.problem import Path, Problem
 from shrinkstats.progress import progress_bar
 
@@ -33,6 +34,11 @@ _FORWARD_WORK, _FIRST_SIZES = 2e8, 20
 # kept, by set and response, for as long as the batch of sets exists.
 _FOUND: WeakKeyDictionary[object, dict[tuple[int, int], dict[int, Ints]]] = WeakKeyDictionary()
 
+# In the multiplications that `Method.cost` counts.
+_PER_SEARCH, _PER_STEP_CELL, _PER_CELL, _PER_SLICE = 2e7, 40, 100, 5e8
+# On hard data, pruning leaves this many slices of 30 columns, and more with each further column.
+_HARD_COLUMNS, _HARD_SLICES, _HARD_GROWTH = 30, 60, 1.5
+
 
 @dataclass(frozen=True, eq=False)
 class BestSubset(SparseMethod):
@@ -49,9 +55,12 @@ class BestSubset(SparseMethod):
 
     name = "best_subset"
     title = "Subset selection"
+    phrase = "subset selection"
+    does = "fits least squares to some of the terms"
     one_hot = False
     shrinks = False
-    whole_terms = True
+    selects = "terms"
+    projects = True
 
     def __post_init__(self) -> None:
         if self.search is not None and self.search not in SEARCHES:
@@ -190,24 +199,23 @@ class BestSubset(SparseMethod):
         widths = np.array(self._widths)
         return [SubsetSearch(x, y[:, 0], widths) for x, y in zip(*_factor(problem), strict=True)]
 
-    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[str]:
+    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[Note]:
         """Name the search."""
-        search = search_of(chosen)
-        if search == "exhaustive":
-            return ["The search was exhaustive: no subset of this size fits better."]
-        why = ", as an exhaustive one would be slow" if self.search is None else ""
-        return [f"The search was {search}{why}; another subset of this size may fit better."]
+        return [note("search", search=search_of(chosen), forced=self.search is None)]
 
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Estimate the work in a search; for an exhaustive one not yet tried, on hard data."""
         rows, steps = min(n, p), grid["size"][-1] if search_of(grid) == "forward" else p
-        stepwise = 2e7 + (40 * steps + 100) * rows * p + (p**3 if n > p else 0)
+        stepwise = (
+            _PER_SEARCH + (_PER_STEP_CELL * steps + _PER_CELL) * rows * p + (p**3 if n > p else 0)
+        )
         if search_of(grid) != "exhaustive":
             return float(stepwise)
         enumerated = min(count_subsets(len(self._widths), int(grid["size"][-1])), 10**30) * rows
-        pruned = 60 * 1.5 ** (min(p, 2 * MOST_TERMS) - 30) if n > p else np.inf
+        growth = _HARD_GROWTH ** (min(p, 2 * MOST_TERMS) - _HARD_COLUMNS)
+        pruned = _HARD_SLICES * growth if n > p else np.inf
         slices = min(grid["_slices"][0], enumerated / _ENUMERATED_PER_SLICE, pruned)
-        return float(stepwise + 5e8 * slices)
+        return float(stepwise + _PER_SLICE * slices)
 
 
 def search_of(grid: Grid) -> Search:

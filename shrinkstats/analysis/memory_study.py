@@ -1,0 +1,224 @@
+"""A study of rows that are held in memory."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.analysis.options import Options
+from shrinkstats.analysis.rebuilding import newly_excluded, rebuilt
+from shrinkstats.analysis.study import Calibration, Study, blank_layout
+from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.errors import DataError, FormulaError
+from shrinkstats.formula import Design
+from shrinkstats.formula.axis import spectrum_of
+from shrinkstats.notes import Note, note
+from shrinkstats.problem import Blocks, Sample, TrainingSets
+from shrinkstats.problem.layout import typical_row
+from shrinkstats.validation import folds as folding
+from shrinkstats.validation.folds import Folds
+from shrinkstats.validation.plan import Plan
+from shrinkstats.validation.replicates import replicate_groups
+
+FOLD_OPTIONS = frozenset({"cv", "split", "groups", "strata", "repeats", "seed"})
+_PAIRS_TRIED, _ROWS_TRIED, _NEIGHBOURLY = 20, 1000, 0.9
+
+
+class MemoryStudy(Study):
+    """A design with its folds.
+
+    Parameters
+    ----------
+    design, options
+        The rows, and the options that they were built with.
+    folds
+        Folds to use in place of those that the options describe.
+    excluded
+        Labels of rows that the user has taken out.
+    """
+
+    def __init__(
+        self,
+        design: Design,
+        options: Options,
+        folds: Folds | None = None,
+        excluded: tuple[str, ...] = (),
+    ) -> None:
+        if options.context and design.builder is not None:
+            # Only what the formula mentions is kept, so that a fit given globals() can be pickled.
+            options = replace(options, context=design.builder.context or None)
+        self._design, self.recipe, self.options = design, design.recipe, options
+        self._given_folds, self.excluded = folds, excluded
+        self.n, self.n_dropped = len(design.x), design.n_dropped
+        if self.n < 2:
+            dropped = f", after {self.n_dropped} with missing values" if self.n_dropped else ""
+            raise DataError(f"A fit needs at least 2 rows; there are {self.n}{dropped}.")
+        weights = design.extras.get("weights")
+        self.log_weight = 0.0 if weights is None else float(np.log(weights).sum())
+        self.sample = Sample.of(
+            design.x, design.target, weights, blank_layout(self.recipe, options)
+        )
+        self._whole: TrainingSets | None = None
+        too_many = isinstance(options.cv, int) and options.cv >= self.n
+        if too_many or options.folds_from in ("labels", "splitter"):
+            # Bad folds are reported at once, and a splitter's random state cannot change them.
+            self._given_folds = self.folds
+
+    @property
+    def design(self) -> Design:
+        """The rows."""
+        return self._design
+
+    @cached_property
+    def folds(self) -> Folds:
+        """Each row's fold in each round."""
+        options, extras = self.options, self.design.extras
+        if self._given_folds is not None:
+            return self._given_folds
+        if options.folds_from == "labels":
+            return folding.from_labels(_codes(extras["cv"], sort=True), options.split)
+        if options.folds_from == "splitter":
+            target = extras.get("strata", self.design.y[:, 0])
+            if self.recipe.classes is not None and "strata" not in extras:
+                target = self.design.y.argmax(axis=1)
+            grouping = {"groups": extras["groups"]} if "groups" in extras else {}
+            return folding.from_pairs(options.cv.split(self.design.x, target, **grouping), self.n)
+        units = _codes(extras["groups"]) if "groups" in extras else self.replicates
+        count = options.cv
+        if self.replicates is not None and count is not None and count <= self.n:
+            # The user counted rows, and there may be too few sets of replicates for so many folds.
+            count = min(count, int(self.replicates.max()) + (options.split != "forward"))
+        return folding.generate(
+            np.arange(self.n) if units is None else units,
+            count,
+            split=options.split,
+            strata=self._strata(),
+            repeats=options.repeats,
+            seed=options.seed,
+        )
+
+    @cached_property
+    def replicates(self) -> Ints | None:
+        """The evident replicates that generated folds keep together, if there are any."""
+        options = self.options
+        if options.groups is not None or options.folds_from != "rules" or options.leaves_one_out:
+            return None
+        return _replicates(self.design)
+
+    @cached_property
+    def plans(self) -> list[Plan]:
+        """The rounds of cross-validation."""
+        relearn = partial(_relearned, self.design, self.sample) if self.recipe.learns else None
+        ordered = self.options.split in ("contiguous", "forward")
+        return [
+            Plan(Blocks(self.sample, labels), splits, relearn, ordered)
+            for labels, splits in self.folds.rounds
+        ]
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        """All the rows, with their folds."""
+        return Calibration(self.design, [plan.tested_rows() for plan in self.plans])
+
+    def whole(self, with_folds: bool = False) -> TrainingSets:
+        """Give the one set of all rows, from the folds' summaries if those will be made anyway."""
+        if self._whole is None:
+            shared = with_folds and self.plans[0].blocks.worth_pooling(exact=False)
+            self._whole = TrainingSets(self.plans[0].blocks if shared else Blocks(self.sample))
+        return self._whole
+
+    def response_means(self) -> Floats:
+        """Give the weighted mean of each response, less any offset."""
+        return np.average(self.sample.y, axis=0, weights=self.sample.row_weights)
+
+    def describe_folds(self) -> tuple[str, list[Note]]:
+        """Name the folds, and count the replicates."""
+        notes = []
+        if self.replicates is not None:
+            sizes = np.bincount(self.replicates)
+            sizes = sizes[sizes > 1]
+            notes.append(note("replicates", rows=int(sizes.sum()), sets=len(sizes)))
+        if "groups" in self.design.extras and self.options.folds_from in ("labels", "splitter"):
+            groups = _codes(self.design.extras["groups"])
+            first = np.unique(groups, return_index=True)[1][groups]
+            if any((labels != labels[first]).any() for labels, _ in self.folds.rounds):
+                notes.append(note("folds_split_groups"))
+        return self.folds.description, notes
+
+    def notes(self) -> list[Note]:
+        """Give the design's notes, and list the exclusions."""
+        notes = list(self.design.notes)
+        if self.excluded:
+            notes.append(note("excluded", labels=self.excluded))
+        if source := self.design.table.attrs.get("note"):
+            notes.append(note("source", text=str(source)))
+        return notes
+
+    def looks_like_spectra(self) -> bool:
+        """Tell whether most predictors are wavelengths, with neighbours that move together."""
+        if (axis := spectrum_of(self.recipe.axis)) is None:
+            return False
+        channels = np.flatnonzero(np.isfinite(axis))
+        some = np.linspace(0, len(channels) - 2, _PAIRS_TRIED).astype(int)
+        left, right = (
+            _unit_columns(self.design.x[:_ROWS_TRIED, channels[some + k]]) for k in (0, 1)
+        )
+        return bool(np.median((left * right).sum(axis=0)) > _NEIGHBOURLY)
+
+    def redo(self, drop: Any, options: Options, changed: Mapping[str, Any]) -> "MemoryStudy":
+        """Make the study again, on the same folds unless an option about them has changed."""
+        design, old, folds = rebuilt(self.design, drop, options, changed), self.design, None
+        keeps_folds = self.options.cv is not False and not FOLD_OPTIONS & changed.keys()
+        # A row that had no weight has no fold.
+        if keeps_folds and np.isin(design.positions, old.positions).all():
+            folds = self.folds.subset(np.searchsorted(old.positions, design.positions))
+        excluded = (*self.excluded, *newly_excluded(old, design))
+        return MemoryStudy(design, options, folds, excluded)
+
+    def _strata(self) -> Ints | None:
+        if "strata" in self.design.extras:
+            return _codes(self.design.extras["strata"], sort=True)
+        by_class = self.recipe.classes is not None and self.options.split in (
+            "random",
+            "interleaved",
+        )
+        return self.design.y.argmax(axis=1) if by_class else None
+
+
+def _relearned(design: Design, sample: Sample, train: Ints) -> Sample:
+    try:
+        x, layout = design.relearn(train)[1], sample.layout
+    except FormulaError as error:
+        raise FormulaError(
+            f"{error} This is in a fold of the cross-validation, which learns the term again "
+            f"from {len(train)} of the {len(design.x)} rows. Use a simpler term or other folds."
+        ) from None
+    if layout.intercept:
+        layout = replace(layout, x_shift=typical_row(x[train[[0, len(train) // 2, -1]]]))
+    return replace(sample, x=x, layout=layout)
+
+
+def independent_units(design: Design, options: Options) -> Ints:
+    """Number the groups, or the evident replicates, or else the rows."""
+    if "groups" in design.extras:
+        return _codes(design.extras["groups"])
+    units = None if options.groups is False else _replicates(design)
+    return np.arange(len(design.x)) if units is None else units
+
+
+def _replicates(design: Design) -> Ints | None:
+    recipe = design.recipe
+    return replicate_groups(design.x, design.y, ~recipe.is_indicator, recipe.classes is not None)
+
+
+def _codes(values: Any, sort: bool = False) -> Ints:
+    codes: Ints = pd.factorize(values, sort=sort)[0]
+    return codes
+
+
+def _unit_columns(x: Floats) -> Floats:
+    centred = x - x.mean(axis=0)
+    return ratio(centred, np.linalg.norm(centred, axis=0))

@@ -1,0 +1,1 @@
+"""New rows: their intervals, outlier limits and gaps."""

@@ -1,0 +1,146 @@
+"""A fit's outlier distances, and their laws from the rows that its folds leave out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from shrinkstats.analysis.analysis import Analysis, part
+from shrinkstats.analysis.estimates import estimate, facts, geometry
+from shrinkstats.analysis.factors import factor_model
+from shrinkstats.analysis.new_rows.calibration import left_out
+from shrinkstats.analysis.tuning import choice
+from shrinkstats.arrays import Floats, Ints
+from shrinkstats.inference.distance_laws import HeldOutLaw, HotellingLaw
+from shrinkstats.inference.distances import Metric, Scaling, ledoit_wolf_ridge
+from shrinkstats.inference.factors import FactorModel
+from shrinkstats.methods.base import FactorMethod
+from shrinkstats.problem import Batch, Geometry, TrainingSets
+
+# Stands in for a ridge constant of zero, as a share of the smallest eigenvalue.
+_NEARLY_ZERO = 1e-3
+_USUAL_TAIL = 0.025
+
+
+@dataclass(frozen=True, eq=False)
+class DistanceLaws:
+    """The laws of a good row's T² and Q."""
+
+    t2: HeldOutLaw | HotellingLaw
+    q: HeldOutLaw
+
+    @classmethod
+    def of(cls, held_out: Floats, n: int) -> Self:
+        """Fit the held-out distances of ``n`` independent rows or groups."""
+        return cls(HeldOutLaw.of(held_out[:, 0], n), HeldOutLaw.of(held_out[:, 1], n))
+
+    def limits(self, alpha: float) -> Floats:
+        """Share ``alpha`` between the distances, unless one is zero for every good row."""
+        both = self.q.share > 0 and (isinstance(self.t2, HotellingLaw) or self.t2.share > 0)
+        return np.array([law.limit(alpha / 2 if both else alpha) for law in (self.t2, self.q)])
+
+    def allowance(self, distances: Floats) -> Floats:
+        """Give the factors on each row's two limits.
+
+        Errors in the estimated directions add to Q in proportion to 1 + the row's leverage. Within
+        the usual range of T², the law of Q already allows for them.
+        """
+        n = self.q.dof + 1
+        growth = (n + distances[:, 0]) / (n + self.t2.limit(_USUAL_TAIL))
+        return np.column_stack([np.ones(len(distances)), np.maximum(growth, 1.0)])
+
+    def pvalues(self, distances: Floats) -> Floats:
+        """Give each distance's p-value."""
+        distances = distances / self.allowance(distances)
+        return np.column_stack([self.t2.pvalue(distances[:, 0]), self.q.pvalue(distances[:, 1])])
+
+
+@part("metric")
+def metric(analysis: Analysis) -> Metric:
+    """Set up the distances of the fit to all rows."""
+    scaling = analysis.solve(Scaling.of)
+    if isinstance(analysis.method, FactorMethod):
+        return Metric.of_factors(scaling, factor_model(analysis))
+    return Metric.of_leverage(scaling, geometry(analysis), *leverage_split(analysis))
+
+
+@part("leverage_split")
+def leverage_split(analysis: Analysis) -> tuple[float, int]:
+    """Choose the leverage's ridge constant, and count the directions above the mean variance."""
+    whole, fit = geometry(analysis), estimate(analysis)
+    eigenvalues, delta = whole.d**2, (fit.details | fit.tuning).get("delta", np.nan)
+    if not len(eigenvalues):
+        return 1.0, 0
+    major = int(np.count_nonzero(eigenvalues >= (1 - 1e-9) * eigenvalues.mean()))
+    # With few rows to spare, the leverage of least squares is too erratic to calibrate.
+    if 0 < delta < np.inf or (delta == 0 and whole.dof >= 2 * len(eigenvalues)):
+        return max(delta, _NEARLY_ZERO * float(eigenvalues[-1])), major
+    return ledoit_wolf_ridge(whole, left_out(analysis).design.x, facts(analysis).n), major
+
+
+@part("held_out_distances")
+def held_out_distances(analysis: Analysis) -> Floats:
+    """Measure each calibration row's T² and Q in the fit that left it out."""
+    folds = left_out(analysis)
+    out = np.empty((len(folds.design.x), 2))
+    for split, its_metric in fold_metrics(analysis, folds.plan.sets):
+        out[folds.members[split]] = its_metric.distances(folds.learned(split)[1])
+    return out
+
+
+@part("distance_laws")
+def distance_laws(analysis: Analysis) -> DistanceLaws:
+    """Fit the laws of a new row's distances."""
+    return DistanceLaws.of(held_out_distances(analysis), left_out(analysis).n)
+
+
+def own_distances(analysis: Analysis) -> tuple[Floats, DistanceLaws]:
+    """Give the distances of the rows used, and their laws."""
+    x, laws = analysis.study.design.x, distance_laws(analysis)
+    distances = held_out_distances(analysis).copy()
+    if (hotelling := _hotelling(analysis)) is None:
+        return distances, laws
+    distances[:, 0] = metric(analysis).distances(x)[:, 0]
+    return distances, DistanceLaws(hotelling, laws.q)
+
+
+def own_contributions(analysis: Analysis, row: int) -> Floats:
+    """Share the `own_distances` of the row at this position among the columns."""
+    folds = left_out(analysis)
+    split = next(index for index, rows in enumerate(folds.members) if row in rows)
+    sets = folds.plan.training_sets(folds.plan.splits.left_out[[split]])
+    ((_, its_metric),) = fold_metrics(analysis, sets)
+    x = folds.learned(split)[1][np.searchsorted(folds.members[split], row)]
+    shares = its_metric.contributions(x)
+    if _hotelling(analysis) is not None:
+        shares[:, 0] = metric(analysis).contributions(folds.design.x[row])[:, 0]
+    return shares
+
+
+def fold_metrics(analysis: Analysis, sets: TrainingSets) -> Iterator[tuple[int, Metric]]:
+    """Set up the distances of each training set, with its own scaling and factors."""
+    method, chosen = analysis.method, choice(analysis).chosen
+    split = None if isinstance(method, FactorMethod) else leverage_split(analysis)
+
+    def work(batch: Batch) -> Metric:
+        problem, scaling = batch.problem, Scaling.of(batch.problem)
+        if split is not None:
+            return Metric.of_leverage(scaling, Geometry.of(problem), *split)
+        assert isinstance(method, FactorMethod)
+        return Metric.of_factors(scaling, FactorModel.of(problem, method.factors(problem, chosen)))
+
+    index: Ints
+    for index, result in analysis.model.run(sets, chosen, work, "Calibrating", singly=True):
+        yield int(index[0]), result
+
+
+def _hotelling(analysis: Analysis) -> HotellingLaw | None:
+    """Give the law of the fitted rows' own T², if they are independent and count alike."""
+    folds, n = left_out(analysis), analysis.study.n
+    alike = np.ptp(folds.design.weights) == 0
+    plain = analysis.recipe.intercept and folds.n == n and alike
+    if not (plain and isinstance(analysis.method, FactorMethod)):
+        return None
+    k = metric(analysis).basis.shape[1]
+    return HotellingLaw(n, k, fitted=True) if 0 < k < n - 1 else None

@@ -1,0 +1,1 @@
+"""PLS-DA and SIMCA, from kernel to result."""

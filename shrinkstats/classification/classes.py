@@ -1,0 +1,127 @@
+"""What both classifiers know of their training rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shrinkstats.analysis.analysis import Analysis, part
+from shrinkstats.analysis.tuning import QUICK_NESTING, RELEARNING_PER_CELL, plans_of
+from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.errors import DataError, FormulaError
+from shrinkstats.methods.components import FIRST_FACTORS
+from shrinkstats.methods.grid import Grid
+from shrinkstats.notes import Note, note
+from shrinkstats.validation.nested import count_fits
+
+# In the multiplications that `Method.cost` counts.
+_PER_SCORE = 1500
+
+
+@dataclass(frozen=True, eq=False)
+class ClassFacts:
+    """Each class's number of rows, with the folds' description and any notes."""
+
+    counts: Ints
+    n_dropped: int
+    folds: str
+    notes: tuple[Note, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    """Rows by true class and assigned class; a last column holds those assigned to none.
+
+    Attributes
+    ----------
+    counts, weights
+        Numbers of rows and their total weights, (classes, classes + 1), averaged over repeats.
+    """
+
+    counts: Floats
+    weights: Floats
+
+    @property
+    def errors(self) -> Floats:
+        """The weighted share of each class that is not assigned to it; NaN if none was tested."""
+        return 1 - ratio(np.diagonal(self.weights), self.weights.sum(axis=1), np.nan)
+
+    @property
+    def balanced_error(self) -> float:
+        """The mean of `errors`."""
+        known = self.errors[~np.isnan(self.errors)]
+        return float(known.mean()) if len(known) else np.nan
+
+
+@part("class_facts")
+def class_facts(analysis: Analysis) -> ClassFacts:
+    """Count the classes."""
+    study, classes = analysis.study, observed(analysis)[0]
+    folds, notes = "", list[Note]()
+    if analysis.options.cv is not False:
+        folds, notes = study.describe_folds()
+        notes += _confined_classes(analysis, classes)
+    return ClassFacts(np.bincount(classes), study.n_dropped, folds, (*notes, *study.notes()))
+
+
+@part("class_nesting_is_quick")
+def class_nesting_is_quick(analysis: Analysis) -> bool:
+    """Judge from the sizes whether nested validation takes at most a few seconds."""
+    plans, method, recipe = plans_of(analysis), analysis.method, analysis.recipe
+    n, p, n_classes = analysis.study.n, recipe.n_columns, len(recipe.response_names)
+    n_models, grid = 1 if method.joint else n_classes, Grid({"ncomp": np.arange(FIRST_FACTORS)})
+    per_fit = method.cost(n / n_models, p, grid) + recipe.learns * n * p * RELEARNING_PER_CELL
+    n_measured = n * sum(len(plan.outer.splits) for plan in plans)
+    scoring = n_measured * n_classes * min(p, FIRST_FACTORS) * _PER_SCORE
+    return bool(count_fits(plans, "min") * n_models * per_fit + scoring <= QUICK_NESTING)
+
+
+def observed(analysis: Analysis) -> tuple[Ints, Floats]:
+    """Give each row's class, by number, and its weight."""
+    design = analysis.study.design
+    return design.y.argmax(axis=1), design.weights
+
+
+def confusion_of(analysis: Analysis, rows: Ints, assigned: Ints, n_rounds: int = 1) -> Confusion:
+    """Tabulate the classes given to these rows; the number of classes stands for none."""
+    classes, weights = observed(analysis)
+    size = len(analysis.recipe.response_names)
+    cells = classes[rows] * (size + 1) + assigned
+    tables = (np.bincount(cells, w, size * (size + 1)) for w in (None, weights[rows]))
+    return Confusion(*(table.reshape(size, size + 1) / n_rounds for table in tables))
+
+
+def error_rates(
+    analysis: Analysis, rows: Ints, wrong: np.ndarray, n_rounds: int = 1
+) -> tuple[Floats, Floats, Floats]:
+    """Give each class's share of ``wrong`` (entries, candidates), its variance, and its weight.
+
+    The first two are (classes, candidates). The variance is binomial.
+    """
+    classes, weights = observed(analysis)
+    member = classes[rows] == np.arange(len(analysis.recipe.response_names))[:, None]
+    weighted = member * weights[rows]
+    totals = weighted.sum(axis=1)
+    rates = ratio(weighted @ wrong, totals[:, None]).clip(max=1.0)
+    inverse_size = n_rounds * ratio((weighted**2).sum(axis=1), totals**2)
+    return rates, rates * (1 - rates) * inverse_size[:, None], totals
+
+
+def _confined_classes(analysis: Analysis, classes: Ints) -> list[Note]:
+    """Name the classes that lie in one fold; refuse folds that leave no class to learn from."""
+    labels, names = plans_of(analysis)[0].blocks.labels, analysis.recipe.classes or ()
+    confined = [str(name) for k, name in enumerate(names) if not np.ptp(labels[classes == k])]
+    if len(confined) == len(names):
+        raise DataError(
+            "Each class lies in a single fold, so none can be predicted when it is held out. "
+            "groups and cv should label samples or batches, not the classes."
+        )
+    return [note("confined_classes", names=tuple(confined))] if confined else []
+
+
+def check_formula(analysis: Analysis) -> None:
+    """Refuse what has no meaning for a class."""
+    recipe, name = analysis.recipe, analysis.method.name
+    if not recipe.intercept or recipe.offsets:
+        raise FormulaError(f"{name} always centres the predictors, and takes no offset or '- 1'.")
+    if not recipe.n_columns:
+        raise FormulaError(f"The formula gives {name} no predictors.")

@@ -1,0 +1,68 @@
+"""The arguments and candidates of PLS-DA (Barker and Rayens 2003) and SIMCA (Wold 1976)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from shrinkstats.errors import OptionError
+from shrinkstats.methods.base import Method
+from shrinkstats.methods.pcr import PCR
+from shrinkstats.methods.pls import PLS
+
+
+@dataclass(frozen=True, eq=False)
+class PLSDA(PLS):
+    """PLS2 on the class indicators, followed by linear discriminant analysis of the scores.
+
+    ``priors`` is a rule, or pairs of a class and its prior.
+    """
+
+    priors: Literal["equal", "proportional"] | tuple[tuple[Any, float], ...] = "equal"
+    calibrate: bool = True
+
+    name = "plsda"
+    title = "PLS discriminant analysis"
+    phrase = "PLS discriminant analysis"
+    citation = "Barker and Rayens 2003"
+    rotates = True
+    threaded = True
+
+    def __post_init__(self) -> None:
+        PLS.__post_init__(self)
+        if not isinstance(self.calibrate, bool | np.bool_):
+            raise OptionError(f"calibrate must be True or False, not {self.calibrate!r}.")
+
+
+def prior_pairs(priors: Any) -> Any:
+    """Check ``priors``, and copy a mapping into pairs."""
+    if isinstance(priors, str) and priors in ("equal", "proportional"):
+        return priors
+    if not isinstance(priors, Mapping):
+        raise OptionError(
+            "priors must be 'equal', 'proportional', or a dict with a number for each class, "
+            f"not {priors!r}."
+        )
+    for label, prior in priors.items():
+        if not isinstance(prior, int | float | np.number) or not 0 < prior < np.inf:
+            raise OptionError(f"priors must give {label!r} a positive number, not {prior!r}.")
+    return tuple(
+        (label.item() if isinstance(label, np.generic) else label, float(prior))
+        for label, prior in priors.items()
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class SIMCA(PCR):
+    """The principal components of one class, with limits that reject ``alpha`` of its members."""
+
+    alpha: float = 0.05
+
+    name = "simca"
+    title = "SIMCA"
+    phrase = "SIMCA"
+    citation = "Wold 1976"
+    rotates = True
+    threaded = True
+    rules = Method.rules  # type: ignore[assignment]

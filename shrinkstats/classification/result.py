@@ -1,0 +1,219 @@
+"""What the results of both classifiers have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from os import PathLike
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+import pandas as pd
+
+from shrinkstats.analysis.analysis import Analysis
+from shrinkstats.analysis.tuning import plans_of
+from shrinkstats.arrays import Floats, Ints
+from shrinkstats.classification.classes import (
+    Confusion,
+    class_facts,
+    class_nesting_is_quick,
+    observed,
+)
+from shrinkstats.display.numbers import format_fixed, format_number
+from shrinkstats.display.summary import Summary, Table
+from shrinkstats.errors import OptionError
+from shrinkstats.notes import Note, note, sentences
+from shrinkstats.results import outlets
+from shrinkstats.results.summaries import describe_predictors
+from shrinkstats.results.view import View
+
+Kind: TypeAlias = Literal["cv", "nested", "training"]
+Missing: TypeAlias = Literal["nan", "raise"]
+
+NO_CLASS = "(none)"
+_FEW_ROWS = 5
+
+
+class Classifier(ABC):
+    """A fitted classifier. Members are computed when first used, and then kept."""
+
+    # Whether a row can be assigned to no class.
+    _rejects = False
+
+    def __init__(self, analyses: Sequence[Analysis]) -> None:
+        self._analyses = list(analyses)
+        self._analysis, self._view = self._analyses[0], View.of(analyses)
+
+    @property
+    def formula(self) -> str:
+        """The formula."""
+        return self._analysis.recipe.formula
+
+    @property
+    def classes(self) -> pd.Index:
+        """The classes, named after the response."""
+        recipe = self._analysis.recipe
+        return pd.Index(list(recipe.classes or ()), name=recipe.responses[0].expression.label)
+
+    @property
+    def nobs(self) -> float:
+        """The number of rows used."""
+        return float(class_facts(self._analysis).counts.sum())
+
+    @property
+    def observed(self) -> pd.Series:
+        """The class of each row used."""
+        return self._labelled(observed(self._analysis)[0], self._analysis.study.design.index)
+
+    @property
+    @abstractmethod
+    def cv_table(self) -> pd.DataFrame:
+        """The held-out errors of every candidate."""
+
+    @abstractmethod
+    def predict(self, new: Any = None, *, missing: Missing = "nan") -> pd.Series:
+        """Give the class of new rows."""
+
+    def confusion(self, kind: Kind = "cv") -> pd.DataFrame:
+        """Count the rows of each true class (rows) by the class assigned (columns).
+
+        Parameters
+        ----------
+        kind : {"cv", "nested", "training"}
+            Classify held-out rows with the chosen tuning, held-out rows with the tuning repeated
+            without them, or the training rows themselves. Repeats are averaged.
+        """
+        if kind not in get_args(Kind):
+            raise OptionError(f"kind must be 'cv', 'nested' or 'training', not {kind!r}.")
+        columns = pd.Index([*self.classes, *[NO_CLASS] * self._rejects], name="predicted")
+        return counts_frame(self._confusion(kind).counts[:, : len(columns)], self.classes, columns)
+
+    @property
+    def balanced_error(self) -> float:
+        """The mean over classes of the share of training rows that are misclassified."""
+        return self._confusion("training").balanced_error
+
+    @property
+    def balanced_error_cv(self) -> float:
+        """The balanced error of held-out rows. After tuning it is a little optimistic."""
+        return self._confusion("cv").balanced_error
+
+    @property
+    def balanced_error_nested(self) -> float:
+        """The balanced error with the tuning repeated inside each outer fold."""
+        return self._confusion("nested").balanced_error
+
+    @property
+    def cv_predictions(self) -> pd.Series | pd.DataFrame:
+        """Each row's class from the fit that left it out; a column a repeat if repeated."""
+        plans, index = plans_of(self._analysis), self._analysis.study.design.index
+        round_of_split = np.repeat(np.arange(len(plans)), [len(plan.splits) for plan in plans])
+        splits, rows, assigned = self._held_out_classes()
+        codes = np.full((len(plans), len(index)), -1)
+        codes[round_of_split[splits], rows] = assigned
+        rounds = [self._labelled(each, index) for each in codes]
+        if len(rounds) == 1:
+            return rounds[0]
+        return pd.DataFrame(dict(enumerate(rounds))).rename_axis(columns="repeat")
+
+    def summary(self, title: str | None = None, *, nested: bool | None = None) -> Summary:
+        """Summarize the fit, with its cross-validated confusion table and balanced errors.
+
+        ``nested`` says whether to run nested validation. By default it runs unless it is slow.
+        """
+        analysis, facts = self._analysis, class_facts(self._analysis)
+        dropped = f" ({facts.n_dropped} dropped)" if facts.n_dropped else ""
+        left = [
+            ("Observations", f"{facts.counts.sum()}{dropped}"),
+            ("Predictors", describe_predictors(analysis)),
+            *self._summary_facts(),
+        ]
+        right = [("Balanced error, training", format_fixed(self.balanced_error))]
+        tables, notes = self._summary_extras()
+        notes.append(note("balanced_error"))
+        if analysis.options.cv is False:
+            tables.insert(0, self._confusion_table("training", "Training rows"))
+            notes.append(note("classes_not_validated"))
+        else:
+            left.append(("Folds", facts.folds))
+            right.append(("Balanced error, cross-validated", format_fixed(self.balanced_error_cv)))
+            tables.insert(0, self._confusion_table("cv", "Cross-validated"))
+            nested = class_nesting_is_quick(analysis) if nested is None else nested
+            if self._is_tuned and nested and not np.isnan(error := self.balanced_error_nested):
+                right.append(("Nested (allows for tuning)", format_fixed(error)))
+            elif self._is_tuned:
+                notes.append(note("classes_not_nested", too_few=bool(nested)))
+        if len(small := self.classes[facts.counts < _FEW_ROWS]):
+            notes.append(note("small_classes", names=tuple(map(str, small)), rows=_FEW_ROWS))
+        title = title or f"{analysis.method.title}: {self.formula}"
+        return Summary(title, left, right, tables, sentences([*notes, *facts.notes]))
+
+    @property
+    def plot(self) -> "outlets.ClassifierPlots":
+        """The plots: ``fit.plot()`` is an overview."""
+        gallery: outlets.ClassifierPlots = outlets.plots(self)
+        return gallery
+
+    def save(self, path: str | PathLike[str], *, data: bool = False) -> None:
+        """Save the model for `shrinkstats.load`, with its training rows only if ``data``."""
+        outlets.save(self, path, data)
+
+    def __repr__(self) -> str:
+        facts = "; ".join(f"{name} {value}" for name, value in self._summary_facts())
+        return (
+            f"{self._analysis.method.title}: {self.formula:.50}\n"
+            f"  {self.nobs:.0f} rows in {len(self.classes)} classes; "
+            f"predictors: {describe_predictors(self._analysis)}\n  {facts}"
+        )
+
+    def _labelled(self, codes: Ints, index: pd.Index) -> pd.Series:
+        """Turn class numbers into classes; any other number is missing."""
+        classes = self.classes
+        values = pd.Categorical.from_codes(np.where(codes < len(classes), codes, -1), classes)
+        return pd.Series(values, index.copy(), name=classes.name)
+
+    def _confusion_table(self, kind: Kind, which: str) -> Table:
+        table = counts_table(self.confusion(kind), f"{which}: true class (rows) by predicted class")
+        errors = map(format_fixed, self._confusion(kind).errors)
+        rows = [[*row, error] for row, error in zip(table.rows, errors, strict=True)]
+        return Table([*table.header, "error"], rows, table.title)
+
+    @property
+    @abstractmethod
+    def _is_tuned(self) -> bool:
+        """Whether the cross-validated error has helped to shape the classifier."""
+
+    @abstractmethod
+    def _confusion(self, kind: Kind) -> Confusion:
+        """Give one kind of confusion table."""
+
+    @abstractmethod
+    def _held_out_classes(self) -> tuple[Ints, Ints, Ints]:
+        """List each held-out row's split, position and assigned class."""
+
+    @abstractmethod
+    def _summary_facts(self) -> list[tuple[str, str]]:
+        """Give the tuning and the settings."""
+
+    @abstractmethod
+    def _summary_extras(self) -> tuple[list[Table], list[Note]]:
+        """Give further tables and notes."""
+
+
+def check_missing(missing: str) -> None:
+    """Refuse the ways of handling incomplete rows that only regressions have."""
+    if missing not in get_args(Missing):
+        raise OptionError(f"missing must be 'nan' or 'raise' for a classifier, not {missing!r}.")
+
+
+def counts_frame(counts: Floats, index: pd.Index, columns: pd.Index) -> pd.DataFrame:
+    """Label counts, as integers unless averaging over repeats has left fractions."""
+    whole = (counts == np.round(counts)).all()
+    return pd.DataFrame(counts.astype(int) if whole else counts, index, columns)
+
+
+def counts_table(frame: pd.DataFrame, title: str) -> Table:
+    """Format a frame of counts."""
+    rows = [
+        [str(label), *(format_number(round(float(count), 1), 7) for count in counts)]
+        for label, counts in zip(frame.index, frame.to_numpy(), strict=True)
+    ]
+    return Table(["", *map(str, frame.columns)], rows, title)

@@ -1,0 +1,1 @@
+"""Johansen's analysis, from kernel to result."""

@@ -1,0 +1,26 @@
+"""Notes about classifiers."""
+
+from shrinkstats.notes.phrases import Wording
+
+WORDING: Wording = {
+    "confined_classes": lambda names: (
+        f"These classes lie in one fold, so fail when it is held out: {', '.join(names)}."
+    ),
+    "small_classes": lambda names, rows: (
+        f"Error rates are rough for classes of under {rows} rows: {', '.join(names)}."
+    ),
+    "balanced_error": "The balanced error is the mean of the classes' error rates.",
+    "classes_not_validated": "Cross-validation is off (cv=False); the training error is "
+    "optimistic.",
+    "classes_not_nested": lambda too_few: (
+        "Tuning flatters the cross-validated error. "
+        f"{'There are too few folds for' if too_few else 'summary(nested=True) adds'} the nested "
+        "one."
+    ),
+    "class_factors_run_out": "The data hold only {found} of the {asked} factors asked for.",
+    "no_class_factors": "Without factors, every row goes to the class of largest prior.",
+    "softened": "Probabilities are calibrated on held-out rows: the log odds are multiplied by "
+    "{factor:.2g}.",
+    "several_accept": "Held-out rows that several classes accept: {count:g}. They go to the class "
+    "with the largest p-value. A row that no class accepts counts as an error.",
+}

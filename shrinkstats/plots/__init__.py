@@ -1,0 +1,26 @@
+"""The ``plot`` member of each kind of result. It gathers the numbers that `display` draws."""
+
+from shrinkstats.classification.result import Classifier
+from shrinkstats.cointegration.result import JohansenResult
+from shrinkstats.plots.classifier import ClassifierPlots
+from shrinkstats.plots.comparison import ComparisonPlots
+from shrinkstats.plots.gallery import Gallery
+from shrinkstats.plots.johansen import JohansenPlots
+from shrinkstats.plots.regression import Plots
+from shrinkstats.results.base import Result
+from shrinkstats.results.comparison import Comparison
+
+__all__ = ["ClassifierPlots", "ComparisonPlots", "JohansenPlots", "Plots", "gallery_of"]
+
+
+def gallery_of(result: object) -> Gallery:
+    """Give the plots that suit a result."""
+    match result:
+        case Classifier():
+            return ClassifierPlots(result)
+        case Comparison():
+            return ComparisonPlots(result)
+        case JohansenResult():
+            return JohansenPlots(result)
+    assert isinstance(result, Result)
+    return Plots(result)

@@ -1,0 +1,183 @@
+"""Charts of latent factors: scores, biplots and explained variance."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from shrinkstats.analysis.factors import factor_model
+from shrinkstats.arrays import Floats, ratio
+from shrinkstats.display.plots import curves, points
+from shrinkstats.display.plots.chart import Chart
+from shrinkstats.display.plots.points import Cloud
+from shrinkstats.display.plots.style import shorten
+from shrinkstats.errors import OptionError, UnavailableError, suggestion
+from shrinkstats.plots.predictors import factor_numbers
+from shrinkstats.plots.rows import grouped, observed, row_chart, tags
+from shrinkstats.results.base import Result
+from shrinkstats.results.diagnostics import factor_labels
+from shrinkstats.results.view import view_of
+
+_MOST_ARROWS = 10
+_ELLIPSE_LEVEL = 0.95
+
+
+def scores(
+    fit: Any,
+    color: pd.Series,
+    factors: Sequence[int] | None = None,
+    new: Any = None,
+    shares: pd.Series | None = None,
+) -> Chart:
+    """Chart two factors' scores coloured by ``color``, or one factor's against it."""
+    numbers = _pair(factors, fit.ncomp)
+    frame = fit.scores
+    values, labels = frame[numbers].to_numpy(), _axis_names(numbers, shares)
+    name, is_number = shorten(color.name or "", 30), _is_quantity(color)
+    if len(numbers) == 1:
+        if new is not None:
+            raise OptionError(
+                "new needs a fit with two factors; plot.outliers(new) works with one."
+            )
+        up = color.to_numpy(float) if is_number else np.arange(1.0, len(values) + 1)
+        clouds = [Cloud(values[:, 0], up)] if is_number else grouped(values[:, 0], up, color)
+        axes = (labels[0], name if is_number else "Row")
+        caption = (
+            f"Scores on factor {numbers[0]} against {name if is_number else 'the row number'}."
+        )
+        return row_chart("Scores", lambda ax: points.score_map(ax, clouds, axes), caption, len(up))
+    x, y = values.T
+    clouds = [Cloud(x, y, shade=color.to_numpy(float))] if is_number else grouped(x, y, color)
+    radii, index = _ellipse(values), frame.index
+    if new is not None:
+        further = fit.transform(new)[numbers]
+        values, index = np.vstack([values, further]), index.append(further.index)
+        clouds.insert(0, Cloud(values[len(x) :, 0], values[len(x) :, 1], "new rows", hollow=True))
+    excess = np.zeros(len(values)) if radii is None else ((values / radii) ** 2).sum(axis=1)
+    named = tags(values[:, 0], values[:, 1], index, excess)
+    return row_chart(
+        "Scores",
+        lambda ax: points.score_map(
+            ax, clouds, (labels[0], labels[1]), name * is_number, radii, named
+        ),
+        f"Scores on factors {numbers[0]} and {numbers[1]}, coloured by {name}, with Hotelling's "
+        "95% ellipse.",
+        points.count_rows(clouds),
+    )
+
+
+def biplot(
+    fit: Any, factors: Sequence[int] | None = None, shares: pd.Series | None = None
+) -> Chart:
+    """Chart two factors' scores with the longest loadings."""
+    numbers = _pair(factors, fit.ncomp)
+    if len(numbers) < 2:
+        raise UnavailableError(
+            "A biplot needs two factors. For one, use plot.scores() and plot.loadings(), or refit "
+            "with ncomp=2."
+        )
+    values, frame = fit.scores[numbers].to_numpy(), fit.loadings[numbers]
+    loadings = frame.to_numpy()
+    reach = np.abs(loadings).max(axis=0)
+    kept, stretch = _spread_out(loadings / reach), 0.7 * np.abs(values).max(axis=0) / reach
+    arrows = {str(frame.index[row]): loadings[row] for row in kept}
+    across, up = _axis_names(numbers, shares)
+    some = f" ({len(kept)} of {len(frame):,} loadings)" if len(kept) < len(frame) else ""
+    cloud = Cloud(values[:, 0], values[:, 1])
+    return row_chart(
+        f"Biplot{some}",
+        lambda ax: points.biplot(ax, cloud, arrows, (across, up), stretch),
+        f"Scores (points) and loadings (arrows) of factors {numbers[0]} and {numbers[1]}.",
+        len(values),
+    )
+
+
+def explained(fit: Any) -> Chart:
+    """Chart the cumulative shares that the factors explain."""
+    factor_numbers(None, fit.ncomp, default=1)
+    table = fit.components
+    columns = {"R²X": "r2x_cum", "R²Y": "r2y_cum", "Q²": "q2"}
+    lines = {k: table[c].to_numpy() for k, c in columns.items() if table[c].notna().any()}
+    counts = table.index.to_numpy()
+    return Chart(
+        "Explained variance",
+        lambda ax: curves.by_count(ax, counts, lines, "Number of factors", "Share explained"),
+        "The shares of the predictors' and the responses' variance that the first factors explain.",
+    )
+
+
+def regression_scores(
+    fit: Result, factors: Sequence[int] | None = None, color: Any = None, new: Any = None
+) -> Chart:
+    """Chart a regression's scores."""
+    colors = _color_of(fit[fit.responses[0]], color)
+    return scores(fit, colors, factors, new, x_shares(fit))
+
+
+def x_shares(fit: Result) -> pd.Series:
+    """Give the share of the predictors' variance that each factor explains."""
+    model = factor_model(view_of(fit).analysis)
+    shares = ratio((model.loadings**2).sum(axis=0), np.array(model.x_squares))
+    return pd.Series(shares, factor_labels(len(shares)))
+
+
+def _color_of(one: Result, color: Any) -> pd.Series:
+    """Give what colours the rows: the response, a column of the data, or values for the rows."""
+    design = view_of(one).analysis.study.design
+    if color is None:
+        return pd.Series(observed(one), name=one.responses[0])
+    if isinstance(color, str):
+        table = design.table.rename(columns=str)
+        if color not in table:
+            raise OptionError(
+                f"color names no column: {color!r}.{suggestion(color, table.columns)}"
+            )
+        return table[color]
+    if isinstance(color, pd.Series) and not color.index.equals(design.index):
+        if not color.index.is_unique or not design.index.isin(color.index).all():
+            raise OptionError("color's index must hold the label of each row used, once.")
+        return color.reindex(design.index)
+    if np.shape(color) != (len(design.index),):
+        raise OptionError(
+            f"color must be a column's name, or {len(design.index)} values: one for each row used."
+        )
+    return pd.Series(color)
+
+
+def _pair(factors: Sequence[int] | None, count: int) -> list[int]:
+    numbers = factor_numbers(factors, count, default=2)
+    if len(numbers) > 2:
+        raise OptionError(f"factors must be a pair, such as (1, 2), not {factors!r}.")
+    return numbers
+
+
+def _axis_names(numbers: list[int], shares: pd.Series | None) -> list[str]:
+    if shares is None:
+        return [f"Factor {number}" for number in numbers]
+    return [f"Factor {number} ({shares[number]:.1%} of X)" for number in numbers]
+
+
+def _is_quantity(color: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(color) and not pd.api.types.is_bool_dtype(color)
+
+
+def _ellipse(values: Floats) -> Floats | None:
+    """Give the semi-axes within which 95% of normal calibration rows lie, by the beta law of T²."""
+    n = len(values)
+    if n <= 3:
+        return None
+    limit = (n - 1) ** 2 / n * scipy.special.betaincinv(1, (n - 3) / 2, _ELLIPSE_LEVEL)
+    radii: Floats = np.sqrt(limit * (values**2).sum(axis=0) / (n - 1))
+    return radii
+
+
+def _spread_out(loadings: Floats) -> list[int]:
+    """Pick the longest loadings; of many, only the longest in each direction."""
+    order = np.argsort(-np.linalg.norm(loadings, axis=1), kind="stable")
+    if len(order) > _MOST_ARROWS:
+        angles = np.arctan2(loadings[order, 1], loadings[order, 0])
+        sectors = (ratio(angles - angles.min(), np.ptp(angles)) * (_MOST_ARROWS - 1e-9)).astype(int)
+        order = order[np.sort(np.unique(sectors, return_index=True)[1])]
+    return list(order)

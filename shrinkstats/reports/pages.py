@@ -1,0 +1,91 @@
+"""Gather the parts of a report, and write it."""
+
+from dataclasses import replace
+from functools import partial
+from os import PathLike
+from pathlib import Path
+
+from shrinkstats.display.page import Page
+from shrinkstats.errors import OptionError
+from shrinkstats.files import replacing
+from shrinkstats.plots import comparison as comparison_charts
+from shrinkstats.plots import contents, rows
+from shrinkstats.plots.gallery import available
+from shrinkstats.reports import paragraph, record
+from shrinkstats.results.base import Result
+from shrinkstats.results.comparison import Comparison
+from shrinkstats.results.view import view_of
+
+
+def write_report(result: object, path: str | PathLike[str]) -> None:
+    """Write the report of a regression or a comparison."""
+    if not isinstance(path, str | PathLike) or Path(path).suffix.lower() not in (".html", ".htm"):
+        raise OptionError(f"A report is a web page, so its name must end in .html, not {path!r}.")
+    with replacing(path) as temporary:
+        temporary.write_bytes(_page(result).as_html().encode())
+
+
+def _page(result: object) -> Page:
+    if isinstance(result, Comparison):
+        return _comparison_page(result)
+    assert isinstance(result, Result)
+    return _regression_page(result)
+
+
+def _regression_page(fit: Result) -> Page:
+    summary = fit.summary()
+    return Page(
+        view_of(fit).analysis.method.title,
+        summary,
+        contents.for_report(fit),
+        _omissions(fit),
+        paragraph.regression_paragraph(fit),
+        f"import shrinkstats as ss\n\nfit = {_call_of(fit)}",
+        record.provenance([view_of(fit).analysis]),
+    )
+
+
+def _comparison_page(comparison: Comparison) -> Page:
+    summary, fits = comparison.summary(), comparison.fits
+    makers = (comparison_charts.ranking, comparison_charts.folds, comparison_charts.responses)
+    charts = available(partial(make, comparison) for make in makers)
+    for name in comparison.responses[: contents.MOST_RESPONSES]:
+        chart = contents.for_response(rows.predicted, comparison.best, name)
+        charts.append(replace(chart, caption=f"The best fit, {next(iter(fits))}. {chart.caption}"))
+    calls = [f"fits[{record.quoted(label)}] = {_call_of(fit)}" for label, fit in fits.items()]
+    lines = ["import shrinkstats as ss", "", "fits = {}", *calls, "comparison = ss.compare(fits)"]
+    return Page(
+        "Comparison of regressions",
+        summary,
+        charts,
+        [],
+        paragraph.comparison_paragraph(comparison),
+        "\n".join(lines),
+        record.provenance([view_of(fit).analysis for fit in fits.values()]),
+    )
+
+
+def _call_of(fit: Result) -> str:
+    analysis = view_of(fit).analysis
+    keywords = record.arguments(analysis.method) | record.option_arguments(analysis)
+    formula = record.quoted(analysis.recipe.formula)
+    call = record.call_text(f"ss.{analysis.method.name}", [formula, "data"], keywords)
+    if paragraph.exclusions(analysis):
+        call += ".refit(drop=rows_excluded)"
+    if len(fit.responses) < len(analysis.recipe.response_names):
+        call += f"[{record.quoted(fit.responses[0])}]"
+    return call
+
+
+def _omissions(fit: Result) -> list[str]:
+    sentences = []
+    if len(fit.responses) > contents.MOST_RESPONSES:
+        sentences.append(
+            f"Figures of single responses are shown for the first {contents.MOST_RESPONSES} "
+            f"of {len(fit.responses)}."
+        )
+    if not rows.holds_rows(view_of(fit).analysis):
+        sentences.append(
+            "The model does not hold its rows, so figures that need them are left out."
+        )
+    return sentences

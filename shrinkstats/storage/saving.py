@@ -1,0 +1,166 @@
+"""Save a result and load it again: what each family keeps. The format is in docs/saving.md."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from shrinkstats.analysis import estimates, tuning
+from shrinkstats.analysis.analysis import Analysis, Part
+from shrinkstats.analysis.new_rows import windows
+from shrinkstats.classification.result import Classifier
+from shrinkstats.cointegration.result import JohansenResult, series_of
+from shrinkstats.errors import ModelFileError, OptionError, ShrinkstatsError, UnavailableError
+from shrinkstats.formula import Recipe
+from shrinkstats.methods.base import Method
+from shrinkstats.results.base import Result
+from shrinkstats.results.view import view_of
+from shrinkstats.storage.archive import read_archive, reporting_damage, write_archive
+from shrinkstats.storage.models import codec_for, dump_analyses, load_analyses
+from shrinkstats.storage.tables import dump_table, load_table
+from shrinkstats.storage.upgrades import upgraded
+from shrinkstats.tagged import Codec, UnknownTypeError, fields_of
+
+# The method and the result of each fitting function, by its name.
+Kinds = Mapping[str, tuple[type[Method], type]]
+
+
+_OF_REGRESSIONS: tuple[Part[Any], ...] = (
+    tuning.choice,
+    tuning.validation,
+    tuning.nesting_is_quick,
+    estimates.estimate,
+    estimates.facts,
+    estimates.degrees_of_freedom,
+    estimates.coefficient_path,
+    estimates.residual_products,
+)
+_JOHANSEN = "johansen"
+# Up to this many numbers, the principal directions are kept just for `shrinkage_factors`.
+_SMALL_GEOMETRY = 250_000
+
+
+def save(
+    result: Result | Classifier | JohansenResult,
+    path: str | PathLike[str],
+    data: bool,
+    kinds: Kinds,
+) -> None:
+    """Compute what the result will need without its rows, and write it."""
+    if not isinstance(data, bool):
+        raise OptionError("data must be True or False: whether to save the fit's own rows.")
+    tag, codec = _tag_of(result, kinds), _codec(kinds, {})
+    try:
+        if isinstance(result, JohansenResult):
+            content = _dump_johansen(result, data, codec)
+        elif isinstance(result, Classifier):
+            _complete(result)
+            content = dump_analyses(view_of(result).analyses, data, codec)
+        else:
+            view = view_of(result)
+            analyses = [_kept(analysis, view.parts) for analysis in view.analyses]
+            content = {"response": view.only} | dump_analyses(analyses, data, codec)
+    except UnknownTypeError as error:
+        raise UnavailableError(
+            f"The fit cannot be saved, because one of its arguments holds a {error}. Only numbers, "
+            "text, lists and numeric arrays can be saved; pickle the fit instead."
+        ) from None
+    write_archive(path, {"family": tag} | content)
+
+
+def load(path: str | PathLike[str], context: Mapping[str, Any], kinds: Kinds) -> Any:
+    """Read a result."""
+    content, codec = read_archive(path), _codec(kinds, context)
+    with reporting_damage(path):
+        content = upgraded(content)
+        if content["family"] not in {*kinds, _JOHANSEN}:
+            raise ModelFileError(
+                f"{str(path)!r} holds a kind of model, {content['family']!r:.40}, that this "
+                "release does not know. Upgrade shrinkstats."
+            )
+        if content["family"] == _JOHANSEN:
+            return _checked(_load_johansen(content, codec))
+        state = content["recipe"]
+    # A function that is missing from the context is the caller's to supply, not damage.
+    recipe = Recipe.from_state(state, context)
+    with reporting_damage(path):
+        analyses = load_analyses(content, recipe, context, codec)
+        result_type = kinds[content["family"]][1]
+        only = [content["response"]] if issubclass(result_type, Result) else []
+        return _checked(result_type(analyses, *only))
+
+
+def _codec(kinds: Kinds, context: Mapping[str, Any]) -> Codec:
+    return codec_for({name: method for name, (method, _) in kinds.items()}, context)
+
+
+def _tag_of(result: Result | Classifier | JohansenResult, kinds: Kinds) -> str:
+    """Name a result in the file, unless `load` could not make it again."""
+    if isinstance(result, JohansenResult):
+        return _JOHANSEN
+    method = view_of(result).analysis.method
+    if kinds.get(method.name) != (type(method), type(result)):
+        raise UnavailableError(
+            f"A {type(result).__name__} of {type(method).__name__} cannot be saved, because it is "
+            "not in shrinkstats' catalogue of methods; pickle the fit instead."
+        )
+    return method.name
+
+
+def _complete(classifier: Classifier) -> None:
+    """Compute every part that a saved classifier needs."""
+    classifier.summary()
+    if view_of(classifier).analysis.options.cv is not False:
+        _ = classifier.cv_table
+
+
+def _kept(analysis: Analysis, own: tuple[Part[Any], ...]) -> Analysis:
+    """Give the analysis with a fixed choice of parts, whatever has been asked of it before."""
+    p = analysis.recipe.n_columns
+    wanted = [*_OF_REGRESSIONS, *own]
+    if p * min(estimates.facts(analysis).n, p) <= _SMALL_GEOMETRY:
+        wanted.append(estimates.geometry)
+    tuned = tuning.choice(analysis).rule is not None and analysis.options.cv is not False
+    if tuned and (tuning.nested.key in analysis.parts or tuning.nesting_is_quick(analysis)):
+        wanted.append(tuning.nested)
+    parts = {}
+    for part in wanted:
+        # What this fit cannot give, such as validation under cv=False, its copy cannot either.
+        with suppress(ShrinkstatsError):
+            parts[part.key] = part(analysis)
+    with suppress(ShrinkstatsError):
+        parts |= {name: analysis.parts[name] for name in windows.prepare_for_new_rows(analysis)}
+    return replace(analysis, parts=parts)
+
+
+def _checked(result: Any) -> Any:
+    """Make sure that the main parts are there and fit together."""
+    repr(result)
+    return result
+
+
+def _dump_johansen(result: JohansenResult, data: bool, codec: Codec) -> dict[str, Any]:
+    fields = {name.lstrip("_"): value for name, value in fields_of(result).items()}
+    tables = {"rows": series_of(result) if data else None, "lag_criteria": result.lag_criteria}
+    plain = {name: value for name, value in fields.items() if name not in tables}
+    return {
+        **{name: codec.encode(value) for name, value in plain.items()},
+        **{name: None if table is None else dump_table(table) for name, table in tables.items()},
+    }
+
+
+def _load_johansen(content: dict[str, Any], codec: Codec) -> JohansenResult:
+    def field(name: str) -> Any:
+        return codec.decode(content[name])
+
+    def table(name: str) -> pd.DataFrame | None:
+        return None if content[name] is None else load_table(content[name])
+
+    return JohansenResult(
+        field("formula"), field("deterministic"), field("lags"), field("level"),
+        pd.Index(field("names")), table("rows"), field("solution"), field("given_rank"),
+        field("lag_rule"), table("lag_criteria"), field("notes"),
+    )  # fmt: skip

@@ -1,0 +1,53 @@
+"""Bring the content of an older file up to the current format, before anything is decoded."""
+
+import re
+from typing import Any
+
+from shrinkstats.notes import Note, note
+from shrinkstats.tagged import Codec
+
+# Tags and keys of released formats that a step below rewrites, so that nothing else reads them.
+RETIRED: frozenset[str] = frozenset()
+
+_NOTES = Codec({"note": Note}, {})
+# Format 1 held notes as sentences. These are the ones that code now asks for by kind.
+_EXCLUDED = re.compile(r"Rows excluded by refit: (.*)\.", re.DOTALL)
+_REPLICATES = re.compile(r"(\d+) rows are evident replicates, in (\d+) sets; .*")
+_FIXED_SCALES = re.compile(r"Leave-one-out keeps the full-sample column scales here, .*")
+_SOURCE = re.compile(r"The .* simulated\.")
+
+
+def upgraded(content: dict[str, Any]) -> dict[str, Any]:
+    """Apply each step from the file's format on."""
+    for step in _STEPS[content["version"] - 1 :]:
+        step(content)
+    return content
+
+
+def _from_1(content: dict[str, Any]) -> None:
+    """Name the family after the method, and turn sentences into records."""
+    if content["family"] == "johansen":
+        content["notes"] = _as_records(content["notes"])
+        return
+    (content["family"],) = content["analyses"][0]["method"]
+    for analysis in content["analyses"]:
+        for key in analysis["parts"].keys() & {"facts", "validation", "class_facts"}:
+            fields = analysis["parts"][key][key]
+            fields["notes"] = _as_records(fields["notes"])
+
+
+def _as_records(sentences: dict[str, list[str]]) -> Any:
+    return _NOTES.encode(tuple(map(_record, sentences["tuple"])))
+
+
+def _record(text: str) -> Note:
+    if found := _EXCLUDED.fullmatch(text):
+        return note("excluded", labels=tuple(found[1].split(", ")))
+    if found := _REPLICATES.fullmatch(text):
+        return note("replicates", rows=int(found[1]), sets=int(found[2]))
+    if _FIXED_SCALES.fullmatch(text):
+        return note("fixed_scales")
+    return note("source" if _SOURCE.fullmatch(text) else "text", text=text)
+
+
+_STEPS = (_from_1,)

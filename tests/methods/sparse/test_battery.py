@@ -1,0 +1,39 @@
+from typing import ClassVar
+
+import numpy as np
+import pytest
+
+import shrinkstats as ss
+from tests.methods.battery import Battery
+
+
+class TestLasso(Battery):
+    method = staticmethod(ss.lasso)
+    fixed: ClassVar = {"lam": 1.5}
+    candidates: ClassVar = {"lam": [0, 0.3, 3, 10, float("inf")]}
+
+
+class TestElasticNet(Battery):
+    method = staticmethod(ss.elastic_net)
+    fixed: ClassVar = {"lam": 1.5, "delta": 2.0}
+    candidates: ClassVar = {"lam": [0.3, 3, 10], "delta": [0, 5]}
+
+
+class TestBestSubset(Battery):
+    method = staticmethod(ss.best_subset)
+    fixed: ClassVar = {"size": 2}
+    candidates: ClassVar = {"size": range(6)}
+
+
+@pytest.mark.parametrize(("n", "p"), [(1600, 8), (32, 120)])
+@pytest.mark.parametrize(
+    ("method", "arguments"),
+    [
+        (ss.lasso, {"budget": 1.0, "relax": 0.5}),
+        (ss.best_subset, {"size": 3, "search": "forward"}),
+    ],
+)
+def test_other_forms_equal_literal_refits_with_several_responses(method, arguments, n, p):
+    battery = Battery()
+    battery.method, battery.fixed, battery.responses = method, arguments, ("y", "y2")
+    battery.check_folds(battery.data(n, p), np.arange(n) % 4)
