@@ -150,10 +150,11 @@ class Assembler:
             rows, n_base = np.vstack([base, rows]), len(base)
         elif base is not None:
             gram = base[None]
+        literal = base is None and self.blocks.are_observations
         for batch in self._split(sets):
             mask = self._holds(batch, self.blocks.labels[index])
             mask = np.hstack([np.ones((len(batch), n_base)), mask])
-            yield batch, partial(self._raw, batch, rows, mask, gram, literal=base is None)
+            yield batch, partial(self._raw, batch, rows, mask, gram, literal=literal)
 
     def _split(self, sets: Ints) -> list[Ints]:
         return [sets[part] for part in slices(len(sets), self.batch_size(len(sets)))]

@@ -45,6 +45,11 @@ class Blocks:
         return len(self.sizes)
 
     @cached_property
+    def are_observations(self) -> bool:
+        """Whether each row is one observation, and not part of a summary of several."""
+        return bool((self.source.counts == 1).all())
+
+    @cached_property
     def total_squares(self) -> Floats:
         """Each block's sum of squares of each response about the mean of all rows."""
         constant, y = self.source.responses()

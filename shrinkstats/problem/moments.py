@@ -32,7 +32,7 @@ class RawSets:
     squared
         Whether the data have passed through cross-products.
     literal
-        Whether ``rows`` are the source's own, in order.
+        Whether ``rows`` are the observations themselves, in order.
     omitted
         Rows to take out of a shared ``gram``, (sets, k, width), or None.
     """

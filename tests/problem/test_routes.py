@@ -87,6 +87,18 @@ def test_leave_one_out_of_many_rows(method, tuning, extreme):
     assert_close(fit.rmse_cv**2, np.average((data["y"] - fit.cv.predictions) ** 2, weights=weights))
 
 
+@pytest.mark.parametrize(
+    ("method", "tuning"), [(ss.ols, {}), (ss.ridge, {"delta": 1e-8, "standardize": False})]
+)
+def test_leave_one_out_of_ill_conditioned_spectra(method, tuning):
+    data, formula = ss.datasets.tecator(), "fat ~ cols(850, 1050)"
+    fit = method(formula, data, cv="loo", **tuning)
+    for row in data.index[[0, 43, 214]]:
+        literal = method(formula, data.drop(row), **tuning)
+        assert_close(fit.cv.predictions[row], literal.predict(data.loc[[row]])[row], 1e-7)
+    assert_close(fit.rmse_cv**2, np.mean((data["fat"] - fit.cv.predictions) ** 2))
+
+
 def test_default_ridge_reaches_signal_in_a_tiny_direction():
     data = table(2000, 8, noise=0.3)
     hidden = np.random.default_rng(1).standard_normal(2000)
