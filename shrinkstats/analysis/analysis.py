@@ -14,7 +14,7 @@ from shrinkstats.methods.base import Method
 from shrinkstats.problem import Problem
 from shrinkstats.problem.threads import one_thread
 from shrinkstats.progress import progress_setting
-from shrinkstats.validation.crossval import CV_RULES
+from shrinkstats.validation.crossval import is_cv_rule
 from shrinkstats.validation.plan import Model
 
 T = TypeVar("T")
@@ -46,6 +46,11 @@ class Analysis:
         return self.model.method
 
     @property
+    def rule(self) -> str:
+        """How a candidate is chosen: as ``select`` says, or by the method's default."""
+        return self.options.select or self.method.default_rule
+
+    @property
     def study(self) -> Study:
         """The data, which anything not yet computed needs."""
         if self.source is None:
@@ -67,7 +72,7 @@ class Analysis:
 
     def solve(self, work: Callable[[Problem], T]) -> T:
         """Run work on the problem of all the rows, on whichever route keeps its digits."""
-        tunes_by_folds = not self.method.is_fixed() and self.options.select in CV_RULES
+        tunes_by_folds = not self.method.is_fixed() and is_cv_rule(self.rule)
         whole = self.study.whole(with_folds=tunes_by_folds and self.options.cv is not False)
         return whole.solve(lambda batch: work(self.model.view(batch).problem))
 
@@ -117,13 +122,14 @@ def _snapshot(method: Method) -> Method:
 
 def check_options(method: Method, options: Options) -> None:
     """Refuse shared options that this method cannot honour."""
-    rules = (*CV_RULES, *method.rules)
-    if options.select not in rules:
-        listed = ", ".join(map(repr, rules))
+    rule = method.default_rule if options.select is None else options.select
+    if not is_cv_rule(rule) and rule not in method.rules:
+        listed = ", ".join(map(repr, ("min", "1se", *method.rules)))
         raise OptionError(
-            f"select for {method.name} must be one of {listed}, not {options.select!r}."
+            f"select for {method.name} must be one of {listed}, or a percentage such as '2%', "
+            f"not {rule!r}."
         )
-    if options.select not in CV_RULES and method.is_fixed():
+    if options.select is not None and not is_cv_rule(rule) and method.is_fixed():
         raise OptionError(
             f"select={options.select!r} has nothing to choose, because the tuning is fixed. "
             "Leave one of them out."

@@ -22,7 +22,7 @@ class SharedOptions(TypedDict, total=False):
     groups: Any
     strata: Any
     repeats: int
-    select: str
+    select: str | None
     seed: int
     weights: Any
     unpenalized: str | Sequence[str] | None
@@ -42,7 +42,7 @@ class Options:
     groups: Any = None
     strata: Any = None
     repeats: int = 1
-    select: str = "min"
+    select: str | None = None
     seed: int = 0
     weights: Any = None
     unpenalized: str | Sequence[str] | None = None

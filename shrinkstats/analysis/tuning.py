@@ -12,7 +12,7 @@ from shrinkstats.errors import DataError, OptionError
 from shrinkstats.methods.grid import Grid
 from shrinkstats.notes import Note, note
 from shrinkstats.problem import Problem
-from shrinkstats.validation.crossval import CV_RULES, Errors, pool, split_errors
+from shrinkstats.validation.crossval import Errors, is_cv_rule, pool, split_errors
 from shrinkstats.validation.leave_one_out import Shortcut
 from shrinkstats.validation.nested import OuterErrors, count_fits, nested_errors
 from shrinkstats.validation.plan import Plan
@@ -65,13 +65,13 @@ class Validation:
 @part("choice")
 def choice(analysis: Analysis) -> Choice:
     """Tune the method."""
-    method, rule = analysis.method, analysis.options.select
+    method, rule = analysis.method, analysis.rule
     if not method.is_fixed():
         _check_tunable(analysis)
     grid = analysis.solve(lambda problem: method.grid(_checked(analysis, problem)))
     if method.is_fixed() or len(grid) == 1:
         return Choice(grid, 0, None)
-    if rule not in CV_RULES:
+    if not is_cv_rule(rule):
         chosen = analysis.solve(lambda problem: method.choose(problem, grid, rule))
         return Choice(*method.including(grid, chosen), rule)
     if (probes := method.probes(grid)) is not None:
@@ -95,7 +95,7 @@ def tune(
 
     ``score`` is also given what is known of a narrower grid. The last scores become ``keep``.
     """
-    scores, rule = score(grid, None), analysis.options.select
+    scores, rule = score(grid, None), analysis.rule
     while (wider := _wider(analysis, grid, scores.pick("min"))) is not None:
         grid, scores = wider, score(wider, (grid, scores))
     analysis.parts[keep.key] = scores
@@ -198,7 +198,7 @@ def _cost_of_fit(analysis: Analysis, grid: Grid) -> float:
 
 
 def _check_tunable(analysis: Analysis) -> None:
-    if analysis.options.select in CV_RULES and analysis.options.cv is False:
+    if is_cv_rule(analysis.rule) and analysis.options.cv is False:
         others = (
             f", or choose by select={analysis.method.rules[0]!r}" if analysis.method.rules else ""
         )

@@ -214,7 +214,7 @@ def _traits(fit: Result) -> tuple[str, ...]:
     method, options = analysis.method, analysis.options
     given = [f"{k}={v:g}" for k, v in vars(method).items() if type(v) in (int, float)]
     terms = analysis.recipe.formula.rpartition("~")[2].strip()
-    rule = "" if options.select == "min" else options.select
+    rule = "" if analysis.rule == method.default_rule else analysis.rule
     return method.name, terms, _scaling_name(options), ", ".join(given), rule
 
 

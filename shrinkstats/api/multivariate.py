@@ -129,6 +129,8 @@ def curds_whey(
     True
     """
     method = CurdsWhey(shrinkage, delta)
-    if shrinkage == "cv" and options.get("select") == "1se":
-        raise OptionError("shrinkage='cv' solves for the least error, so select='1se' has no say.")
+    if shrinkage == "cv" and (rule := options.get("select")) not in (None, "min"):
+        raise OptionError(
+            f"shrinkage='cv' solves for the least error, so select={rule!r} has no say."
+        )
     return fit(CurdsWheyResult, method, formula, data, options)

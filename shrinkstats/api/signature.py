@@ -36,10 +36,12 @@ strata : str or array, optional
     Rows with the same label are spread evenly over the folds.
 repeats : int, default 1
     How many times the random split is repeated.
-select : str, default "min"
-    The least cross-validated error, or "1se" for the simplest model within one standard error
-    of it. Some methods also take "gcv", "reml", "hkb", "lw", "cp", "aic", "bic"
-    or "bartlett".
+select : str, optional
+    How a candidate is chosen. "min" takes the least cross-validated error; "2%", or any
+    percentage, the simplest model within that share of the least RMSE; and "1se" the simplest
+    within one standard error. The default is "2%" for pls, pcr, continuum and the other
+    regressions with ``ncomp``, and otherwise "min". Some methods also take "gcv", "reml",
+    "hkb", "lw", "cp", "aic", "bic" or "bartlett".
 seed : int, default 0
     Seeds the folds. Global random state is never used.
 weights : str or array, optional

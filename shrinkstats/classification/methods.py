@@ -26,6 +26,7 @@ class PLSDA(PLS):
     title = "PLS discriminant analysis"
     phrase = "PLS discriminant analysis"
     citation = "Barker and Rayens 2003"
+    default_rule = "min"
     rotates = True
     threaded = True
 
@@ -63,6 +64,7 @@ class SIMCA(PCR):
     title = "SIMCA"
     phrase = "SIMCA"
     citation = "Wold 1976"
+    default_rule = "min"
     rotates = True
     threaded = True
     rules = Method.rules  # type: ignore[assignment]

@@ -16,9 +16,9 @@ from shrinkstats.display.numbers import format_fixed
 from shrinkstats.display.summary import Table
 from shrinkstats.formula import NewRows
 from shrinkstats.notes import Note, note
+from shrinkstats.notes.rules import rule_name
 from shrinkstats.results import prediction, resampling
 from shrinkstats.results.diagnostics import factor_labels
-from shrinkstats.results.summaries import RULE_NAMES
 
 _MOST_SHOWN = 10
 
@@ -144,7 +144,7 @@ class PLSDAResult(Classifier):
 
     def _summary_facts(self) -> list[tuple[str, str]]:
         rule, priors = plsda_choice(self._analysis).rule, self._method.priors
-        how = f" ({RULE_NAMES[rule]})" if rule else ""
+        how = f" ({rule_name(rule)})" if rule else ""
         shown = priors if isinstance(priors, str) else ", ".join(map(format_fixed, self.priors))
         return [("ncomp", f"{self.ncomp}{how}"), ("Priors", shown)]
 

@@ -243,7 +243,7 @@ def _limits(analysis: Analysis, grid: Grid, tested: Measured, n_rounds: int) -> 
     per_other = others / max(others.sum(), 1)
     shares = (is_own + per_other) / 2
     se = np.sqrt(shares**2 @ variances)
-    index = int(select(shares @ rates, se, analysis.options.select))
+    index = int(select(shares @ rates, se, analysis.rule))
     counts = grid["ncomp"].astype(int)
     return Limits(counts, 1 - is_own @ rates, 1 - per_other @ rates, se, index, laws[index])
 

@@ -22,8 +22,8 @@ from shrinkstats.display.numbers import format_fixed
 from shrinkstats.display.summary import Table
 from shrinkstats.formula import NewRows
 from shrinkstats.notes import Note, note
+from shrinkstats.notes.rules import rule_name
 from shrinkstats.results import prediction
-from shrinkstats.results.summaries import RULE_NAMES
 
 
 class SIMCAResult(Classifier):
@@ -142,7 +142,7 @@ class SIMCAResult(Classifier):
 
     def _summary_facts(self) -> list[tuple[str, str]]:
         tuned = any(len(class_limits(analysis).counts) > 1 for analysis in self._analyses)
-        how = f" ({RULE_NAMES[self._analysis.options.select]})" if tuned else ""
+        how = f" ({rule_name(self._analysis.rule)})" if tuned else ""
         return [("ncomp", ", ".join(map(str, self.ncomp)) + how), ("alpha", f"{self.alpha:g}")]
 
     def _summary_extras(self) -> tuple[list[Table], list[Note]]:

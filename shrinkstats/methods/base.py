@@ -62,6 +62,8 @@ class Method(ABC):
     threaded
         Shortcut: folds may run on threads, because `path` releases the GIL and is never so long
         that it must be interruptible.
+    default_rule
+        What ``select`` is unless it is given.
     rules
         The values of ``select`` that `choose` accepts, besides cross-validation.
     """
@@ -81,6 +83,7 @@ class Method(ABC):
     rotates: ClassVar[bool] = False
     projects: ClassVar[bool] = False
     threaded: ClassVar[bool] = False
+    default_rule: ClassVar[str] = "min"
     rules: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:

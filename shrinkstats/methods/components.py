@@ -37,6 +37,8 @@ class ComponentMethod(FactorMethod):
 
     ncomp: Tunable = None
 
+    # Errors level off as factors are added, so their exact minimum often lies far too late.
+    default_rule = "2%"
     growth: ClassVar[int] = 2
 
     def __post_init__(self) -> None:

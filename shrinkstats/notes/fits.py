@@ -20,6 +20,12 @@ def _search(search: str, forced: bool) -> str:
     return f"The search was {search}{why}; another subset of this size may fit better."
 
 
+def _all_slopes_zero(rule: str) -> str:
+    margin = "a standard error" if rule == "1se" else rule * rule.endswith("%")
+    by = f" by more than {margin}" * bool(margin)
+    return f"No candidate beat the model without these predictors{by}, so their slopes are all 0."
+
+
 WORDING: Wording = {
     "rank_deficient": "The {columns} varying columns have rank {rank}, so many coefficient vectors "
     "fit equally well; this is the shortest. collinearity() names the dependencies.",
@@ -42,10 +48,7 @@ WORDING: Wording = {
     "search": _search,
     "not_orthogonal": "Residuals are not orthogonal to the fit (cosine {cosine:.2f}), as expected "
     "of {method}.",
-    "all_slopes_zero": lambda rule: (
-        "No candidate beat the model without these predictors"
-        f"{' by more than a standard error' * (rule == '1se')}, so their slopes are all 0."
-    ),
+    "all_slopes_zero": _all_slopes_zero,
     "at_boundary": "The chosen {parameter} is at a boundary: it is the {end} of the candidates.",
     "see_one_response": "fit[{response!r}].summary() and the like give intervals and details.",
 }

@@ -14,9 +14,9 @@ from shrinkstats.display.plots.chart import Chart
 from shrinkstats.display.plots.scales import Scale
 from shrinkstats.errors import OptionError, UnavailableError
 from shrinkstats.methods.continuum import Continuum
+from shrinkstats.notes.rules import rule_name
 from shrinkstats.plots.sweeps import Sweep, sweep_of, with_method, words
 from shrinkstats.results.base import Result
-from shrinkstats.results.summaries import RULE_NAMES
 from shrinkstats.results.view import view_of
 from shrinkstats.validation.crossval import Errors
 
@@ -36,7 +36,7 @@ def cv(fit: Result, along: str | None = None) -> Chart:
     free = sweep.varied[:2] if along is None else [_varied_parameter(sweep, along)]
     rows, (error, se, measure) = sweep.through_choice(free), _rmse(fit, sweep.errors())
     rule = choice(view_of(fit).analysis).rule
-    how = RULE_NAMES.get(rule, rule) if rule else "given"
+    how = rule_name(rule) if rule else "given"
     is_one_of_several = len(fit.responses) < len(view_of(fit).analysis.response_names)
     label = f"{sweep.describe(free)} ({'chosen jointly' if rule and is_one_of_several else how})"
     title = f"Cross-validation{sweep.held(free)}"

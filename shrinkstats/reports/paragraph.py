@@ -13,8 +13,9 @@ from shrinkstats.display.plots.style import number_label
 from shrinkstats.methods.base import Method
 from shrinkstats.notes import find
 from shrinkstats.notes.phrases import counted, listed
+from shrinkstats.notes.rules import rule_phrase
 from shrinkstats.plots.sweeps import Sweep, words
-from shrinkstats.reports.wording import INTERVALS, RULES
+from shrinkstats.reports.wording import INTERVALS
 from shrinkstats.results.base import Result
 from shrinkstats.results.comparison import Comparison
 from shrinkstats.results.sparse import SparseResult
@@ -169,7 +170,7 @@ def _tuning(fit: Result) -> list[str]:
             sentences.append(f"The {words(name)[0]} was fixed at {number_label(value)}.")
     if varied:
         is_empty = not estimate(analysis).coefficients[1:][~analysis.recipe.unpenalized].any()
-        rule = RULES.get(tuned.rule or "", "from the data")
+        rule = rule_phrase(tuned.rule or "")
         shows_values = is_shared and not is_empty
         names = [
             f"the {words(k)[0]}" + f" ({number_label(values[k])})" * shows_values for k in varied

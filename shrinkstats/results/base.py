@@ -50,6 +50,12 @@ class Result(Predictor):
         return self._view.rsquared_nested
 
     @property
+    @per_response
+    def rsquared_nested_se(self) -> float:
+        """The standard error of `rsquared_nested`, from its spread over the outer folds."""
+        return self._view.rsquared_nested_se
+
+    @property
     def cv(self) -> CrossValidation:
         """The cross-validation: ``.table``, ``.predictions`` and ``.folds``."""
         validation(self._analysis)
@@ -102,7 +108,7 @@ class Result(Predictor):
         analyses = []
         for old in self._view.analyses:
             method = old.method.at(choice(old).chosen.setting(), tuning)
-            options = replace(old.options, select="min") if method.is_fixed() else old.options
+            options = replace(old.options, select=None) if method.is_fixed() else old.options
             analyses.append(
                 Analysis(old.study, old.recipe, options, replace(old.model, method=method))
             )
@@ -132,7 +138,7 @@ class Result(Predictor):
         own = old.method.parameters()
         tuning = {name: options.pop(name) for name in own if name in options}
         method = old.method.at({}, tuning) if tuning else old.method
-        inherited = vars(old.options) | ({"select": "min"} if method.is_fixed() else {})
+        inherited = vars(old.options) | ({"select": None} if method.is_fixed() else {})
         study = old.study.redo(drop, Options.of(inherited | options, own), options)
         return like(self, analyses_of(study, method))
 

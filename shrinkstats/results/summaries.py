@@ -7,28 +7,18 @@ import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import degrees_of_freedom, estimate, facts
+from shrinkstats.analysis.figures import nested_score
 from shrinkstats.analysis.options import check_alpha, whole_number
-from shrinkstats.analysis.tuning import choice, nested, nesting_is_quick, validation
+from shrinkstats.analysis.tuning import choice, nesting_is_quick, validation
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.display.numbers import format_column, format_fixed, format_number
 from shrinkstats.display.summary import Summary, Table
 from shrinkstats.notes import Note, note, sentences
+from shrinkstats.notes.rules import rule_name
 from shrinkstats.results.diagnostics import residual_cosine
 from shrinkstats.results.uncertainty import Uncertainty
 from shrinkstats.results.view import Entries, View
 
-RULE_NAMES = {
-    "min": "minimum CV",
-    "1se": "one-SE rule",
-    "gcv": "GCV",
-    "reml": "REML",
-    "hkb": "HKB rule",
-    "lw": "LW rule",
-    "cp": "Cp",
-    "aic": "AIC",
-    "bic": "BIC",
-    "bartlett": "Bartlett's test",
-}
 _BRIEF_TERMS = 6
 _INTERPOLATES = 0.999
 
@@ -124,7 +114,7 @@ def _tuning_facts(analysis: Analysis) -> Entries:
     rows = []
     for name, value in estimate(analysis).tuning.items():
         varied = name in tuned.grid and len(np.unique(tuned.grid[name])) > 1
-        how = f" ({RULE_NAMES[tuned.rule]})" if tuned.rule and varied else ""
+        how = f" ({rule_name(tuned.rule)})" if tuned.rule and varied else ""
         shown = str(value) if isinstance(value, int | str) else format_number(value) or "none"
         rows.append((name, shown + how))
     return rows
@@ -277,7 +267,7 @@ def _notes(one: View, request: SummaryRequest, several: bool) -> list[Note]:
     else:
         notes += validation(analysis).notes
     if shows_nested(analysis, request.nested):
-        if np.isnan(nested(analysis).rsquared).any():
+        if np.isnan(nested_score(analysis).rsquared).any():
             notes.append(note("too_few_to_nest"))
     elif choice(analysis).rule is not None and analysis.options.cv is not False:
         notes.append(note("not_nested"))

@@ -9,8 +9,9 @@ import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis, Part
 from shrinkstats.analysis.estimates import degrees_of_freedom, estimate, facts
+from shrinkstats.analysis.figures import nested_score
 from shrinkstats.analysis.selection import open_units, selected_names
-from shrinkstats.analysis.tuning import choice, nested, validation
+from shrinkstats.analysis.tuning import choice, validation
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.display.summary import Table
 from shrinkstats.errors import LimitError
@@ -171,7 +172,12 @@ class View:
         """Q² with the tuning repeated in each outer fold."""
         if choice(self.analysis).rule is None:
             return self.rsquared_cv
-        return float(nested(self.analysis).rsquared[self.column])
+        return float(nested_score(self.analysis).rsquared[self.column])
+
+    @property
+    def rsquared_nested_se(self) -> float:
+        """The standard error of `rsquared_nested`."""
+        return float(nested_score(self.analysis).se[self.column])
 
     def slopes_to_show(self) -> Ints:
         """Give the positions of the slopes that tables and plots may show."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from shrinkstats.analysis import estimates, tuning
+from shrinkstats.analysis import estimates, figures, tuning
 from shrinkstats.analysis.analysis import Analysis, Part
 from shrinkstats.analysis.new_rows import windows
 from shrinkstats.classification.result import Classifier
@@ -123,9 +123,9 @@ def _kept(analysis: Analysis, own: tuple[Part[Any], ...]) -> Analysis:
     wanted = [*_OF_REGRESSIONS, *own]
     if p * min(estimates.facts(analysis).n, p) <= _SMALL_GEOMETRY:
         wanted.append(estimates.geometry)
-    tuned = tuning.choice(analysis).rule is not None and analysis.options.cv is not False
-    if tuned and (tuning.nested.key in analysis.parts or tuning.nesting_is_quick(analysis)):
-        wanted.append(tuning.nested)
+    was_nested = analysis.parts.keys() & {tuning.nested.key, figures.nested_score.key}
+    if analysis.options.cv is not False and (was_nested or tuning.nesting_is_quick(analysis)):
+        wanted.append(figures.nested_score)
     parts = {}
     for part in wanted:
         # What this fit cannot give, such as validation under cv=False, its copy cannot either.

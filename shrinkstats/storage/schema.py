@@ -6,6 +6,7 @@ field needs a default, or older files will not open. A method goes by its name.
 
 from shrinkstats.analysis.arguments import UnsavedFunction, UnsavedSplitter
 from shrinkstats.analysis.estimates import Estimate, Facts
+from shrinkstats.analysis.figures import NestedScore
 from shrinkstats.analysis.held_out import FoldFits
 from shrinkstats.analysis.new_rows.distances import DistanceLaws
 from shrinkstats.analysis.new_rows.intervals import FoldErrors
@@ -47,6 +48,7 @@ RECORDS: dict[str, type] = {
     "validation": Validation,
     "errors": Errors,
     "outer_errors": OuterErrors,
+    "nested_score": NestedScore,
     "fold_fits": FoldFits,
     "geometry": Geometry,
     "layout": Layout,

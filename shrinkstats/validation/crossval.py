@@ -1,5 +1,6 @@
 """The cross-validation loop, and the rules that pick a candidate from its errors."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from shrinkstats.methods.grid import Grid
 from shrinkstats.problem import Batch
 from shrinkstats.validation.plan import Model, Plan
 
-CV_RULES = ("min", "1se")
+_PERCENTAGE = re.compile(r"(\d+\.?\d*|\.\d+)%")
 # Errors this close are a tie, which the simpler candidate wins.
 _TIE = 1e-10
 
@@ -38,8 +39,8 @@ class Errors:
         return 1.0 - ratio(self.mse[:, :-1], self.variance, otherwise=np.nan)
 
     def pick(self, rule: str) -> int:
-        """Choose a candidate by one of `CV_RULES`."""
-        return int(select(self.mse[:, -1], self.se[:, -1], rule))
+        """Choose a candidate by a rule of cross-validation."""
+        return int(select(self.mse[:, -1], self.se[:, -1], rule, squared=True))
 
     def take(self, index: Ints) -> "Errors":
         """Keep some candidates."""
@@ -97,14 +98,22 @@ def loss_weights(plan: Plan, model: Model) -> Floats:
     return weights
 
 
-def select(loss: Floats, se: Floats, rule: str) -> Ints:
+def is_cv_rule(rule: object) -> bool:
+    """Tell whether `select` knows a rule: ``"min"``, ``"1se"`` or a percentage."""
+    return isinstance(rule, str) and (rule in ("min", "1se") or bool(_PERCENTAGE.fullmatch(rule)))
+
+
+def select(loss: Floats, se: Floats, rule: str, *, squared: bool = False) -> Ints:
     """Pick the simplest candidate, along the last axis, that is as good as the best.
 
-    Under ``"1se"`` that means within one standard error of it (Breiman et al. 1984).
+    Under ``"1se"`` that means within one standard error of it (Breiman et al. 1984). Under
+    ``"2%"`` it means within that share of it, or of its root if the loss is ``squared``.
     """
     best = np.argmin(loss, axis=-1, keepdims=True)
     limit = np.take_along_axis(loss, best, axis=-1) * (1 + _TIE) + 1e-26
     if rule == "1se":
         limit += np.take_along_axis(se, best, axis=-1)
+    elif rule.endswith("%"):
+        limit *= (1 + float(rule[:-1]) / 100) ** (1 + squared)
     chosen: Ints = np.argmax(loss <= limit, axis=-1)
     return chosen

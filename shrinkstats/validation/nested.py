@@ -7,7 +7,7 @@ import numpy as np
 from shrinkstats.arrays import Bools, Floats, ratio, times
 from shrinkstats.methods.grid import Grid
 from shrinkstats.problem import Batch
-from shrinkstats.validation.crossval import CV_RULES, loss_weights, select, split_errors
+from shrinkstats.validation.crossval import is_cv_rule, loss_weights, select, split_errors
 from shrinkstats.validation.plan import Model, Plan
 
 
@@ -21,11 +21,14 @@ class OuterErrors:
         Each fold's squared errors, and its squares about the full-sample mean, (folds, q).
     weights
         Each fold's total weight.
+    rounds
+        How many times the folds go through the rows.
     """
 
     errors: Floats
     total_squares: Floats
     weights: Floats
+    rounds: int = 1
 
     @property
     def rsquared(self) -> Floats:
@@ -33,6 +36,19 @@ class OuterErrors:
         return 1.0 - ratio(
             self.errors.sum(axis=0), self.total_squares.sum(axis=0), otherwise=np.nan
         )
+
+    def se(self, rounds: int) -> Floats:
+        """Give the standard error of `rsquared`, as a ratio of sums over the folds.
+
+        Repeats reuse the same rows, so they steady it without shrinking it.
+        """
+        n_folds = len(self.errors) / rounds
+        if n_folds <= 1:
+            return np.full(self.errors.shape[1], np.nan)
+        totals = self.total_squares.sum(axis=0)
+        deviations = ratio(self.errors - (1 - self.rsquared) * self.total_squares, totals, np.nan)
+        se: Floats = np.sqrt(rounds * n_folds / (n_folds - 1) * (deviations**2).sum(axis=0))
+        return se
 
 
 def nested_errors(plans: list[Plan], model: Model, grid: Grid, rule: str | None) -> OuterErrors:
@@ -42,20 +58,21 @@ def nested_errors(plans: list[Plan], model: Model, grid: Grid, rule: str | None)
         usable = np.ones(len(plan.splits), dtype=bool)
         if rule is None:
             errors = _all_errors(plan, model, grid)[:, 0]
-        elif rule in CV_RULES:
+        elif is_cv_rule(rule):
             errors, usable = _tuned_by_inner_folds(plan, model, grid, rule)
         else:
             errors = _tuned_by_criterion(plan, model, grid, rule)
         squares = plan.over_tested(plan.blocks.total_squares[:, model.responses])
         weights = plan.over_tested(plan.blocks.weights)
         parts.append((errors[usable], squares[usable], weights[usable]))
-    return OuterErrors(*(np.concatenate(part) for part in zip(*parts, strict=True)))
+    errors, squares, weights = (np.concatenate(part) for part in zip(*parts, strict=True))
+    return OuterErrors(errors, squares, weights, len(plans))
 
 
 def count_fits(plans: list[Plan], rule: str) -> int:
     """Count the training sets that nested validation fits."""
     sizes = [len(plan.outer.splits) for plan in plans]
-    return sum(size * (size + 1) // 2 if rule in CV_RULES else size for size in sizes)
+    return sum(size * (size + 1) // 2 if is_cv_rule(rule) else size for size in sizes)
 
 
 def _all_errors(plan: Plan, model: Model, grid: Grid) -> Floats:
@@ -87,7 +104,7 @@ def _tuned_by_inner_folds(plan: Plan, model: Model, grid: Grid, rule: str) -> tu
     mean = ratio(losses.sum(axis=1), total)
     spread = ratio(ratio(losses**2, weights).sum(axis=1), total) - mean**2
     se = np.sqrt(spread.clip(min=0) / np.maximum(np.count_nonzero(weights, axis=1) - 1, 1))
-    chosen = select(mean, se, rule)
+    chosen = select(mean, se, rule, squared=True)
     if probes is not None:
         grid, chosen = model.method.solved(probes, mean), np.arange(n_splits)
     return _all_errors(plan, model, grid)[np.arange(n_splits), chosen], total[:, 0] > 0

@@ -35,7 +35,7 @@ def test_cv_curve_has_the_table_and_the_choice():
     ax, cv = fit.plot.cv(ax=axes()), fit.cv.table
     assert_close(ax.lines[0].get_xydata(), cv[["ncomp", "rmse"]])
     assert_close([np.ptp(bar[:, 1]) / 2 for bar in drawn.segments(ax)], cv["se"])
-    assert drawn.line(ax, f"factors = {fit.ncomp} (minimum CV)")[0, 0] == fit.ncomp
+    assert drawn.line(ax, f"factors = {fit.ncomp} (2% rule)")[0, 0] == fit.ncomp
 
 
 def test_zero_and_infinity_stand_at_the_ends_of_a_log_axis():

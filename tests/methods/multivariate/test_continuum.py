@@ -140,7 +140,7 @@ def test_a_criterion_of_the_users_own_finds_the_same_factor(gamma):
 
 def test_candidates_run_from_simple_to_complex():
     data = table(30, 6)
-    fit = ss.continuum("y ~ .", data, cv=5, standardize=False)
+    fit = ss.continuum("y ~ .", data, cv=5, standardize=False, select="min")
     x, y = centred(data)
     rss = np.sum((y - x @ fit.path.to_numpy()[:, 1:].T) ** 2, axis=0)
     assert (np.diff(rss) < 1e-9 * rss[0]).all()
