@@ -14,6 +14,8 @@ from shrinkstats.problem import Spectrum
 
 # Responses come as cross-products, which resolve no finer dependency among them than this.
 _DEPENDENT = 1e-6
+# Angles are known to a hundredth of the largest or better, but never beyond the first of these.
+_FINEST_ANGLE, _COARSEST_ANGLE = 1e-9, 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +64,13 @@ def canonical_analysis(z: Floats, remainder: Floats) -> Canonical:
     correlations = np.pad(correlations.clip(max=1), ((0, 0), (0, max(q - m, 0))))
     strong = correlations**2 > 0.5
     sines, again = _by_residuals(left[:, m:] @ turn.mT, strong)
+    unexplained = np.where(strong, sines**2, 1 - correlations**2)
+    angles = np.arctan2(np.sqrt(unexplained), correlations)
+    again = _by_loadings(angles, again @ turn * values[:, None]) @ again
     turn, pairs = again @ turn, x_directions.shape[2]
     return Canonical(
         correlations=correlations,
-        unexplained=np.where(strong, sines**2, 1 - correlations**2),
+        unexplained=unexplained,
         x_directions=x_directions @ again[:, :pairs, :pairs].mT,
         y_weights=ratio(right.mT, norms[:, :, None] * values[:, None]) @ turn.mT,
         y_loadings=(turn * values[:, None]) @ right * norms[:, None],
@@ -84,6 +89,25 @@ def _by_residuals(residuals: Floats, strong: Bools) -> tuple[Floats, Floats]:
     stacked = np.concatenate([residuals * strong[:, None], held], axis=1)
     _, sines, turn = np.linalg.svd(stacked, full_matrices=False)
     return sines[:, ::-1], turn[:, ::-1]
+
+
+def _by_loadings(angles: Floats, loadings: Floats) -> Floats:
+    """Give the rotation that orders variates of equal correlation by the variance they carry.
+
+    Any mixture of them is as canonical as another, so rounding would otherwise choose one. That
+    happens when responses are fitted exactly, as some must be if there are few rows.
+    """
+    q = angles.shape[1]
+    tolerance = np.clip(angles[:, -1:] / 100, _FINEST_ANGLE, _COARSEST_ANGLE)
+    apart = np.diff(angles, axis=1, prepend=-1.0) > tolerance
+    # Uncorrelated variates have no fit, so their order is of no consequence.
+    apart |= angles > np.pi / 2 - tolerance
+    if apart.all():
+        return np.eye(q)
+    run = apart.cumsum(axis=1)[:, :, None]
+    carried = (loadings @ loadings.mT) * (run == run.mT) / q
+    # The shifts exceed any share of variance, which keeps the runs in their order.
+    return np.asarray(np.linalg.eigh(2 * run * np.eye(q) - carried)[1].mT)
 
 
 def residual_rows(spectrum: Spectrum) -> Floats:

@@ -207,9 +207,12 @@ def _best_factors(loss: Floats, q: int) -> tuple[float, Floats]:
     errors = 2 * averaged - (own[:, None] + own) / 2
     target = errors[0, 0] - errors[0, 1:]
     gram = errors[1:, 1:] - errors[0, 0] + target[:, None] + target
+    noise = 1e3 * EPS * own.max()
     values, vectors = np.linalg.eigh(gram)
-    root = np.sqrt(values * (values > 1e3 * EPS * own.max()))
-    steps = scipy.optimize.nnls(root[:, None] * vectors.T, ratio(target @ vectors, root))[0]
+    root = np.sqrt(values * (values > noise))
+    # A variate that changes no held-out prediction, because no fold has so many, is not kept.
+    seen = own[:-1] + own[1:] - 2 * np.diag(errors, 1) > noise
+    steps = scipy.optimize.nnls(root[:, None] * vectors.T * seen, ratio(target @ vectors, root))[0]
     return float(own[0] - steps @ (2 * target - gram @ steps)), np.cumsum(steps[::-1])[::-1]
 
 

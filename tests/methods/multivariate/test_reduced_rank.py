@@ -5,7 +5,7 @@ from scipy import optimize, stats
 import shrinkstats as ss
 from tests.methods.multivariate import oracles
 from tests.methods.multivariate.data import ALL, RAW, RESPONSES, R, centred, frame, several, slopes
-from tests.simulate import assert_close
+from tests.simulate import assert_close, table
 
 
 def least(loss, p, q, rank):
@@ -197,3 +197,31 @@ def test_nested_validation_solves_for_the_shrinkage_again(delta):
         predicted[test] = inner.predict(data[test])
     literal = 1 - ((data[RESPONSES] - predicted) ** 2).mean() / data[RESPONSES].var(ddof=0)
     assert_close(ss.curds_whey(ALL, data, cv=folds, **options).rsquared_nested, literal)
+
+
+@pytest.mark.parametrize(
+    ("method", "shape", "noise", "options"),
+    [
+        (ss.curds_whey, (30, 60, 27), 0.5, {"shrinkage": "cv"}),
+        (ss.curds_whey, (30, 10, 27), 0.5, {"shrinkage": "cv", "delta": 1}),
+        (ss.rrr, (40, 6, 3), 0, {"estimator": "ml", "rank": 2}),
+        (ss.rrr, (400, 20, 4), 1e-13, {"estimator": "ml", "rank": 1}),
+    ],
+)
+def test_tied_correlations_do_not_leave_the_fit_to_rounding(method, shape, noise, options):
+    n, p, q = shape
+    names = [f"y{number}" for number in range(q)]
+    data, folds = table(n, p, responses=names, noise=noise), np.arange(n) % 5
+    order = np.random.default_rng(1).permutation(n)
+    fit = method(f"{' + '.join(names)} ~ .", data, cv=folds, **options)
+    other = method(
+        f"{' + '.join(names[::-1])} ~ .", data.iloc[order, ::-1], cv=folds[order], **options
+    )
+    assert_close(other.params.reindex_like(fit.params), fit.params)
+    assert_close(other.rsquared_cv[names], fit.rsquared_cv)
+
+
+def test_without_noise_maximum_likelihood_keeps_the_largest_variates_as_least_squares_does():
+    data = table(40, 6, responses=("a", "b", "c"), noise=0)
+    by_likelihood = ss.rrr("a + b + c ~ .", data, rank=2, estimator="ml")
+    assert_close(by_likelihood.params, ss.rrr("a + b + c ~ .", data, rank=2).params)
