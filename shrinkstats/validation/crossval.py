@@ -67,7 +67,8 @@ def pool(rounds: Iterable[tuple[Plan, Iterable[tuple[Ints, Floats]]]], model: Mo
         first: Floats | float = 0.0
         second: Floats | float = 0.0
         for splits, errors in errors_by_split:
-            for_mean, for_se = _sums(errors, per_variance, 1.0 / weights[splits])
+            # In units of the variance, because squares of squares could overflow.
+            for_mean, for_se = _sums(errors * per_variance, 1.0 / weights[splits])
             first, second = first + for_mean, second + for_se
         mean = np.asarray(first / weights.sum())
         means.append(mean)
@@ -75,20 +76,17 @@ def pool(rounds: Iterable[tuple[Plan, Iterable[tuple[Ints, Floats]]]], model: Mo
         squares = plan.over_tested(plan.blocks.total_squares[:, model.responses])
         totals.append(squares.sum(axis=0) / weights.sum())
     # Repeats reuse the same rows, so they steady the standard error without shrinking it.
-    return Errors(
-        np.mean(means, axis=0), np.sqrt(np.mean(variances, axis=0)), np.mean(totals, axis=0)
-    )
+    mse, se = np.mean(means, axis=0), np.sqrt(np.mean(variances, axis=0))
+    units = np.append(1 / per_variance, 1.0)
+    return Errors(mse * units, se * units, np.mean(totals, axis=0))
 
 
-def _sums(errors: Floats, per_variance: Floats, inverse_weights: Floats) -> tuple[Floats, Floats]:
-    """Sum the errors and their weighted squares over splits, for each response and the loss."""
+def _sums(errors: Floats, inverse_weights: Floats) -> tuple[Floats, Floats]:
+    """Sum the errors and their weighted squares over splits, for each response and their total."""
     first = errors.sum(axis=0)
     second = np.tensordot(inverse_weights, errors**2, axes=1)
-    if len(per_variance) == 1:
-        loss_second = second[:, 0] * per_variance**2
-    else:
-        loss_second = inverse_weights @ (errors @ per_variance) ** 2
-    return np.column_stack([first, first @ per_variance]), np.column_stack([second, loss_second])
+    of_total = second if errors.shape[2] == 1 else inverse_weights @ errors.sum(axis=2) ** 2
+    return np.column_stack([first, first.sum(axis=1)]), np.column_stack([second, of_total])
 
 
 def loss_weights(plan: Plan, model: Model) -> Floats:
