@@ -1,51 +1,53 @@
-"""How much coefficients move from fold to fold (Martens and Martens 2000)."""
+"""How much the coefficients move when a unit is left out (Martens and Martens 2000).
 
-from dataclasses import dataclass
+Over K deletions, var b = (K - 1)/K Σ (b_k - mean)², with t on K - 1 degrees of freedom.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-import scipy
 
 from shrinkstats.arrays import Floats, Ints
+from shrinkstats.inference.spread import covariance_root
 
 
 @dataclass(frozen=True, eq=False)
 class Jackknife:
-    """var b = (K - 1)/K Σ (b_k - mean)² over K folds, with t limits; averaged over rounds.
+    """The jackknife covariance of each response's coefficients.
 
     Attributes
     ----------
-    estimate
-        The coefficients from all rows.
-    fold_coefficients, round
-        Those of each split, (splits, coefficients), and the round that it belongs to.
+    root
+        R, (q, any, coefficients), for the covariance R'R.
+    deletions, unit
+        K, and what each deletion leaves out: a ``"row"``, ``"group"``, ``"sample"`` with its
+        replicates, ``"batch"`` of those, or ``"fold"``.
     """
 
-    estimate: Floats
-    fold_coefficients: Floats
-    round: Ints
+    root: Floats
+    deletions: int
+    unit: str
 
-    def sd(self, which: Ints) -> Floats:
-        """Give the jackknife standard errors."""
-        sd: Floats = np.linalg.norm(self._deviations(which), axis=0)
-        return sd
+    @classmethod
+    def of(cls, refits: Floats, unit: str) -> Self:
+        """Summarize the coefficients of each deletion, (K, coefficients, q)."""
+        count = len(refits)
+        deviations = (refits - refits.mean(axis=0)) * np.sqrt((count - 1) / count)
+        return cls(deviations.transpose(2, 0, 1), count, unit)
 
-    def interval(self, which: Ints, alpha: float) -> Floats:
-        """Give the lower and upper limits, as columns."""
-        quantile = scipy.special.stdtrit(np.bincount(self.round).min() - 1, 1 - alpha / 2)
-        limits: Floats = self.estimate[which, None] + np.outer(
-            self.sd(which), [-quantile, quantile]
-        )
-        return limits
+    def anonymous(self) -> Self:
+        """Give the same covariance from a root whose rows are not those of single deletions."""
+        return replace(self, root=np.stack([covariance_root(root) for root in self.root]))
 
-    def cov(self, which: Ints) -> Floats:
-        """Give the jackknife covariance."""
-        deviations = self._deviations(which)
-        return deviations.T @ deviations
 
-    def _deviations(self, which: Ints) -> Floats:
-        deviations, sizes = self.fold_coefficients[:, which], np.bincount(self.round)
-        for number, size in enumerate(sizes):
-            own = self.round == number
-            deviations[own] -= deviations[own].mean(axis=0)
-            deviations[own] *= np.sqrt((size - 1) / size / len(sizes))
-        return deviations
+def batches_of(units: Ints, residuals: Floats, count: int) -> Ints:
+    """Deal the units into equal batches, whatever their order or labels; give each row's batch.
+
+    The residuals only put the units in an order of their own. A fixed shuffle then undoes it,
+    because batches that were balanced in their residuals would hide the variance.
+    """
+    order = np.argsort(np.bincount(units, residuals))
+    batches = np.empty(len(order), dtype=np.int16)
+    batches[order] = np.random.default_rng(0).permutation(len(order)) % count
+    return batches[units]

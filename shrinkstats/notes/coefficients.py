@@ -7,9 +7,10 @@ WORDING: Wording = {
     "no_errors_after_selection": "Ordinary standard errors and p-values ignore the selection, so "
     "none are given; see split_inference() and stability().",
     "undetermined": "Coefficients that the data do not determine have no standard error.",
-    "no_jackknife": "Jackknife intervals need folds that are each left out once.",
-    "jackknife": "Stability intervals show the spread over folds; they are not confidence "
-    "intervals.",
+    "no_jackknife": "Jackknife intervals need two or more groups, or folds, to leave out in turn.",
+    "no_factors": "With no factors the slopes are zero by choice, so there are no errors to give.",
+    "jackknife": "Stability intervals leave out each {unit} in turn. They ignore the bias of "
+    "shrinkage, so they are not confidence intervals.",
     "flat_prior": "At delta = 0 the prior is flat, and these are least squares' intervals.",
     "given_prior": "The estimate is the posterior mean for {scale}coefficients ~ N(0, {sd}²).",
     "integrated_prior": "The intervals allow for uncertainty in delta, taking any share of signal "

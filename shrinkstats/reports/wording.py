@@ -4,6 +4,6 @@ INTERVALS = {
     "nonrobust": "Confidence intervals assume independent, normal errors{variance}.",
     "posterior": "Intervals are credible intervals, under independent normal priors on the "
     "penalized coefficients, {delta}; they are not confidence intervals.",
-    "jackknife": "Intervals are jackknife estimates of the coefficients' stability over the folds; "
+    "jackknife": "Intervals are jackknife estimates of the coefficients' stability; "
     "they are not confidence intervals.",
 }

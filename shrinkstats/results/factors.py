@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shrinkstats.analysis.estimates import residual_products
+from shrinkstats.analysis.estimates import estimate, residual_products
 from shrinkstats.analysis.factors import errors_by_factor, factor_model
-from shrinkstats.analysis.held_out import fold_fits
+from shrinkstats.analysis.jackknife import jackknife, saved_jackknife
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.display.numbers import format_column, format_fixed
 from shrinkstats.display.summary import Table
-from shrinkstats.inference.jackknife import Jackknife
+from shrinkstats.inference.spread import StudentSpread
 from shrinkstats.notes import Note, note
 from shrinkstats.results import prediction
 from shrinkstats.results.base import Result
@@ -24,7 +24,7 @@ from shrinkstats.results.view import View
 class FactorView(View):
     """A fit on latent factors, with its jackknife."""
 
-    parts = (factor_model, errors_by_factor, fold_fits)
+    parts = (factor_model, errors_by_factor, saved_jackknife)
 
     def component_columns(self) -> dict[str, Floats]:
         """Give the columns of ``components``."""
@@ -41,15 +41,20 @@ class FactorView(View):
         return shares | {"q2": q2, "rmsecv": rmse}
 
     def uncertainty(self) -> Uncertainty:
-        """Give the jackknife over the folds, unless the method selects."""
+        """Give the jackknife, unless the method selects."""
         if self.analysis.method.selects:
             return super().uncertainty()
-        if self.analysis.options.cv is False or not fold_fits(self.analysis).each_left_out:
+        if not factor_model(self.analysis).rotation.shape[1]:
+            return no_uncertainty(note("no_factors"))
+        if (found := jackknife(self.analysis)) is None:
             return no_uncertainty(note("no_jackknife"))
-        fits = fold_fits(self.analysis)
-        jackknife = Jackknife(self.coefficients, fits.coefficients[:, :, self.column], fits.round)
+        # The coefficient of a constant column is zero by convention, not by evidence.
+        is_constant = np.append(False, estimate(self.analysis).sd == 0)
+        root = np.where(is_constant, np.nan, found.root[self.column])
+        spread = StudentSpread(self.coefficients, root, found.deletions - 1, tests=False)
+        unit = f"of {found.deletions} batches" if found.unit == "batch" else found.unit
         return Uncertainty(
-            jackknife, "jackknife", "jackknife sd", "stability", (note("jackknife"),)
+            spread, "jackknife", "jackknife sd", "stability", (note("jackknife", unit=unit),)
         )
 
     def columns(self, which: Ints) -> dict[str, list[str]]:

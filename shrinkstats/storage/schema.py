@@ -7,7 +7,6 @@ field needs a default, or older files will not open. A method goes by its name.
 from shrinkstats.analysis.arguments import UnsavedFunction, UnsavedSplitter
 from shrinkstats.analysis.estimates import Estimate, Facts
 from shrinkstats.analysis.figures import NestedScore
-from shrinkstats.analysis.held_out import FoldFits
 from shrinkstats.analysis.new_rows.distances import DistanceLaws
 from shrinkstats.analysis.new_rows.intervals import FoldErrors
 from shrinkstats.analysis.options import Options
@@ -21,6 +20,7 @@ from shrinkstats.inference.distance_laws import HeldOutLaw
 from shrinkstats.inference.distances import Metric, Scaling
 from shrinkstats.inference.factors import FactorModel
 from shrinkstats.inference.intervals import HeldOutErrors
+from shrinkstats.inference.jackknife import Jackknife
 from shrinkstats.inference.residuals import ResidualProducts
 from shrinkstats.inference.variates import Variates
 from shrinkstats.methods.grid import Grid
@@ -49,7 +49,7 @@ RECORDS: dict[str, type] = {
     "errors": Errors,
     "outer_errors": OuterErrors,
     "nested_score": NestedScore,
-    "fold_fits": FoldFits,
+    "jackknife": Jackknife,
     "geometry": Geometry,
     "layout": Layout,
     "factor_model": FactorModel,

@@ -3,11 +3,15 @@
 import re
 from typing import Any
 
+import numpy as np
+
+from shrinkstats.arrays import Floats, Ints
+from shrinkstats.inference.jackknife import Jackknife
 from shrinkstats.notes import Note, note
 from shrinkstats.tagged import Codec
 
 # Tags and keys of released formats that a step below rewrites, so that nothing else reads them.
-RETIRED: frozenset[str] = frozenset()
+RETIRED: frozenset[str] = frozenset({"fold_fits"})
 
 _NOTES = Codec({"note": Note}, {})
 # Format 1 held notes as sentences. These are the ones that code now asks for by kind.
@@ -34,6 +38,20 @@ def _from_1(content: dict[str, Any]) -> None:
         for key in analysis["parts"].keys() & {"facts", "validation", "class_facts"}:
             fields = analysis["parts"][key][key]
             fields["notes"] = _as_records(fields["notes"])
+        if "factor_model" in analysis["parts"] and content["family"] != "plsda":
+            fits = analysis["parts"].get("fold_fits")
+            analysis["parts"]["jackknife"] = fits and _over_folds(**fits["fold_fits"])
+        analysis["parts"].pop("fold_fits", None)
+
+
+def _over_folds(coefficients: Floats, round: Ints, each_left_out: bool) -> Any:
+    """Reduce the folds' coefficients to the jackknife that they gave, averaged over the rounds."""
+    if not each_left_out:
+        return None
+    rounds = [Jackknife.of(coefficients[round == k], "fold") for k in np.unique(round)]
+    root = np.concatenate([each.root for each in rounds], axis=1) / np.sqrt(len(rounds))
+    whole = Jackknife(root, min(each.deletions for each in rounds), "fold")
+    return Codec({"jackknife": Jackknife}, {}).encode(whole.anonymous())
 
 
 def _as_records(sentences: dict[str, list[str]]) -> Any:

@@ -26,7 +26,12 @@ def both(method, formula, data=DATA, **options):
 def test_each_method_with_a_factor_weights_and_gaps(method):
     lazy, eager = both(method, f"y ~ {TERMS}", cv="fold", weights="w")
     assert_same_fit(lazy, eager)
-    assert lazy.summary().as_text() == eager.summary().as_text()
+    if eager.cov_type == "jackknife":
+        # Without the rows at hand, it is whole folds that are left out.
+        assert_close(lazy.bse, eager.refit(groups="fold").bse)
+        assert "leave out each fold" in " ".join(lazy.summary().as_text().split())
+    else:
+        assert lazy.summary().as_text() == eager.summary().as_text()
 
 
 @pytest.mark.parametrize("method", ["ridge", "pls", "rrr", "pcovr", "curds_whey"])

@@ -24,7 +24,7 @@ def test_tecator_agrees_with_r(method):
     )
     signs = np.sign(fit.scores.iloc[0].to_numpy() / expected["scores"][0])
     assert_close(fit.params[1:], expected["slopes"])
-    assert_close(fit.bse[1:], expected["jackknife"])
+    assert_close(fit.refit(groups=folds).bse[1:], expected["jackknife"])
     assert_close(fit.components["rmsecv"] ** 2 * 215, expected["press"])
     np.testing.assert_allclose(fit.components["r2x"], expected["explained"], rtol=1e-8)
     np.testing.assert_allclose(fit.scores[:5] * signs, expected["scores"], rtol=1e-7)

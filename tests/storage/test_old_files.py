@@ -4,6 +4,7 @@ import json
 import re
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -38,6 +39,15 @@ def assert_same(actual, expected):
         )
 
 
+def drop_corrected_errors(fit, found):
+    """Set aside the coefficients' errors that 0.1.0 had wrong, once their new kind is checked."""
+    if isinstance(fit, ss.FactorResult) and not np.any(fit.ncomp):
+        # They were 0, with intervals of [0, 0].
+        assert fit.bse.isna().all(axis=None)
+        for name in ("bse", "conf_int", "cov_params", "tidy"):
+            del found[name]
+
+
 def test_every_method_has_saved_models_with_and_without_rows():
     kinds = {(method_of(path), document(path)["rows"] is not None) for path in FILES}
     assert kinds >= {(name, rows) for name in NAMES for rows in (True, False)}
@@ -51,6 +61,7 @@ def test_a_saved_model_gives_what_it_gave(path):
     if document(path)["rows"] is not None:
         found |= outputs_of_rows(fit, new)
         assert found.keys() >= expected.keys()
+    drop_corrected_errors(fit, found)
     for name in found.keys() & expected.keys():
         try:
             assert_same(as_json(found[name]), expected[name])

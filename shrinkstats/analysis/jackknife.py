@@ -1,0 +1,62 @@
+"""The jackknife of the chosen candidate, which owes nothing to the folds or the seed."""
+
+import numpy as np
+
+from shrinkstats.analysis.analysis import Analysis, part
+from shrinkstats.analysis.estimates import estimate
+from shrinkstats.analysis.tuning import choice
+from shrinkstats.analysis.units import Units, units_of
+from shrinkstats.inference.jackknife import Jackknife, batches_of
+from shrinkstats.problem import Blocks, TrainingSets
+
+# In the multiplications that `Method.cost` counts; about 2e10 make a second.
+_BUDGET = 5e10
+# K batches leave a standard error uncertain by at most 1/√(2K) of itself.
+_FEWEST, _MOST = 40, 1000
+_MOST_NUMBERS = 20_000_000
+_WORTH_EXACTNESS = 1.4  # times the affordable work
+
+
+def jackknife(analysis: Analysis) -> Jackknife | None:
+    """Give the jackknife, or None if there is only one unit to leave out."""
+    is_saved = saved_jackknife.key in analysis.parts
+    return saved_jackknife(analysis) if is_saved else _deletions(analysis)
+
+
+@part("jackknife")
+def saved_jackknife(analysis: Analysis) -> Jackknife | None:
+    """Reduce the jackknife to its covariance, which is all that a saved model may keep."""
+    found = _deletions(analysis)
+    return found and found.anonymous()
+
+
+@part("jackknife_deletions")
+def _deletions(analysis: Analysis) -> Jackknife | None:
+    """Refit without each unit, or each batch of units if they are too many.
+
+    The columns stay as the whole fit made them: with other knots, say, a coefficient would mean
+    something else in each refit.
+    """
+    units, fit = units_of(analysis), estimate(analysis)
+    if units.number < 2:
+        return None
+    count = _affordable(analysis)
+    if units.kind != "fold" and units.number > _WORTH_EXACTNESS * count:
+        design = analysis.study.design
+        residuals = design.target[:, analysis.model.responses.start] - fit.coefficients[0, 0]
+        residuals -= design.x @ fit.coefficients[1:, 0]
+        weighted = residuals * design.extras.get("weights", 1.0)
+        units = Units(units.rows, batches_of(units.labels, weighted, count), "batch")
+    sets = TrainingSets(Blocks(units.rows, units.labels), np.arange(units.number)[:, None])
+    refits = np.empty((units.number, *fit.coefficients.shape))
+    for index, coefficients in analysis.model.refit(sets, choice(analysis).chosen):
+        refits[index] = coefficients
+    return Jackknife.of(refits, units.kind)
+
+
+def _affordable(analysis: Analysis) -> int:
+    """Count the refits that take a second or two."""
+    n, p = analysis.study.n, analysis.recipe.n_columns
+    cost = analysis.method.cost(n, p, choice(analysis).chosen)
+    held = _MOST_NUMBERS / estimate(analysis).coefficients.size
+    return int(np.clip(min(_BUDGET / cost, held), _FEWEST, _MOST))

@@ -1,0 +1,39 @@
+"""The independent units of a study, which the coefficients' errors must respect."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shrinkstats.analysis.analysis import Analysis
+from shrinkstats.analysis.memory_study import MemoryStudy, independent_units
+from shrinkstats.arrays import Ints
+from shrinkstats.problem import Rows
+
+
+class Units(NamedTuple):
+    """Working rows, the unit of each, numbered from 0, and what a unit is.
+
+    ``kind`` is ``"row"``, ``"group"``, or ``"sample"`` for a row with its replicates. Rows that
+    are not in memory are known only by their ``"fold"``.
+    """
+
+    rows: Rows
+    labels: Ints
+    kind: str
+
+    @property
+    def number(self) -> int:
+        """How many units there are."""
+        return int(self.labels.max()) + 1
+
+
+def units_of(analysis: Analysis) -> Units:
+    """Find the groups, or the evident replicates, or else the rows."""
+    study = analysis.study
+    if not isinstance(study, MemoryStudy):
+        blocks = study.whole().blocks
+        return Units(blocks.source, blocks.labels, "fold")
+    labels = independent_units(study.design, study.options)
+    if labels.max() + 1 == study.n:
+        return Units(study.sample, np.arange(study.n), "row")
+    return Units(study.sample, labels, "group" if "groups" in study.design.extras else "sample")
