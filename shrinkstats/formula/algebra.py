@@ -46,34 +46,77 @@ _NO_TERMS = Terms(np.empty(0, dtype=int), {})
 
 
 class Expansion:
-    """Expands one side of a formula into its terms, and notes what it says of the intercept."""
+    """Expands one side of a formula into its terms, and notes its intercept and its blocks."""
 
     def __init__(self, binder: Binder, syntax: Syntax) -> None:
         self._binder, self._syntax = binder, syntax
         self._n_formed = 0
         self.intercept = True
+        self.blocks: list[tuple[str, Terms]] = []
 
     def expand(self, node: Leaf | Chain, adding: bool = True) -> Terms:
         """Return the terms of ``node``; ``adding`` is False inside what is subtracted."""
         if isinstance(node, Leaf):
             return self._leaf(node, adding)
-        terms = _NO_TERMS
+        terms, n_blocks = _NO_TERMS, len(self.blocks)
         for symbol, links in itertools.groupby(node, key=lambda link: link[0]):
             operands = [operand for _, operand in links]
             if symbol == "+":
                 terms = _union([terms, *(self.expand(operand, adding) for operand in operands)])
             elif symbol == "-":
-                removed = _union([self.expand(operand, not adding) for operand in operands])
-                terms = _difference(terms, removed)
+                terms = self._subtract(terms, _summands(operands), adding)
             else:
                 for operand in operands:
                     if symbol == "^":
                         terms = self._power(terms, operand)
                     else:
                         terms = self._interact(symbol, terms, self.expand(operand, adding))
+                if len(self.blocks) > n_blocks:
+                    raise FormulaError(
+                        f"{self.blocks[-1][0]} cannot be part of an interaction. Put the "
+                        "interaction inside, as in block((a + b):g)."
+                    )
+        return terms
+
+    def _subtract(self, terms: Terms, operands: list[Leaf | Chain], adding: bool) -> Terms:
+        """Remove terms. A column that is not one goes from the spectra that are made of it."""
+        binder, removed = self._binder, [self.expand(operand, not adding) for operand in operands]
+        for operand, some in zip(operands, removed, strict=True):
+            is_term = np.isin(some.mains, terms.mains)
+            columns = some.mains[~is_term & (some.mains < binder.n_columns)]
+            was_channel = bool(len(columns)) and binder.drop_channels(terms.mains, columns)
+            was_term = is_term.any() or not some.interactions.keys().isdisjoint(terms.interactions)
+            # The response, the weights and the like are out already, as the user wishes.
+            was_set_aside = not binder.selectable[columns].all()
+            if some.size and not (was_term or was_channel or was_set_aside):
+                label = (
+                    self._syntax.label(operand.code)
+                    if isinstance(operand, Leaf)
+                    else self._label(some.listed()[0])
+                )
+                warn(f"Subtracting {label} removes nothing: it is not among the terms before it.")
+        return _difference(terms, _union(removed))
+
+    def _label(self, term: Term) -> str:
+        return ":".join(self._binder.expression(variable, "cells").label for variable in term)
+
+    def _block(self, leaf: Leaf, adding: bool) -> Terms:
+        label, n_blocks, intercept = self._syntax.label(leaf.code), len(self.blocks), self.intercept
+        terms = self.expand(self._syntax.arguments_as_terms(leaf.code))
+        if not (adding and terms.size) or (len(self.blocks), self.intercept) != (
+            n_blocks,
+            intercept,
+        ):
+            raise FormulaError(
+                f"{label} must be added to the formula and hold only terms, as in "
+                "y ~ x + block(a + b). Blocks do not nest."
+            )
+        self.blocks.append((label, terms))
         return terms
 
     def _leaf(self, leaf: Leaf, adding: bool) -> Terms:
+        if self._binder.is_block(leaf, self._syntax):
+            return self._block(leaf, adding)
         if leaf.kind != "value":
             return Terms(self._binder.variables(leaf, self._syntax), {})
         if leaf.code not in ("0", "1"):
@@ -106,7 +149,7 @@ class Expansion:
                 "For a power of a column, write I(x^0.5)."
             )
         if base.size == 1:
-            label = ":".join(self._binder.expression(v, "cells").label for v in base.variables())
+            label = self._label(base.variables())
             warn(f"{label}^{exponent.code} is just {label}, as in R. For a power, use I(x^2).")
         highest = int(min(float(exponent.code), base.size))
         _check_order(min(highest, len(base.variables())))
@@ -136,6 +179,17 @@ class Expansion:
                     f"`{names[0]}`:`{names[1]}` is the product of two columns. "
                     f"For the range between them, write cols({first:g}, {last:g})."
                 )
+
+
+def _summands(operands: Iterable[Leaf | Chain]) -> list[Leaf | Chain]:
+    """Open the brackets around sums."""
+    summands: list[Leaf | Chain] = []
+    for operand in operands:
+        if isinstance(operand, Leaf) or any(symbol != "+" for symbol, _ in operand):
+            summands.append(operand)
+        else:
+            summands += _summands(inner for _, inner in operand)
+    return summands
 
 
 def _check_order(order: int) -> None:

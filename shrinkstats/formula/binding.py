@@ -11,10 +11,17 @@ import pandas as pd
 
 from shrinkstats.arrays import Ints
 from shrinkstats.errors import FormulaError, suggestion
+from shrinkstats.formula import joining
 from shrinkstats.formula.cells import classify
 from shrinkstats.formula.diagnosis import why_absent
 from shrinkstats.formula.expressions import Call, Columns, Constant, Expression, Kind
-from shrinkstats.formula.functions import CONTRASTS, FACTOR_MAKERS, FUNCTIONS, Function
+from shrinkstats.formula.functions import (
+    CONTRASTS,
+    FACTOR_MAKERS,
+    FUNCTIONS,
+    PRETREATMENTS,
+    Function,
+)
 from shrinkstats.formula.limits import MAX_NESTING, too_deep
 from shrinkstats.formula.selectors import SELECTORS, matrix_columns
 from shrinkstats.formula.syntax import Leaf, Syntax, Word
@@ -22,7 +29,9 @@ from shrinkstats.formula.tables import SourceTable
 
 _CONSTANTS = {"TRUE": True, "True": True, "T": True, "FALSE": False, "False": False, "F": False}
 _NAMED_VALUES = {**_CONSTANTS, "None": None, "NULL": None, "pi": np.pi, "np.pi": np.pi}
-_CALLABLE = {*SELECTORS, "Q", "offset", *(name for name in FUNCTIONS if "<" not in name)}
+_FIRST_READ_AS: dict[str, Kind] = {**dict.fromkeys(FACTOR_MAKERS, "factor"), "lod": "cells"}
+_WHOLE_TERMS = {"offset": "offset(log(n))", "s": "s(z)", "block": "block(a + b)"}
+_CALLABLE = {*SELECTORS, "Q", "offset", "block", *(name for name in FUNCTIONS if "<" not in name)}
 
 
 class Binder:
@@ -52,13 +61,37 @@ class Binder:
             return self.find(word).positions
         key = syntax.identity(leaf.code)
         if key not in self._numbers:
-            tree, source = syntax.expression(leaf.code)
-            expression = _Translator(self, syntax, source).translate(tree)
+            expression = self._translate(leaf, syntax)
             if isinstance(expression, Columns):
                 return expression.positions
             self._numbers[key] = self.n_columns + len(self._calls)
             self._calls.append(expression)
         return np.array([self._numbers[key]])
+
+    def _translate(self, leaf: Leaf, syntax: Syntax) -> Expression:
+        is_random = leaf.kind == "random"
+        tree, source = syntax.expression(leaf.code[len("(1|") : -1] if is_random else leaf.code)
+        translator = _Translator(self, syntax, source)
+        if not is_random:
+            return translator.translate(tree)
+        return Call(syntax.label(leaf.code), "<Random>", (translator.translate(tree, 1, "factor"),))
+
+    def is_block(self, leaf: Leaf, syntax: Syntax) -> bool:
+        """Tell whether an operand is a call of ``block``, whose argument is a list of terms."""
+        if leaf.kind != "python" or not leaf.code.startswith("_") or not leaf.code.endswith(")"):
+            return False
+        name = syntax.words_in(leaf.code)[0].value
+        return name == "block" and not callable(self.context.get(name))
+
+    def drop_channels(self, variables: Ints, positions: Ints) -> bool:
+        """Drop columns from the spectra among ``variables``, and tell whether any had them."""
+        found = False
+        for at in (variables[variables >= self.n_columns] - self.n_columns).tolist():
+            call = self._calls[at]
+            shared = positions[np.isin(positions, joining.channels_read(call))]
+            if isinstance(call, Call) and call.function != "offset" and len(shared):
+                self._calls[at], found = joining.cut(call, shared, self.table.header), True
+        return found
 
     def expression(self, variable: int, kind: Kind | None = None) -> Expression:
         """Return the expression of a variable; a column is read as ``kind``, or as what it is."""
@@ -104,7 +137,7 @@ class _Translator:
         """Translate ``node``; if it is a column, it is read as ``kind``, or as what it is."""
         if depth > MAX_NESTING:
             raise too_deep()
-        label = self._syntax.label(self._source[node.col_offset : node.end_col_offset])
+        label = self._label(node)
         match node:
             case ast.Constant(value=int() | float() as value):
                 return Constant(label, value if abs(value) < 2**63 else float(label))
@@ -178,21 +211,19 @@ class _Translator:
             binder.functions[name] = binder.context[name]
         elif name not in _CALLABLE:
             raise _unknown_function(name, binder.table.header)
-        if name == "offset" and depth > 1:
-            raise FormulaError("offset() must be a term of its own, as in y ~ x + offset(log(n)).")
+        if name in _WHOLE_TERMS and not is_users and (depth > 1 or name == "block"):
+            raise FormulaError(
+                f"{name}() must be a term of its own, as in y ~ x + {_WHOLE_TERMS[name]}."
+            )
+        if name == "cols" and len(node.args) == 3 and not (is_users or node.keywords):
+            ends = [Constant("", self._selector_argument(arg, label)) for arg in node.args[1:]]
+            return Call(label, "<Within>", (self._spectrum(node.args[0], depth), *ends))
         if name in SELECTORS and not is_users:
             values = [self._selector_argument(arg, label) for arg in node.args]
             if node.keywords:
                 raise FormulaError(f"{name}() takes no named arguments.")
             return binder.selection(label, SELECTORS[name](binder.table, values))
-        first: Kind | None = "factor" if name in FACTOR_MAKERS else None
-        first = "cells" if name == "lod" else first
-        args = [
-            self._users_argument(arg, depth)
-            if is_users
-            else self.translate(arg, depth, None if at else first)
-            for at, arg in enumerate(node.args)
-        ]
+        args = [self._argument(name, at, arg, depth, is_users) for at, arg in enumerate(node.args)]
         keywords = {}
         for keyword in node.keywords:
             if keyword.arg is None or self._syntax.word(keyword.arg).value.startswith("_"):
@@ -203,6 +234,31 @@ class _Translator:
                 raise FormulaError('Q() takes the name of one column, as in Q("Pb (µg/L)").')
             return binder.find(Word("quoted", str(args[0].value), label))
         return Call(label, name, tuple(args), keywords, is_users)
+
+    def _argument(
+        self, name: str, at: int, node: ast.expr, depth: int, is_users: bool
+    ) -> Expression:
+        if is_users:
+            return self._users_argument(node, depth)
+        if at == 0 and name in PRETREATMENTS:
+            return self._spectrum(node, depth)
+        return self.translate(node, depth, None if at else _FIRST_READ_AS.get(name))
+
+    def _spectrum(self, node: ast.expr, depth: int) -> Expression:
+        """Translate what a pretreatment works on, where signs between selectors join and remove."""
+        if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub)):
+            return self.translate(node, depth)
+        if depth > MAX_NESTING:
+            raise too_deep()
+        left, right = (self._spectrum(side, depth + 1) for side in (node.left, node.right))
+        label, adding = self._label(node), isinstance(node.op, ast.Add)
+        if combined := joining.combined(label, left, right, adding, self._binder.table.header):
+            return combined
+        signed = right if adding else Call(f"-{right.label}", "<USub>", (right,))
+        return Call(label, "<Add>", (left, signed))
+
+    def _label(self, node: ast.expr) -> str:
+        return self._syntax.label(self._source[node.col_offset : node.end_col_offset])
 
     def _users_argument(self, node: ast.expr, depth: int) -> Expression:
         """Hand text and dates to the user's function as they are."""

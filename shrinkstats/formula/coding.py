@@ -5,7 +5,10 @@ import itertools
 import numpy as np
 import pandas as pd
 
+from shrinkstats.arrays import Bools
+from shrinkstats.errors import FormulaError, OptionError
 from shrinkstats.formula.algebra import Term, Terms
+from shrinkstats.formula.blocks import TermBlock, kind_of
 from shrinkstats.formula.layout import Piece, Product, TermLayout, piece_width
 from shrinkstats.formula.limits import check_memory
 from shrinkstats.formula.sides import RightSide
@@ -23,12 +26,13 @@ def lay_out(
     """Order the terms by degree, then as written, and give each its columns."""
     terms, is_plain = right.terms, right.is_plain
     interactions = sorted(terms.interactions.values(), key=len)
-    is_free = np.concatenate(
-        [
-            np.isin(terms.mains, unpenalized.mains) if unpenalized.size else is_plain & False,
-            np.array([frozenset(t) in unpenalized.interactions for t in interactions], dtype=bool),
-        ]
-    )
+
+    def is_among(some: Terms) -> Bools:
+        mains = np.isin(terms.mains, some.mains) if some.size else is_plain & False
+        crossed = np.array([frozenset(t) in some.interactions for t in interactions], dtype=bool)
+        return np.concatenate([mains, crossed])
+
+    is_free = is_among(unpenalized)
     computed: list[tuple[int, Term]] = [
         *((at, (int(terms.mains[at]),)) for at in np.flatnonzero(~is_plain).tolist()),
         *enumerate(interactions, start=len(terms.mains)),
@@ -58,14 +62,45 @@ def lay_out(
         if widths[at]
     ]
     plain_at = stops[: len(is_plain)][is_plain] - 1
-    return TermLayout(
-        header, right.plain, plain_at, variables, products, np.repeat(is_free, widths)
-    )
+    free = np.repeat(is_free, widths)
+    blocks = [
+        TermBlock(label, "block", np.flatnonzero(np.repeat(is_among(its_terms), widths)))
+        for label, its_terms in right.blocks
+    ]
+    for start, stop, (number, *_), _ in products:
+        if kind := kind_of(expression := variables[number].expression):
+            blocks.append(TermBlock(expression.label, kind, np.arange(start, stop)))
+    _check_apart(blocks, free)
+    for at, block in enumerate(blocks):
+        if block.kind == "smooth":
+            free[block.columns[0]] = True
+            blocks[at] = block._replace(columns=block.columns[1:])
+    blocks.sort(key=lambda block: block.columns[0])
+    return TermLayout(header, right.plain, plain_at, variables, products, free, tuple(blocks))
+
+
+def _check_apart(blocks: list[TermBlock], free: Bools) -> None:
+    """Refuse a column that is given two penalties, or a penalty and none."""
+    owner = np.full(len(free), -1)
+    for at, (name, _, columns) in enumerate(blocks):
+        if not len(columns):
+            raise FormulaError(f"{name} has no columns left. Remove it from the formula.")
+        if free[columns].any():
+            raise OptionError(
+                f"unpenalized names a term of {name}, which has a penalty of its own. "
+                "Leave it out of one of them."
+            )
+        if (other := owner[columns].max()) >= 0:
+            raise FormulaError(
+                f"{blocks[other].name} and {name} share a term, which can have only one penalty. "
+                "Keep it in one of them."
+            )
+        owner[columns] = at
 
 
 def _takes_contrasts(variable: Variable, shrunk: bool, degree: int) -> bool:
     """Under shrinkage, a reference level is harmless only in a two-level main effect."""
-    if variable.levels is None:
+    if variable.levels is None or variable.is_random:
         return False
     if not shrunk or variable.contrasts is not None or len(variable.levels) == 1:
         return True

@@ -1,5 +1,6 @@
 """The arrays that a fit works on, and how they are made again for a fold or a subset."""
 
+import contextlib
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -7,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.arrays import Bools, Floats, Ints
+from shrinkstats.errors import DataError, FormulaError
 from shrinkstats.formula.expressions import Evaluator, Inputs, walk
 from shrinkstats.formula.recipe import Recipe, side_by_side
 from shrinkstats.formula.rows import NO_ROWS, UsableRows, check_finite
-from shrinkstats.formula.tables import SourceTable
+from shrinkstats.formula.tables import SourceTable, finite_rows
+from shrinkstats.formula.values import State
 from shrinkstats.notes import Note
 
 if TYPE_CHECKING:
@@ -104,7 +107,11 @@ class Design:
         return frame if len(self.positions) == len(frame) else frame.iloc[self.positions]
 
     def relearn(self, train: Ints) -> tuple[Recipe, Floats]:
-        """Learn the terms' state from the rows ``train`` alone; return it, and x for all rows."""
+        """Learn the terms' state from the rows ``train`` alone; return it, and x for all rows.
+
+        A term that those rows cannot teach is left out of x, as zeros. A cell that is not finite
+        under their state, as in ``log(x - min(x) + 1)``, gets its column's training mean.
+        """
         if self._inputs is None:
             return self.recipe, self.x
         layout, learned = self.recipe.layout, self.recipe.states
@@ -116,8 +123,22 @@ class Design:
         products = [p for p in layout.products if learners.intersection(p.variables)]
         is_all_new = sum(p.stop - p.start for p in products) == layout.n_columns
         x = np.empty_like(self.x) if is_all_new else self.x.copy(order="K")
-        evaluate = Evaluator(self._inputs, self.recipe.functions, {}, np.asarray(train))
-        needed = {number for product in products for number in product.variables}
-        layout.fill(x, {n: evaluate(layout.variables[n].expression) for n in needed}, products)
-        check_finite(x, lambda: layout.names, self.index)
-        return replace(self.recipe, states=evaluate.states), x
+        states: dict[str, State] = {}
+        values = {}
+        for number in {number for product in products for number in product.variables}:
+            variable = layout.variables[number]
+            evaluate = Evaluator(
+                self._inputs, self.recipe.functions, dict(states), np.asarray(train), [], learned
+            )
+            with contextlib.suppress(FormulaError, DataError):
+                value = evaluate(variable.expression)
+                variable.columns(value)  # refuses other columns or levels than those of all rows
+                values[number], states = value, evaluate.states
+        for product in products:
+            if not values.keys() >= set(product.variables):
+                x[:, product.start : product.stop] = 0.0
+        layout.fill(x, values, [p for p in products if values.keys() >= set(p.variables)])
+        if not finite_rows(x).all():
+            known = np.ma.masked_invalid(x)
+            x = np.where(known.mask, known[train].mean(axis=0).filled(0.0), x)
+        return replace(self.recipe, states=learned | states), x

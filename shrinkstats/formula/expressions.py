@@ -31,6 +31,7 @@ class Columns:
     positions: Ints
     kind: Kind
     is_selection: bool = False
+    breaks: tuple[int, ...] = ()  # where a spectrum's second and later stretches start
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +125,8 @@ class Inputs:
             return pd.concat([self.cells[at] for at in columns.positions], axis=1)
         values = self.numbers[:, as_slice(np.searchsorted(self.positions, columns.positions))]
         if columns.is_selection:
-            return Block(values, self.header.take(columns.positions).tolist(), separate=True)
+            names = self.header.take(columns.positions).tolist()
+            return Block(values, names, separate=True, breaks=columns.breaks)
         return Block(values, indicator=columns.kind == "boolean")
 
 
@@ -133,6 +135,7 @@ class Evaluator:
     """Evaluates expressions on ``inputs``, learning from the rows ``train`` what ``states`` lack.
 
     ``states`` is keyed by the label of a call, and is added to only while ``train`` is given.
+    In a fold, ``of_all_rows`` holds the states that were learned from all the rows.
     """
 
     inputs: Inputs
@@ -140,6 +143,7 @@ class Evaluator:
     states: dict[str, State]
     train: Ints | slice | None = None
     notes: list[Note] = field(default_factory=list)
+    of_all_rows: Mapping[str, State] = field(default_factory=dict)
 
     def __call__(self, expression: Expression) -> Any:
         """Return a block, a factor, raw cells or a constant."""
@@ -150,7 +154,8 @@ class Evaluator:
         args = [self(arg) for arg in expression.args]
         keywords = {name: self(arg) for name, arg in expression.keywords.items()}
         label = expression.label
-        site = Site(label, self.states.get(label, {}), self.train, self.notes)
+        state, of_all_rows = self.states.get(label, {}), self.of_all_rows.get(label, {})
+        site = Site(label, state, self.train, self.notes, of_all_rows)
         try:
             with np.errstate(all="ignore"):  # results are checked for being finite instead
                 value = self._apply(expression, args, keywords, site)

@@ -4,7 +4,6 @@ A function that takes ``_site`` is given its :class:`Site`, to learn from rows o
 """
 
 import functools
-import importlib
 import operator
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,10 +13,9 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.arrays import Floats
-from shrinkstats.formula import pretreatments
+from shrinkstats.formula import bases, channels, pretreatments
 from shrinkstats.formula.cells import as_level, to_factor
-from shrinkstats.formula.limits import MAX_BASIS_COLUMNS
-from shrinkstats.formula.values import Block, Factor, Site, numeric, single, whole
+from shrinkstats.formula.values import Block, Factor, Site, numeric, single
 
 Function = Callable[..., Any]
 
@@ -103,61 +101,6 @@ def _scale(x: Block, center: Any = True, scale: Any = True, *, _site: Site) -> B
 
 def _center(x: Block, *, _site: Site) -> Block:
     return _scale(x, scale=False, _site=_site)
-
-
-def _basis(name: str, x: Block, site: Site, **options: Any) -> Block:
-    """Learn and apply one of formulaic's bases."""
-    transform = getattr(importlib.import_module("formulaic.transforms"), name)
-    values = single(x)
-    for option in ("df", "degree"):
-        if options.get(option) is not None:
-            options[option] = whole(options[option], option, 1, MAX_BASIS_COLUMNS)
-    if options.get("knots") is not None:
-        options["knots"] = np.sort(np.atleast_1d(options["knots"])).tolist()
-    if not site.state:
-        transform(site.training(values), _state=site.state, **options)
-    finite = np.isfinite(values)
-    basis = transform(np.where(finite, values, 0), _state=site.state, **options).__wrapped__
-    columns = np.column_stack(list(basis.values())) if isinstance(basis, dict) else basis
-    return _numbered(np.where(finite[:, None], columns, np.nan))
-
-
-def _numbered(columns: Floats) -> Block:
-    return Block(columns, [str(k + 1) for k in range(columns.shape[1])])
-
-
-def _poly(x: Block, degree: int = 1, raw: bool = False, *, _site: Site) -> Block:
-    degree = whole(degree, "the degree", 1, MAX_BASIS_COLUMNS)
-    if raw:
-        return _numbered(single(x)[:, None] ** np.arange(1, degree + 1))
-    if not _site.state and degree >= (distinct := len(np.unique(_site.training(single(x))))):
-        raise ValueError(f"the degree must be less than the {distinct} distinct values to fit")
-    return _basis("poly", x, _site, degree=degree)
-
-
-def _spline(name: str, **defaults: Any) -> Function:
-    def apply(x: Block, df: int | None = None, *, _site: Site, **options: Any) -> Block:
-        if "Boundary.knots" in options:
-            options["lower_bound"], options["upper_bound"] = options.pop("Boundary.knots")
-        if "intercept" in options:
-            options["include_intercept"] = options.pop("intercept")
-        return _basis(name, x, _site, df=df, **defaults | options)
-
-    return apply
-
-
-_cubic_spline = _spline("natural_cubic_spline", constraints="center")
-
-
-def _natural_spline(
-    x: Block, df: int = 1, knots: Any = None, *, _site: Site, **options: Any
-) -> Block:
-    """The space of R's ``ns``, whose knots are at quantiles of all the values, ties included."""
-    if knots is None and not _site.state:
-        shares = np.linspace(0, 1, whole(df, "df", 1, MAX_BASIS_COLUMNS) + 1)[1:-1]
-        knots = np.quantile(_site.training(single(x)), shares)
-    basis: Block = _cubic_spline(x, knots=knots, _site=_site, **options)
-    return basis
 
 
 def _factor(x: Block | Factor, levels: Any = None) -> Factor:
@@ -257,6 +200,12 @@ FACTOR_MAKERS: dict[str, Function] = {
 PRETREATMENTS: dict[str, Function] = {
     name: getattr(pretreatments, name) for name in ["snv", "msc", "savgol", "diff", "detrend"]
 }
+# These keep some of a spectrum's channels, under the labels that they had.
+CUTS: dict[str, Function] = {
+    "<Within>": channels.within,
+    "<Outside>": channels.outside,
+    "<Without>": channels.without,
+}
 FUNCTIONS: dict[str, Function] = {
     **_OPERATORS,
     **_NUMPY,
@@ -265,6 +214,9 @@ FUNCTIONS: dict[str, Function] = {
     **CONTRASTS,
     **FACTOR_MAKERS,
     **PRETREATMENTS,
+    **CUTS,
+    "<Join>": channels.joined,
+    "<Random>": _factor,
     "lod": pretreatments.lod,
     "I": lambda x: x,
     "as.numeric": numeric,
@@ -274,9 +226,10 @@ FUNCTIONS: dict[str, Function] = {
     "sd": _summary(functools.partial(np.std, ddof=1)),
     "scale": _scale,
     "center": _center,
-    "poly": _poly,
-    "bs": _spline("basis_spline", extrapolation="extend"),
-    "ns": _natural_spline,
-    "cr": _cubic_spline,
-    "cc": _spline("cyclic_cubic_spline", constraints="center"),
+    "poly": bases.poly,
+    "bs": bases.b_spline,
+    "ns": bases.natural_spline,
+    "cr": bases.cubic_spline,
+    "cc": bases.cyclic_spline,
+    "s": bases.smooth,
 }

@@ -13,6 +13,7 @@ import pandas as pd
 
 from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.formula.axis import wavelengths
+from shrinkstats.formula.blocks import TermBlock
 from shrinkstats.formula.expressions import Expression
 from shrinkstats.formula.tables import as_slice
 from shrinkstats.formula.variables import Variable
@@ -48,6 +49,7 @@ class TermLayout:
     variables: dict[int, Variable]
     products: list[Product]
     unpenalized: Bools
+    blocks: tuple[TermBlock, ...] = ()
 
     @property
     def n_columns(self) -> int:

@@ -21,7 +21,7 @@ _FIXED_SPLINE = "Use bs() with both knots=c(...) and Boundary.knots=c(...)."
 _REMEDIES = {
     "poly": "Use raw=TRUE, on a column that is roughly centred.",
     "msc": "Give msc a reference=, or use snv.",
-    **dict.fromkeys(["bs", "ns", "cr", "cc"], _FIXED_SPLINE),
+    **dict.fromkeys(["bs", "ns", "cr", "cc", "s"], _FIXED_SPLINE),
     **dict.fromkeys(["mean", "median", "min", "max", "sd"], "Write the number in its place."),
 }
 _GIVE_NUMBERS = "Give it the numbers to use, as in scale(x, 7.2, 1.5)."

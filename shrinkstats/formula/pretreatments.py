@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.arrays import EPS, Floats
-from shrinkstats.formula.axis import wavelengths
 from shrinkstats.formula.cells import quote, read_censored
+from shrinkstats.formula.channels import axis_of, by_stretch
 from shrinkstats.formula.tables import finite_rows, row_label
 from shrinkstats.formula.values import Block, Site, numeric, whole
 from shrinkstats.notes import note
@@ -64,29 +64,38 @@ def savgol(
         raise ValueError(f"the window must be odd, such as {window - 1}")
     order = whole(order, "the order", 0, window - 1)
     deriv = whole(deriv, "deriv", 0, order)
+
+    def filtered(rows: Floats) -> Floats:
+        treated: Floats = savgol_filter(rows, window, order, deriv, float(delta))
+        return treated
+
     _note_axis(x, _site, directed=deriv % 2 == 1 and delta > 0)
-    return _on_finite_rows(x, lambda rows: savgol_filter(rows, window, order, deriv, float(delta)))
+    return by_stretch(x, lambda part: _on_finite_rows(part, filtered), window)
 
 
 def diff(x: Block, order: int = 1, *, _site: Site) -> Block:
     """Differences between neighbouring columns, each named after the later column."""
     values = _spectra(x, 2)
     order = whole(order, "the order", 1, values.shape[1] - 1)
+
+    def differences(part: Block) -> Block:
+        names = None if part.names is None else part.names[order:]
+        return replace(part, values=np.diff(part.values, order), names=names)
+
     _note_axis(x, _site, directed=order % 2 == 1)
-    names = None if x.names is None else x.names[order:]
-    return replace(x, values=np.diff(values, order), names=names)
+    return by_stretch(x, differences, order + 1)
 
 
 def detrend(x: Block, order: int = 1) -> Block:
     """Residuals of each row from a polynomial in wavelength (Barnes et al. 1989 use order 2)."""
     values = _spectra(x, 2)
     order = whole(order, "the order", 0, min(values.shape[1] - 2, 20))
-    axis = _axis(x)
+    axis = axis_of(x)
     if axis is None or len(np.unique(axis)) < len(axis):
         axis = np.arange(values.shape[1], dtype=np.float64)
     scaled = 2 * (axis - axis.min()) / np.ptp(axis) - 1
     basis = np.linalg.qr(np.polynomial.legendre.legvander(scaled, order)).Q
-    return replace(x, values=values - values @ basis @ basis.T)
+    return replace(x, values=_residuals(values, basis))
 
 
 def lod(x: pd.DataFrame, limit: Any = None, fraction: float = 0.5, *, _site: Site) -> Block:
@@ -131,9 +140,16 @@ def _centre_rows(values: Floats) -> tuple[Floats, Floats, Floats]:
     """Return centred rows, their means, and their sums of squares (NaN for a flat row)."""
     means = values.mean(axis=1, keepdims=True)
     centred = values - means
+    centred -= centred.mean(axis=1, keepdims=True)  # the first mean's rounding would add a rank
     squares = np.einsum("ij,ij->i", centred, centred)[:, None]
     squares[squares <= values.shape[1] * (values.shape[1] * EPS * means) ** 2] = np.nan
     return centred, means, squares
+
+
+def _residuals(values: Floats, basis: Floats) -> Floats:
+    """Project orthonormal columns out of each row; twice, or rounding would add to the rank."""
+    values = values - values @ basis @ basis.T
+    return values - values @ basis @ basis.T
 
 
 def _on_finite_rows(x: Block, treat: Callable[[Floats], Floats]) -> Block:
@@ -144,18 +160,13 @@ def _on_finite_rows(x: Block, treat: Callable[[Floats], Floats]) -> Block:
     return replace(x, values=np.where(finite, treat(np.where(finite, x.values, 0)), np.nan))
 
 
-def _axis(x: Block) -> Floats | None:
-    if x.names is None or not x.separate:
-        return None
-    axis = wavelengths(x.names)
-    return None if np.isnan(axis).any() else axis
-
-
 def _note_axis(x: Block, site: Site, directed: bool) -> None:
     # Only the first build, on all rows, reports notes.
-    if not isinstance(site.train, slice) or (axis := _axis(x)) is None:
+    if not isinstance(site.train, slice) or (axis := axis_of(x)) is None:
         return
-    steps = np.diff(axis)
+    steps = np.delete(np.diff(axis), [start - 1 for start in x.breaks])
+    if not len(steps):
+        return
     if np.ptp(steps) > _EVEN_STEPS * np.abs(steps).max():
         site.notes.append(note("uneven_axis", term=site.label, least=steps.min(), most=steps.max()))
     if directed and (steps < 0).all():

@@ -11,6 +11,7 @@ import pandas as pd
 from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import DataError
 from shrinkstats.formula import state as saving
+from shrinkstats.formula.blocks import TermBlock
 from shrinkstats.formula.diagnosis import why_absent
 from shrinkstats.formula.expressions import (
     Call,
@@ -90,8 +91,13 @@ class Recipe:
 
     @property
     def unpenalized(self) -> Bools:
-        """Which columns belong to the terms named in ``unpenalized``."""
+        """Which columns belong to the terms named in ``unpenalized``, or are a smooth's line."""
         return self.layout.unpenalized
+
+    @property
+    def blocks(self) -> tuple[TermBlock, ...]:
+        """The sets of columns that have a penalty of their own, in the design's order."""
+        return self.layout.blocks
 
     @property
     def axis(self) -> Floats:

@@ -10,6 +10,7 @@ from shrinkstats.arrays import Bools, Ints
 from shrinkstats.errors import FormulaError, OptionError, suggestion
 from shrinkstats.formula.algebra import Expansion, Terms
 from shrinkstats.formula.binding import Binder
+from shrinkstats.formula.blocks import kind_of
 from shrinkstats.formula.cells import quote
 from shrinkstats.formula.diagnosis import check_selected_have_names
 from shrinkstats.formula.expressions import Call, Columns, Expression, Kind, columns_read, walk
@@ -24,6 +25,7 @@ class RightSide(NamedTuple):
     expressions: dict[int, Expression]
     offsets: list[Expression]
     intercept: bool
+    blocks: list[tuple[str, Terms]]
 
     @property
     def plain(self) -> Ints:
@@ -42,6 +44,8 @@ def bind_left(binder: Binder, syntax: Syntax, response: str) -> list[Expression]
     numbers = dict.fromkeys(number for part in found for number in part.tolist())
     kind: Kind | None = None if response == "numeric" else "factor"
     responses = [part for number in numbers for part in _unbound(binder.expression(number, kind))]
+    for expression in filter(kind_of, responses):
+        raise FormulaError(f"{expression.label} belongs on the right side of the formula.")
     binder.selectable[columns_read(responses)] = False
     return [] if response == "none" else responses
 
@@ -68,7 +72,8 @@ def _unbound(expression: Expression) -> Sequence[Expression]:
 def bind_right(binder: Binder, syntax: Syntax, responses: list[Expression]) -> RightSide:
     """Expand the right side, and refuse what a selector should not have swept up."""
     expansion = Expansion(binder, syntax)
-    mains, interactions = expansion.expand(syntax.right)
+    terms = expansion.expand(syntax.right)
+    mains, interactions = _without_superseded(binder, terms.mains), terms.interactions
     needs_reading = mains >= binder.n_columns
     if binder.table.kinds:
         needs_reading |= np.isin(mains, list(binder.table.kinds))
@@ -83,9 +88,12 @@ def bind_right(binder: Binder, syntax: Syntax, responses: list[Expression]) -> R
             offsets.append(replace(expression, function="I"))
             del expressions[variable]
             mains, needs_reading = mains[mains != variable], needs_reading[mains != variable]
+        elif kind_of(expression) and variable in crossed:
+            raise FormulaError(f"{expression.label} cannot be part of an interaction.")
     right = RightSide(
-        Terms(mains, interactions), ~needs_reading, expressions, offsets, expansion.intercept
-    )
+        Terms(mains, interactions), ~needs_reading, expressions, offsets, expansion.intercept,
+        expansion.blocks,
+    )  # fmt: skip
 
     is_read = np.zeros(binder.n_columns, dtype=bool)
     is_read[right.plain] = is_read[columns_read([*expressions.values(), *offsets])] = True
@@ -95,6 +103,15 @@ def bind_right(binder: Binder, syntax: Syntax, responses: list[Expression]) -> R
     if is_read.any():
         check_selected_have_names(binder.table, np.flatnonzero(is_read))
     return right
+
+
+def _without_superseded(binder: Binder, mains: Ints) -> Ints:
+    """Let ``s(x)`` or ``(1|x)`` take the place of a plain ``x``, such as ``.`` brings in."""
+    for variable in mains[mains >= binder.n_columns].tolist():
+        match binder.expression(variable):
+            case Call(args=(Columns(positions=positions), *_)) as call if kind_of(call):
+                mains = mains[mains != positions[0]]
+    return mains
 
 
 def _check_no_leak(response: Expression, is_read: Bools) -> None:

@@ -6,12 +6,13 @@ have anyway, and functions that the caller passes in the context.
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
 from shrinkstats.errors import ModelFileError, OptionError, UnavailableError
+from shrinkstats.formula.blocks import BlockKind, TermBlock
 from shrinkstats.formula.expressions import Call, Columns, Constant, columns_read, walk
 from shrinkstats.formula.functions import FUNCTIONS
 from shrinkstats.formula.layout import Product, TermLayout, piece_width
@@ -32,6 +33,7 @@ _CODEC = Codec(
         "Constant": Constant,
         "Layout": TermLayout,
         "Product": Product,
+        "TermBlock": TermBlock,
         "Variable": Variable,
     },
     {"index": Custom(pd.Index, pd.Index.tolist, _header)},
@@ -130,3 +132,6 @@ def _check_layout(layout: TermLayout) -> None:
         require(set(product.variables) <= layout.variables.keys())
         filled[product.start : product.stop] += 1
     require((filled == 1).all())
+    for block in layout.blocks:
+        require(isinstance(block.name, str) and block.kind in get_args(BlockKind))
+        require(len(block.columns) and _are_positions(block.columns, layout.n_columns))

@@ -31,9 +31,9 @@ _INSTEAD_OF = {
     "=": " Put ~ between the response and the terms.",
     ",": " Join terms with +.",
     "$": " Name a column alone, without its table.",
-    "|": " There are no random effects; to keep a group's rows in one fold, pass groups=.",
+    "||": " A random intercept is written (1|site).",
 }
-_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "in": 3, ":": 4, "^": 5}
+_PRECEDENCE = {"|": 0, "+": 1, "-": 1, "*": 2, "/": 2, "in": 3, ":": 4, "^": 5}
 
 
 class Word(NamedTuple):
@@ -47,7 +47,7 @@ class Word(NamedTuple):
 class Leaf(NamedTuple):
     """An operand of the term operators, written with aliases."""
 
-    kind: Literal["name", "value", "python"]
+    kind: Literal["name", "value", "python", "random"]
     code: str
 
 
@@ -84,6 +84,10 @@ class Syntax:
         """Return a key that is the same for all spacings and quotings of aliased code."""
         bare = code.replace(" ", "").replace("**", "^")
         return _ALIAS.sub(lambda alias: repr(self.word(alias[0]).value), bare)
+
+    def arguments_as_terms(self, code: str) -> Chain:
+        """Parse what stands between a call's brackets as terms."""
+        return _parse_side(code[code.index("(") + 1 : code.rindex(")")], self.label(code))
 
     def expression(self, code: str) -> tuple[ast.expr, str]:
         """Return the syntax tree of a call, and the source that its offsets refer to."""
@@ -160,7 +164,7 @@ def _parse_side(masked: str, formula: str) -> Chain:
         if typeset := re.search("[−–—×∼˜]", formula):
             cause += f" If {typeset[0]!r} stands for an operator, retype it as -, * or ~."
         raise _unreadable(formula, cause) from None
-    return [] if tree is None else _chain(tree)
+    return [] if tree is None else _chain(tree, formula)
 
 
 def _operator(symbol: str, formula: str) -> str:
@@ -196,19 +200,33 @@ def _resolver() -> Any:
     return Resolver()
 
 
-def _chain(node: Any) -> Chain:
+def _chain(node: Any, formula: str) -> Chain:
     """Flatten a tree along its left edge, so that long sums need no recursion."""
     links: Chain = []
-    while hasattr(node, "operator"):
+    while not _is_leaf(node):
         operand = node.args[-1]
-        is_leaf = not hasattr(operand, "operator")
-        links.append((node.operator.symbol, _leaf(operand) if is_leaf else _chain(operand)))
+        read = _leaf if _is_leaf(operand) else _chain
+        links.append((node.operator.symbol, read(operand, formula)))
         if len(node.args) == 1:
             return links[::-1]
         node = node.args[0]
-    return [("+", _leaf(node)), *reversed(links)]
+    return [("+", _leaf(node, formula)), *reversed(links)]
 
 
-def _leaf(token: Any) -> Leaf:
+def _is_leaf(node: Any) -> bool:
+    return not hasattr(node, "operator") or node.operator.symbol == "|"
+
+
+def _leaf(token: Any, formula: str) -> Leaf:
+    if hasattr(token, "operator"):
+        effect, group = (getattr(arg, "token", None) for arg in token.args)
+        if effect != "1" or not _ALIAS.match(group or ""):
+            raise _unreadable(
+                formula,
+                "The only term with a bar is a random intercept for one column, in brackets: "
+                "(1|site). For nested groups, make a column that joins their labels; for slopes "
+                "that vary by group, write x + block(x:site).",
+            )
+        return Leaf("random", f"(1|{group})")
     is_number = token.kind.value == "name" and not _ALIAS.fullmatch(token.token)  # such as 1e3
     return Leaf("value" if is_number else token.kind.value, token.token)

@@ -1,7 +1,7 @@
 """What the functions in a formula take and return."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,12 +20,14 @@ class Block:
 
     ``names`` is None for a single column. ``separate`` columns, such as those of a spectrum,
     are each a term and are named by their headers; the others, such as a spline's, form one term.
+    ``breaks`` are where the second and later stretches of a spectrum start.
     """
 
     values: Floats
     names: list[str] | None = None
     separate: bool = False
     indicator: bool = False
+    breaks: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -54,13 +56,15 @@ class Factor:
 class Site:
     """One call in a formula: what it has learned, and where it may leave a note.
 
-    ``train`` selects the rows to learn from, and is None once learning is over.
+    ``train`` selects the rows to learn from, and is None once learning is over. In a fold,
+    ``of_all_rows`` is what the call learned from all the rows, which fixes its columns.
     """
 
     label: str
     state: State
     train: Ints | slice | None
     notes: list[Note]
+    of_all_rows: State = field(default_factory=dict)
 
     def training(self, values: Floats) -> Floats:
         """Return the rows of ``values`` that may be learned from."""

@@ -7,8 +7,9 @@ import numpy as np
 
 from shrinkstats.arrays import Floats
 from shrinkstats.errors import DataError, FormulaError, suggestion
+from shrinkstats.formula.blocks import kind_of
 from shrinkstats.formula.expressions import Call, Expression
-from shrinkstats.formula.functions import PRETREATMENTS
+from shrinkstats.formula.functions import CUTS, PRETREATMENTS
 from shrinkstats.formula.limits import check_memory
 from shrinkstats.formula.values import Block, Factor, Level, cannot_compute
 
@@ -45,6 +46,11 @@ class Variable:
             raise cannot_compute(label, error) from error
         return cls(expression, names, indicator=True, levels=levels, contrasts=matrix)
 
+    @property
+    def is_random(self) -> bool:
+        """Whether this is a random intercept, for which a level may be new."""
+        return kind_of(self.expression) == "random"
+
     def width(self, full: bool = True) -> int:
         """Return the number of columns; a factor that is not ``full`` gives its contrasts."""
         if self.levels is not None and (full or self.names is None):
@@ -60,19 +66,20 @@ class Variable:
             return [f"{label}[T.{level}]" for level in self.levels[1:]]
         if self.names is None:
             return [label]
-        function = self.expression.function if isinstance(self.expression, Call) else "cbind"
-        if function == "cbind":
+        source = self.expression
+        while isinstance(source, Call) and source.function in CUTS:
+            source = source.args[0]
+        if not isinstance(source, Call) or source.function in ("cbind", "<Join>"):
             return list(self.names)
-        if self.separate and (function in PRETREATMENTS or function == "lod"):
-            label = function
-        return [f"{label}[{name}]" for name in self.names]
+        is_short = self.separate and (source.function in PRETREATMENTS or source.function == "lod")
+        return [f"{source.function if is_short else source.label}[{name}]" for name in self.names]
 
     def columns(self, value: Block | Factor, full: bool = True) -> Floats:
         """Return a value of the expression as numeric columns."""
         label = self.expression.label
         if isinstance(value, Factor) and self.levels is not None:
             codes, unseen = value.recoded(self.levels)
-            if unseen:
+            if unseen and not self.is_random:
                 known = [str(level) for level in self.levels]
                 raise DataError(
                     f"{label} has the level {unseen[0]!r}, which the fit has not seen; it knows "
