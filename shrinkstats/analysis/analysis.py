@@ -10,6 +10,7 @@ from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.study import Study
 from shrinkstats.errors import OptionError, UnavailableError
 from shrinkstats.formula import Recipe
+from shrinkstats.formula.blocks import check_blocks
 from shrinkstats.methods.base import Method
 from shrinkstats.problem import Problem
 from shrinkstats.problem.threads import one_thread
@@ -106,6 +107,7 @@ def analyses_of(study: Study, method: Method) -> list[Analysis]:
     """Set up one analysis for each response, or one for all if the method is joint."""
     recipe, options = study.recipe, study.options
     check_options(method, options)
+    check_blocks(recipe.blocks, method.name, method.takes_blocks)
     method = _snapshot(method).with_terms(recipe.term_of_column[~recipe.unpenalized])
     q = len(recipe.response_names)
     responses = [slice(0, q)] if method.joint else [slice(j, j + 1) for j in range(q)]

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from shrinkstats.analysis.options import Options
 from shrinkstats.api.fitting import study_of
 from shrinkstats.errors import FormulaError
+from shrinkstats.formula.blocks import check_blocks
 from shrinkstats.results.collinearity import Collinearity, diagnose
 
 
@@ -46,6 +47,7 @@ def collinearity(
     """
     options = Options(weights=weights, missing=missing, context=context, cv=False)
     study = study_of(formula, data, options, one_hot=False, response="none")
+    check_blocks(study.recipe.blocks, "collinearity")
     if not study.recipe.n_columns:
         raise FormulaError("The formula has no predictors to examine.")
     return diagnose(study, center)

@@ -71,16 +71,14 @@ def smooth(x: Block, k: int = 10, *, _site: Site) -> Block:
         distinct = np.unique(rows)
         if len(distinct) < (2 if _site.of_all_rows else k):
             remedy = f"give k={len(distinct)}" if len(distinct) > 2 else "use it without s()"
-            raise ValueError(
-                f"k is {k}, but there are {len(distinct)} distinct values; {remedy}"
-            )
+            raise ValueError(f"k is {k}, but there are {len(distinct)} distinct values; {remedy}")
         state["knots"] = knots = np.quantile(distinct, np.linspace(0, 1, min(k, len(distinct))))
         heights = _unit_wiggles(knots)
         wiggles, centred = _through(knots, heights, rows), rows - rows.mean()
         slopes = centred @ wiggles / (centred @ centred)
         state["heights"] = heights - wiggles.mean(axis=0) - np.outer(knots - rows.mean(), slopes)
     columns = np.column_stack([values, _through(state["knots"], state["heights"], values)])
-    return Block(_padded(columns, k), ["line", *(str(j) for j in range(1, k - 1))])
+    return Block(_padded(columns, k - 1), ["line", *(str(j) for j in range(1, k - 1))])
 
 
 def _unit_wiggles(knots: Floats) -> Floats:

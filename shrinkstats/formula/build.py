@@ -22,7 +22,6 @@ from shrinkstats.formula.rows import NO_ROWS, UsableRows, check_rows_stand_alone
 from shrinkstats.formula.syntax import parse
 from shrinkstats.formula.tables import SourceTable, as_frame
 from shrinkstats.formula.values import State
-from shrinkstats.formula.variables import Variable
 from shrinkstats.notes import Note
 
 
@@ -182,7 +181,7 @@ class Builder:
         y_variables = describe.responses(responses, fixed, self.response == "class", n_rows)
         offsets = [describe.offset(offset, fixed) for offset in right.offsets]
         values = {number: terms(expression) for number, expression in right.expressions.items()}
-        variables = {n: Variable.describe(right.expressions[n], v) for n, v in values.items()}
+        variables = {n: describe.term(right.expressions[n], v, terms) for n, v in values.items()}
         check_rows_stand_alone(for_fixed, fixed)
         check_rows_stand_alone(for_terms, terms)
         if not len(excluded):

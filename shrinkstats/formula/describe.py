@@ -1,11 +1,20 @@
 """Describe the responses, offsets and terms from their training values, refusing unfit ones."""
 
+import contextlib
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
 from shrinkstats.errors import DataError, FormulaError
 from shrinkstats.formula.cells import check_no_look_alikes, quote
 from shrinkstats.formula.diagnosis import warn
-from shrinkstats.formula.expressions import Call, Columns, Evaluator, Expression
+from shrinkstats.formula.expressions import Call, Columns, Evaluator, Expression, walk
+from shrinkstats.formula.functions import PRETREATMENTS
 from shrinkstats.formula.values import Block
 from shrinkstats.formula.variables import Variable
+
+_NUDGE, _MARGIN = 1e-9, 32
 
 
 def responses(
@@ -41,6 +50,30 @@ def _classes(expression: Expression, evaluate: Evaluator, n_rows: int) -> Variab
         )
     if isinstance(expression, Columns):
         check_no_look_alikes(label, classes)
+    return variable
+
+
+def term(expression: Expression, value: Any, evaluate: Evaluator) -> Variable:
+    """Describe a variable of the right side.
+
+    A derivative is far smaller than the spectrum whose rounding errors it carries, and those could
+    pass for rank. Their size is found by nudging the inputs of a few rows.
+    """
+    variable = Variable.describe(expression, value)
+    calls = (node for node in walk([expression]) if isinstance(node, Call))
+    if not (isinstance(value, Block) and any(call.function in PRETREATMENTS for call in calls)):
+        return variable
+    rows = np.array([0, len(value.values) // 2, len(value.values) - 1])
+    inputs = evaluate.inputs.take(rows)
+    nudges = 1 + _NUDGE * np.sin(np.arange(inputs.numbers.size) ** 2.0).reshape(3, -1)
+    inputs = replace(inputs, numbers=inputs.numbers * nudges)
+    with contextlib.suppress(FormulaError, DataError):  # a nudge can make a level that is not one
+        nudged = variable.columns(
+            Evaluator(inputs, evaluate.functions, evaluate.states)(expression)
+        )
+        change = np.median(np.abs(np.nan_to_num(nudged - value.values[rows])))
+        if change > 0:
+            return replace(variable, magnitude=_MARGIN * 2.0 ** round(np.log2(change / _NUDGE)))
     return variable
 
 

@@ -131,6 +131,15 @@ class TermLayout:
                 axis[start:stop] = wavelengths(first.names)
         return axis
 
+    @cached_property
+    def source_magnitudes(self) -> Floats | None:
+        """For each column, the size of the numbers whose rounding errors it inherits, if any do."""
+        magnitudes = np.zeros(self.n_columns)
+        for start, stop, variables, _ in self.products:
+            numeric = [self.variables[at] for at in variables if not self.variables[at].indicator]
+            magnitudes[start:stop] = numeric[0].magnitude if len(numeric) == 1 else 0.0
+        return magnitudes if magnitudes.any() else None
+
     def _is_separate(self, product: Product) -> bool:
         return any(self.variables[at].separate for at in product.variables)
 

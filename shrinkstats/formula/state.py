@@ -103,7 +103,7 @@ def _check_expressions(fields: dict[str, Any]) -> None:
     for states in (fields["states"], fields["fixed_states"]):
         require(all(isinstance(state, dict) for state in states.values()))
     for variable in _variables(fields):
-        require(len(variable.labels()) == variable.width())
+        require(len(variable.labels()) == variable.width() and 0 <= variable.magnitude < np.inf)
         if variable.contrasts is not None:
             require(variable.contrasts.shape == (variable.width(), variable.width(full=False)))
     for node in walk(_expressions(fields)):

@@ -19,6 +19,7 @@ class Variable:
     """One factor of a term, or one response.
 
     ``names`` are those of a numeric variable's columns, or of a factor's explicit ``contrasts``.
+    ``magnitude`` is the size of the numbers whose rounding errors a pretreated spectrum inherits.
     """
 
     expression: Expression
@@ -27,6 +28,7 @@ class Variable:
     indicator: bool = False
     levels: tuple[Level, ...] | None = None
     contrasts: Floats | None = None
+    magnitude: float = 0.0
 
     @classmethod
     def describe(cls, expression: Expression, value: Any) -> "Variable":

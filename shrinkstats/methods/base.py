@@ -51,6 +51,9 @@ class Method(ABC):
         Whether the scaling of the predictors matters to the fit.
     takes_unpenalized
         Whether the ``unpenalized`` option applies.
+    takes_blocks
+        The kinds of term with a penalty of their own that the method honours, among ``"block"``,
+        ``"random"`` and ``"smooth"``. The others are refused.
     selects
         What the method can leave out of the fit, if anything: ``"columns"`` or whole ``"terms"``.
     penalties
@@ -78,6 +81,7 @@ class Method(ABC):
     one_hot: ClassVar[bool] = True
     shrinks: ClassVar[bool] = True
     takes_unpenalized: ClassVar[bool] = False
+    takes_blocks: ClassVar[frozenset[str]] = frozenset()
     selects: ClassVar[Literal["columns", "terms"] | None] = None
     penalties: ClassVar[tuple[str, ...]] = ()
     rotates: ClassVar[bool] = False

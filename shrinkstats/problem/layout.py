@@ -30,6 +30,8 @@ class Layout:
         Fixed divisors of the design's predictors, or None.
     rotated_magnitude
         For columns that are rotations of others, the norm of those columns' shifts; else None.
+    source_magnitudes
+        For each predictor, the size of the numbers whose rounding errors it inherits; or None.
     """
 
     intercept: bool
@@ -39,6 +41,7 @@ class Layout:
     scale_power: float = 1.0
     divisors: Floats | None = None
     rotated_magnitude: float | None = None
+    source_magnitudes: Floats | None = None
 
     @cached_property
     def n_free(self) -> int:
@@ -71,6 +74,13 @@ class Layout:
     def penalized(self) -> Ints | slice:
         """Where the penalized columns lie among the design's predictors."""
         return np.flatnonzero(~self.unpenalized) if self.unpenalized.any() else slice(None)
+
+    @property
+    def magnitudes(self) -> Floats:
+        """For each penalized column, the size that sets its rounding error beside its spread."""
+        if self.source_magnitudes is None:
+            return self.x_shift[self.penalized]
+        return np.hypot(self.x_shift, self.source_magnitudes)[self.penalized]
 
     def predictors(self, x: Floats) -> Floats:
         """Turn rows of the design into the free and penalized parts of working rows."""

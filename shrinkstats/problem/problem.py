@@ -296,7 +296,7 @@ class Problem:
 
     def _magnitudes(self) -> Floats:
         """The scaled columns' norms before centring, which set the size of their rounding error."""
-        squared_shift = self.layout.x_shift[self.layout.penalized] ** 2
+        squared_shift = self.layout.magnitudes**2
         squared_shift += (self.layout.rotated_magnitude or 0.0) ** 2 / max(self.p, 1)
         squares = self.raw.squares[:, self._x] + self.raw.weights[:, None] * squared_shift
         magnitudes: Floats = np.sqrt(squares) * self.inverse_scale

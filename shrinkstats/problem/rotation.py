@@ -23,7 +23,7 @@ def rotate(source: Rows, exact: bool) -> Packed | None:
     if layout.scale_power != 0 or layout.x.stop - layout.x.start < 1.5 * n:
         return None
     rows = source.take(slice(None))
-    x, shift = rows[:, layout.x], layout.x_shift[layout.penalized]
+    x, shift = rows[:, layout.x], layout.magnitudes
     if layout.divisors is not None:
         x, shift = (part / layout.divisors[layout.penalized] for part in (x, shift))
     squares = np.einsum("ij,ij->j", x, x)
@@ -36,6 +36,7 @@ def rotate(source: Rows, exact: bool) -> Packed | None:
         unpenalized=np.arange(n_unpenalized + n) < n_unpenalized,
         x_shift=np.zeros(n_unpenalized + n),
         divisors=None,
+        source_magnitudes=None,
         rotated_magnitude=float(np.linalg.norm(shift)),
     )
     matrix = np.hstack([rows[:, : layout.n_free], rotated, rows[:, layout.y]])

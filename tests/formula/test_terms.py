@@ -53,7 +53,7 @@ NUMBERS = DATA[list("yxzw")]
         ("y ~ poly(x, 24)", "distinct values"),
         ("y ~ x:offset(z)", "interaction"),
         ("y ~ I(offset(z))", "of its own"),
-        ("y ~ snv(. - x)", "would subtract"),
+        ("y ~ log(. - x)", "would subtract"),
         ("y ~ cols(1, 2)", "No header is a number"),
         ("y ~ cols('x', 'Z')", "Did you mean 'z'"),
         ("y ~ starts_with('X')", "Letter case"),
