@@ -106,7 +106,7 @@ def _through(knots: Floats, heights: Floats, x: Floats) -> Floats:
 
 def _inside(knots: Floats, rows: Floats, options: dict[str, Any]) -> Floats:
     low, high = options.get("lower_bound", rows.min()), options.get("upper_bound", rows.max())
-    return knots[(knots > low) & (knots < high)]
+    return np.extract((knots > low) & (knots < high), knots)
 
 
 def _basis(name: str, x: Block, site: Site, **options: Any) -> Block:

@@ -98,7 +98,7 @@ def test_a_cover_sheet(sheet):
         ("tox = pH", "Put ~ between"),
         ("tox ~ pH, Cu", "Join terms with"),
         ("tox ~ data$pH", "without its table"),
-        ("tox ~ pH + (1 | site)", "groups="),
+        ("tox ~ pH + (pH | site)", "only term with a bar"),
         ("tox ~ . \u2212 pH", "retype it"),
         ("tox ~ ln(pH)", "natural logarithm is log"),
         ("tox ~ \u03bcg", r"spells it '\\xb5g'"),
