@@ -13,7 +13,7 @@ Cells: TypeAlias = list[list[str]]
 
 GAP = 2
 # Names up to this length stay on one line even if the table must then be split.
-_NAME_WIDTH = 28
+NAME_WIDTH = 28
 
 
 def text_width(text: str) -> int:
@@ -41,25 +41,34 @@ def column_widths(grid: Cells) -> list[int]:
     return [max(map(text_width, column)) for column in zip(*grid, strict=True)]
 
 
-def panels(header: Sequence[str], rows: Sequence[Sequence[str]], width: int) -> list[list[Cells]]:
+def panels(
+    header: Sequence[str], rows: Sequence[Sequence[str]], width: int, spans: Sequence[str]
+) -> list[tuple[list[int], list[Cells]]]:
     """Split a table by columns into panels that fit, each repeating the first column.
 
-    A panel lists its header and then its rows. Each of those is a grid of one line, or of
-    several where a long cell had to be wrapped.
+    Columns with the same span stay together. A panel comes with the numbers of its columns, and
+    lists its header and then its rows. Each of those is a grid of one line, or of several where a
+    long cell had to be wrapped.
     """
     grid = [[one_line(cell) for cell in row] for row in (header, *rows)]
     first, *others = column_widths(grid)
-    first = min(first, max(_NAME_WIDTH, width - sum(others) - GAP * len(others)))
+    first = min(first, max(NAME_WIDTH, width - sum(others) - GAP * len(others)))
     widths = [first, *(min(other, width - first - GAP) for other in others)]
     groups, used = [[0]], first
     for column in range(1, len(widths)):
-        if used + GAP + widths[column] > width:
+        joins = spans[column] and spans[column] == spans[column - 1]
+        together = [k for k in range(column, len(widths)) if spans[k] == spans[column] != ""]
+        needed = sum(GAP + widths[k] for k in together or [column])
+        if used + needed > width and len(groups[-1]) > 1 and not joins:
             groups.append([0])
             used = first
         groups[-1].append(column)
         used += GAP + widths[column]
     return [
-        [side_by_side([wrap(row[column], widths[column]) for column in group]) for row in grid]
+        (
+            group,
+            [side_by_side([wrap(row[column], widths[column]) for column in group]) for row in grid],
+        )
         for group in groups
     ]
 

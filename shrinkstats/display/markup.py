@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from shrinkstats.display.escaping import NUMBER, escape_html, escape_latex, escape_markdown
 from shrinkstats.display.layout import Entries, column_widths, fact_rows, panels, side_by_side, wrap
+from shrinkstats.display.tables import Table
 
 # Styles are inline because notebooks and mail programs drop style sheets. They name no colour,
 # so dark themes work.
@@ -27,8 +29,14 @@ def html_facts(left: Entries, right: Entries) -> str:
     return "\n".join([_HTML_TABLE, *rows, "</table>"])
 
 
-def html_table(header: Sequence[str], rows: Sequence[Sequence[str]], title: str = "") -> str:
+def html_table(table: Table) -> str:
     """Set a table with rules above, below and under its header."""
+    header, rows, title = table.own_headings, table.rows, table.title
+    spans = "".join(
+        f'<th colspan="{count}" style="{_HTML_RIGHT}">{escape_html(span)}</th>'
+        for span, count in _runs(table.spans)
+    )
+    above = f"<tr>{spans}</tr>" * any(table.spans)
     styles = [_HTML_LEFT, *[_HTML_RIGHT] * (len(header) - 1)]
     caption = (
         '<caption style="caption-side:top;text-align:left;font-weight:bold;padding:0.2em 0">'
@@ -37,7 +45,8 @@ def html_table(header: Sequence[str], rows: Sequence[Sequence[str]], title: str 
     return "\n".join(
         [
             f'<div style="overflow-x:auto">{_HTML_TABLE}{caption if title else ""}',
-            f'<thead style="border-bottom:1px solid">{_html_row("th", header, styles)}</thead>',
+            f'<thead style="border-bottom:1px solid">{above}'
+            f"{_html_row('th', header, styles)}</thead>",
             "<tbody>",
             *(_html_row("td", row, styles) for row in rows),
             "</tbody></table></div>",
@@ -57,12 +66,15 @@ def latex_facts(left: Entries, right: Entries) -> str:
     return _tabular("lr", [_latex_row(line) for fact in stacked for line in fact])
 
 
-def latex_table(header: Sequence[str], rows: Sequence[Sequence[str]], title: str = "") -> str:
+def latex_table(table: Table) -> str:
     """Set a table as one ``tabular*``, or as several if it is too wide or long for a page."""
-    parts = []
-    for head, *body in panels(header, rows, _LATEX_COLUMNS):
+    table, title, parts = table.within(_LATEX_COLUMNS), table.title, []
+    each = panels(table.own_headings, table.rows, _LATEX_COLUMNS, table.spans)
+    for columns, (head, *body) in each:
         alignment = "l" + "r" * (len(head[0]) - 1)
-        top = [*map(_latex_row, head), r"\midrule"]
+        spans = _runs([table.spans[column] for column in columns])
+        above = " & ".join(rf"\multicolumn{{{n}}}{{r}}{{{escape_latex(s)}}}" for s, n in spans)
+        top = [*[above + r" \\"] * (len(spans) > 1), *map(_latex_row, head), r"\midrule"]
         lines = [_latex_row(line) for row in body for line in row]
         for start in range(0, max(len(lines), 1), _LATEX_ROWS):
             parts.append(_tabular(alignment, top + lines[start : start + _LATEX_ROWS]))
@@ -77,6 +89,10 @@ def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     head, *body = ([escape_markdown(cell) for cell in row] for row in (header, *rows))
     alignment = ["left", *["right"] * (len(head) - 1)] if body else None
     return tabulate(body, head, tablefmt="pipe", disable_numparse=True, colalign=alignment)
+
+
+def _runs(spans: Sequence[str]) -> list[tuple[str, int]]:
+    return [(span, len(list(run))) for span, run in groupby(spans)]
 
 
 def _html_row(tag: str, cells: Sequence[str], styles: Sequence[str]) -> str:

@@ -7,7 +7,12 @@ from collections.abc import Iterable
 _LARGEST_FIXED = 1e7
 _SMALLEST_FIXED = 1e-4
 _MOST_DECIMALS = 6
-_MOST_DIGITS = 8
+
+
+class Figure(str):
+    """A formatted number that remembers its ``value``, so that a narrow page can round it again."""
+
+    value: float
 
 
 def format_number(value: float, digits: int = 4) -> str:
@@ -28,11 +33,11 @@ def format_number(value: float, digits: int = 4) -> str:
     return f"{value:z.{digits}g}"
 
 
-def format_column(values: Iterable[float]) -> list[str]:
+def format_column(values: Iterable[float], digits: int = 4) -> list[str]:
     """Format numbers with common decimals, and in scientific notation those that do not fit.
 
-    The largest gets four significant digits and, room permitting, the smallest gets three. None
-    gets fewer than two.
+    The largest gets ``digits`` significant digits and, room permitting, the smallest gets one
+    fewer. None gets fewer than two.
 
     Examples
     --------
@@ -42,14 +47,11 @@ def format_column(values: Iterable[float]) -> list[str]:
     numbers = [float(value) for value in values]
     exponents = [_exponent(x) for x in numbers if _SMALLEST_FIXED <= abs(x) < _LARGEST_FIXED]
     largest = max(exponents, default=0)
-    room = min(_MOST_DECIMALS, _MOST_DIGITS - 1 - largest)
+    room = min(_MOST_DECIMALS, 2 * digits - 1 - largest)
     smallest = min((exponent for exponent in exponents if 1 - exponent <= room), default=largest)
-    decimals = max(0, min(room, max(3 - largest, 2 - smallest)))
+    decimals = max(0, min(room, max(digits - 1 - largest, digits - 2 - smallest, 1 - smallest)))
     lowest = max(_SMALLEST_FIXED, 10.0 ** (1 - decimals))
-    return [
-        format_fixed(x, decimals) if x == 0 or not math.isfinite(x) else _cell(x, decimals, lowest)
-        for x in numbers
-    ]
+    return [_cell(x, decimals, lowest, digits) for x in numbers]
 
 
 def format_fixed(value: float, decimals: int = 3) -> str:
@@ -80,5 +82,12 @@ def _exponent(value: float) -> int:
     return math.floor(math.log10(abs(value)))
 
 
-def _cell(value: float, decimals: int, lowest: float) -> str:
-    return f"{value:.{decimals}f}" if lowest <= abs(value) < _LARGEST_FIXED else f"{value:.2e}"
+def _cell(value: float, decimals: int, lowest: float, digits: int) -> Figure:
+    if value == 0 or not math.isfinite(value):
+        cell = Figure(format_fixed(value, decimals))
+    elif lowest <= abs(value) < _LARGEST_FIXED:
+        cell = Figure(f"{value:.{decimals}f}")
+    else:
+        cell = Figure(f"{value:.{max(digits - 2, 1)}e}")
+    cell.value = value
+    return cell

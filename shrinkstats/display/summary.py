@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from shrinkstats.display import markup, text
 from shrinkstats.display.escaping import escape_csv, escape_html, escape_latex, escape_markdown
 from shrinkstats.display.layout import wrap
+from shrinkstats.display.tables import Table
+
+__all__ = ["Summary", "Table"]
 
 # The rules are those of booktabs if the document loads it, and plain lines if not.
 _LATEX_OPENING = r"""\begin{flushleft}
@@ -21,15 +24,6 @@ _HTML_OPENING = (
     '<div class="shrinkstats-summary tex2jax_ignore mathjax_ignore" '
     'style="max-width:52em;overflow-wrap:break-word">'
 )
-
-
-@dataclass(frozen=True)
-class Table:
-    """Formatted cells under a header. The first column is left-aligned, the others right."""
-
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    title: str = ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,7 +57,7 @@ class Summary:
         sections = [text.fact_lines(self.left, self.right)]
         for table in self.tables:
             heading = wrap(table.title, text.WIDTH) if table.title else []
-            sections.append(heading + text.table_lines(table.header, table.rows))
+            sections.append(heading + text.table_lines(table))
         sections.append([line for note in self.notes for line in wrap(note, text.WIDTH, "  ")])
         body = [line for section in sections if section for line in ("-" * text.WIDTH, *section)]
         lines = [*text.title_lines(self.title), "=" * text.WIDTH, *body[1:], "=" * text.WIDTH]
@@ -75,7 +69,7 @@ class Summary:
         parts = [_HTML_OPENING, f'<p style="text-align:center;font-weight:bold">{title}</p>']
         if self.left or self.right:
             parts.append(markup.html_facts(self.left, self.right))
-        parts += [markup.html_table(table.header, table.rows, table.title) for table in self.tables]
+        parts += [markup.html_table(table) for table in self.tables]
         parts += [
             f'<p style="margin:0.2em 0;font-size:90%">{escape_html(note)}</p>'
             for note in self.notes
@@ -88,9 +82,7 @@ class Summary:
         parts = [_LATEX_OPENING, rf"{{\centering\textbf{{{title}}}\par}}\nopagebreak\smallskip"]
         if self.left or self.right:
             parts.append(markup.latex_facts(self.left, self.right))
-        parts += [
-            markup.latex_table(table.header, table.rows, table.title) for table in self.tables
-        ]
+        parts += [markup.latex_table(table) for table in self.tables]
         parts += [rf"{{\footnotesize {escape_latex(note)}\par}}" for note in self.notes]
         return "\n".join([*parts, r"\end{flushleft}"])
 

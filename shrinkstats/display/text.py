@@ -1,6 +1,7 @@
 """The parts of a summary as plain text, 80 columns wide."""
 
-from collections.abc import Sequence
+import re
+from itertools import accumulate
 
 from shrinkstats.display.escaping import one_line
 from shrinkstats.display.layout import (
@@ -12,6 +13,7 @@ from shrinkstats.display.layout import (
     text_width,
     wrap,
 )
+from shrinkstats.display.tables import Table
 
 WIDTH = 80
 _RIGHT_FACTS_WIDTH = 41
@@ -44,17 +46,18 @@ def fact_lines(left: Entries, right: Entries) -> list[str]:
     return [_pad(a, start) + b for a, b in side_by_side([left_lines, right_lines])]
 
 
-def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    """Set a table, in several panels if it is too wide for one."""
-    lines = []
-    for panel in panels(header, rows, WIDTH):
+def table_lines(table: Table) -> list[str]:
+    """Set a table, in several panels if it is too wide for one even with fewer digits."""
+    table, lines = table.within(WIDTH), []
+    for columns, panel in panels(table.own_headings, table.rows, WIDTH, table.spans):
         grid = [line for row in panel for line in row]
         first, *others = column_widths(grid)
         spare = WIDTH - first - sum(others)
         gap = min(_WIDEST_GAP, spare // max(len(others), 1))
         if gap < _WIDEST_GAP:
             first += spare - gap * len(others)
-        lines.append("")
+        ends = accumulate((gap + width for width in others), initial=first)
+        lines += ["", *_span_line([table.spans[column] for column in columns], list(ends))]
         lines += [
             _pad(name, first)
             + "".join(
@@ -66,15 +69,31 @@ def table_lines(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[st
     return lines[1:]
 
 
+def _span_line(spans: list[str], ends: list[int]) -> list[str]:
+    """Set each span so that it ends with the last of its columns."""
+    line = ""
+    for span, following, end in zip(spans, [*spans[1:], ""], ends, strict=True):
+        if span and span != following:
+            line = _pad(line + " ", end - text_width(span)) + span
+    return [line] if line else []
+
+
 def _listed(facts: Entries, width: int) -> list[str]:
     start = _label_width(facts)
     return [
         _pad(label_line, start) + value_line
         for label, value in facts
         for label_line, value_line in side_by_side(
-            [wrap(label, start - GAP), wrap(value, width - start)]
+            [wrap(label, start - GAP), _by_phrase(value, width - start)]
         )
     ]
+
+
+def _by_phrase(value: str, width: int) -> list[str]:
+    """Wrap a value, after a comma or before a bracket if that takes no more lines."""
+    lines, phrases = wrap(value, width), re.split(r"(?<=,) | (?=\()", one_line(value))
+    fits = len(phrases) == len(lines) and max(map(text_width, phrases)) <= width
+    return phrases if fits else lines
 
 
 def _label_width(facts: Entries) -> int:

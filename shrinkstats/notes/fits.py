@@ -46,8 +46,6 @@ WORDING: Wording = {
     "maximum_likelihood": "The fit is by maximum likelihood.",
     "ridge_by_gcv": _ridge_by_gcv,
     "search": _search,
-    "not_orthogonal": "Residuals are not orthogonal to the fit (cosine {cosine:.2f}), as expected "
-    "of {method}.",
     "all_slopes_zero": _all_slopes_zero,
     "at_boundary": "The chosen {parameter} is at a boundary: it is the {end} of the candidates.",
     "see_one_response": "fit[{response!r}].summary() and the like give intervals and details.",

@@ -69,6 +69,7 @@ def coefficients(
     alpha: float = 0.05,
     standardized: bool | None = None,
     max_terms: int | None = MOST_TERMS,
+    terms: Any = None,
 ) -> Chart:
     """Chart the slopes with whatever intervals the method has."""
     check_alpha(alpha)
@@ -78,6 +79,16 @@ def coefficients(
     title, caption = "Coefficients", "Coefficients"
     if len(which) < recipe.n_columns:
         title = caption = "Selected coefficients"
+    if terms is not None:
+        which, axis, title, caption = (
+            view_of(one).named(terms),
+            None,
+            "Coefficients",
+            "Coefficients",
+        )
+        which = which[which > 0]
+    if terms is not None or view_of(one).analysis.method.selects:
+        max_terms = None if max_terms == MOST_TERMS else max_terms
     if not len(which):
         raise UnavailableError("The fit kept no predictors, so it has no coefficients to draw.")
     factor: Floats = np.ones(len(which))

@@ -78,6 +78,7 @@ class Plots(Gallery):
         *,
         standardized: bool | None = None,
         max_terms: int | None = MOST_TERMS,
+        terms: Any = None,
         ax: Any = None,
     ) -> Any:
         """Coefficients with intervals, by name or wavelength.
@@ -91,9 +92,11 @@ class Plots(Gallery):
             predictors are, so that they can be compared, and a spectrum is not.
         max_terms
             How many of the largest to name; None names all. A spectrum is always complete.
+        terms
+            The coefficients to draw instead, as for ``summary``.
         """
         return self._each(
-            lambda one: predictors.coefficients(one, alpha, standardized, max_terms), ax
+            lambda one: predictors.coefficients(one, alpha, standardized, max_terms, terms), ax
         )
 
     def predicted(self, new: Any = None, *, ax: Any = None) -> Any:

@@ -18,9 +18,9 @@ from shrinkstats.plots.sweeps import Sweep, words
 from shrinkstats.reports.wording import INTERVALS
 from shrinkstats.results.base import Result
 from shrinkstats.results.comparison import Comparison
+from shrinkstats.results.header import shows_nested
 from shrinkstats.results.sparse import SparseResult
 from shrinkstats.results.subsets import SubsetResult
-from shrinkstats.results.summaries import shows_nested
 from shrinkstats.results.view import view_of
 
 

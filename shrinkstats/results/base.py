@@ -1,5 +1,6 @@
 """The result of every regression method."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any, Self, TypeVar
@@ -150,7 +151,8 @@ class Result(Predictor):
         alpha: float = 0.05,
         *,
         nested: bool | None = None,
-        max_terms: int | None = 20,
+        max_terms: int | None = summaries.MOST_TERMS,
+        terms: str | Sequence[str] | None = None,
     ) -> Summary:
         """Summarize the fit, with its cross-validated and nested R².
 
@@ -163,7 +165,10 @@ class Result(Predictor):
         nested
             Whether to run nested validation. By default it runs unless it would be slow.
         max_terms
-            How many of the largest coefficients to show; None shows all.
+            How many of the largest coefficients to show; None shows all. Selected terms are always
+            shown, and by default a spectrum is shown by its bands.
+        terms
+            The coefficients to show instead: their labels, their terms, or wavelengths.
 
         Returns
         -------
@@ -181,7 +186,7 @@ class Result(Predictor):
             raise OptionError(
                 f"xname has {len(xname)} names for {len(self._view.positions)} coefficients."
             )
-        request = summaries.SummaryRequest(yname, xname, title, alpha, nested, max_terms)
+        request = summaries.SummaryRequest(yname, xname, title, alpha, nested, max_terms, terms)
         return summaries.summarize(self._view, request)
 
     @per_analysis

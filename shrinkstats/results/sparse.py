@@ -19,6 +19,7 @@ from shrinkstats.analysis.selection import (
 from shrinkstats.analysis.sparse_paths import lasso_entries
 from shrinkstats.display.numbers import format_column
 from shrinkstats.display.summary import Summary, Table
+from shrinkstats.display.tables import limit_headings
 from shrinkstats.notes import note, sentences
 from shrinkstats.results.base import Result
 from shrinkstats.results.responses import per_response
@@ -158,7 +159,7 @@ class SplitInference:
     def summary(self) -> Summary:
         """Tabulate the intervals, and say what they are for."""
         table, split = self.table, self._split
-        header = ["", "coef", "std. err", f"{100 * (1 - self.alpha):g}% confidence", "interval"]
+        header = ["", "coef", "std. err", *limit_headings("confidence", self.alpha)]
         columns = [format_column(table[name].to_numpy()) for name in table.columns]
         rows = [list(row) for row in zip(table.index, *columns, strict=True)]
         notes = [note("split_target")]

@@ -1,25 +1,30 @@
 """Describe a result: in a few lines, or as a full summary."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.estimates import degrees_of_freedom, estimate, facts
+from shrinkstats.analysis.estimates import estimate, facts
 from shrinkstats.analysis.figures import nested_score
 from shrinkstats.analysis.options import check_alpha, whole_number
-from shrinkstats.analysis.tuning import choice, nesting_is_quick, validation
+from shrinkstats.analysis.spectral import bands
+from shrinkstats.analysis.tuning import choice, validation
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.display.numbers import format_column, format_fixed, format_number
 from shrinkstats.display.summary import Summary, Table
+from shrinkstats.display.tables import limit_headings
 from shrinkstats.notes import Note, note, sentences
-from shrinkstats.notes.rules import rule_name
-from shrinkstats.results.diagnostics import residual_cosine
+from shrinkstats.results import header
+from shrinkstats.results.header import describe_predictors as describe_predictors
 from shrinkstats.results.uncertainty import Uncertainty
 from shrinkstats.results.view import Entries, View
 
-_BRIEF_TERMS = 6
+MOST_TERMS = 20
+_BRIEF_TERMS, _MOST_BANDS = 6, 6
+_PER_SD = "coef × sd(x)"
+_OPTIONAL = (_PER_SD, "t", "P(>0)", "VIP")
 _INTERPOLATES = 0.999
 
 
@@ -33,6 +38,7 @@ class SummaryRequest:
     alpha: float
     nested: bool | None
     max_terms: int | None
+    terms: str | Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         check_alpha(self.alpha)
@@ -48,13 +54,16 @@ def brief(view: View) -> str:
         f"  {facts(analysis).n} rows; predictors: {describe_predictors(analysis)}",
     ]
     for one in view.each()[:_BRIEF_TERMS]:
-        measures = [describe_tuning(one.analysis), f"R² {format_fixed(one.rsquared)}"]
+        measures = [
+            ", ".join(f"{k} = {v}" for k, v in header.tuning_entries(one.analysis)),
+            f"R² {format_fixed(one.rsquared)}",
+        ]
         if validation.key in one.analysis.parts:
             measures.append(f"cross-validated R² {format_fixed(one.rsquared_cv)}")
         prefix = f"{one.only}: " if len(view.responses) > 1 else ""
         lines.append(f"  {prefix}{'; '.join(filter(None, measures))}")
     if len(view.responses) == 1:
-        which, hidden = largest([view], _BRIEF_TERMS)
+        which, hidden = largest([view], _BRIEF_TERMS, keep_selected=False)
         cells = format_column(view.coefficients[which])
         names = [_shorten(name, 40) for name in _names(view, which, None)]
         width = max(map(len, names), default=0), max(map(len, cells), default=0)
@@ -67,97 +76,71 @@ def brief(view: View) -> str:
 
 def summarize(view: View, request: SummaryRequest) -> Summary:
     """Build the summary of one response or of several."""
-    analysis, several = view.analysis, len(view.responses) > 1
-    sums = facts(analysis)
-    dropped = f" ({sums.n_dropped} dropped)" if sums.n_dropped else ""
-    left = [("Observations", f"{sums.n}{dropped}"), ("Predictors", describe_predictors(analysis))]
+    analysis, ones, several = view.analysis, view.each(), view.only is None
+    left = [
+        ("Observations", header.describe_rows(analysis)),
+        ("Predictors", describe_predictors(analysis)),
+    ]
     if request.yname or (len(analysis.recipe.response_names) > 1 and not several):
         left.insert(0, ("Response", request.yname or view.responses[0]))
     if analysis.options.weights is not None:
-        left.append(("Weights", f"sum {format_number(sums.total_weight)}"))
-    if analysis.method.joint or not several:
-        left += _tuning_facts(analysis)
-    ones = view.each()
-    measures = [_measures(one, request) for one in ones]
+        left.append(("Weights", f"sum {format_number(facts(analysis).total_weight)}"))
+    is_one_model = len(view.analyses) == 1
+    if is_one_model:
+        left += header.of_model(analysis)
+    notes: list[Note] = []
     if several:
-        right, tables = (
-            _overall(measures),
-            [_response_table(ones, measures), _joint_table(ones, request)],
-        )
+        measures = [header.measures(one, request.nested) for one in ones]
+        right, tables = _overall(measures), [_response_table(ones, measures)]
     else:
-        more_left, more_right = view.header()
-        if analysis.method.shrinks and np.isfinite(df := degrees_of_freedom(analysis)):
-            left.append(("Effective df", format_fixed(df, 2)))
-        left += more_left
-        right = _single(view, measures[0]) + more_right
-        tables = [_coefficient_table(view, request)]
-    notes = [] if several else list(view.uncertainty().notes)
-    if analysis.method.joint or not several:
+        more_left, right = header.of_one_response(view, request.nested)
+        left, tables = left + more_left, []
+
+    which, hidden = _rows_to_show(ones, request)
+    if by_bands := _shows_bands(analysis, request):
+        which, hidden = which[np.isnan(np.append(np.nan, analysis.recipe.axis)[which])], 0
+    if not by_bands or which.any():
+        make = _joint_table if several else _coefficient_table
+        tables.append(make(ones, which, hidden, request))
+        notes += [] if several else view.uncertainty().notes
+    if is_one_model:
         more_tables, more_notes = view.extras()
         tables, notes = tables + more_tables, notes + more_notes
+    if by_bands:
+        tables += _band_tables(ones)
     if several:
         notes.append(note("see_one_response", response=view.responses[0]))
-    worded = sentences(notes) + _merge(
-        {one.responses[0]: _notes(one, request, several) for one in ones}
-    )
+    worded = sentences(notes) + _merge({one.responses[0]: _notes(one, request) for one in ones})
     title = request.title or f"{analysis.method.title}: {analysis.recipe.formula}"
     return Summary(title, left, right, tables, worded)
 
 
-def describe_tuning(analysis: Analysis) -> str:
-    """Give the tuning in words, as in ``delta = 3.1 (minimum CV)``."""
-    return ", ".join(f"{name} = {value}" for name, value in _tuning_facts(analysis))
+def _rows_to_show(ones: list[View], request: SummaryRequest) -> tuple[Ints, int]:
+    if request.terms is not None:
+        return ones[0].named(request.terms), 0
+    return largest(ones, None if _shows_bands(ones[0].analysis, request) else request.max_terms)
 
 
-def _tuning_facts(analysis: Analysis) -> Entries:
-    tuned = choice(analysis)
-    rows = []
-    for name, value in estimate(analysis).tuning.items():
-        varied = name in tuned.grid and len(np.unique(tuned.grid[name])) > 1
-        how = f" ({rule_name(tuned.rule)})" if tuned.rule and varied else ""
-        shown = str(value) if isinstance(value, int | str) else format_number(value) or "none"
-        rows.append((name, shown + how))
-    return rows
+def _shows_bands(analysis: Analysis, request: SummaryRequest) -> bool:
+    """Tell whether bands stand in for single channels: unless those were selected or asked for."""
+    as_usual = request.terms is None and request.max_terms == MOST_TERMS and request.xname is None
+    method = analysis.method
+    return as_usual and method.shrinks and not method.selects and header.is_spectral(analysis)
 
 
-def describe_predictors(analysis: Analysis) -> str:
-    """Count the predictors, and say how they were scaled."""
-    standardize, count = analysis.options.standardize, analysis.recipe.n_columns
-    if not analysis.method.shrinks:
-        return str(count)
-    if isinstance(standardize, Mapping):
-        return f"{count}, scaled as given"
-    how = {True: "standardized", False: "not scaled", "pareto": "Pareto-scaled"}
-    return f"{count}, {how[standardize]}"
-
-
-def shows_nested(analysis: Analysis, wanted: bool | None = None) -> bool:
-    """Tell whether the nested R² is reported; by default it is unless it would be slow."""
-    if choice(analysis).rule is None or analysis.options.cv is False:
-        return False
-    return nesting_is_quick(analysis) if wanted is None else wanted
-
-
-def _measures(one: View, request: SummaryRequest) -> dict[str, float]:
-    """Give one response's R² values, keyed by their labels."""
-    analysis = one.analysis
-    measures = {"R², in-sample": one.rsquared}
-    if analysis.options.cv is not False:
-        measures[f"R², cross-validated ({validation(analysis).description})"] = one.rsquared_cv
-    if shows_nested(analysis, request.nested):
-        measures["R², nested (allows for tuning)"] = one.rsquared_nested
-    return measures
-
-
-def _rmse(one: View) -> str:
-    in_sample = np.sqrt(one.ssr / facts(one.analysis).total_weight)
-    values = [in_sample] if one.analysis.options.cv is False else [in_sample, one.rmse_cv]
-    return " / ".join(format_number(value, 3) for value in values)
-
-
-def _single(one: View, measures: dict[str, float]) -> Entries:
-    label = "RMSE, in-sample" + " / CV" * (one.analysis.options.cv is not False)
-    return [*((name, format_fixed(value)) for name, value in measures.items()), (label, _rmse(one))]
+def _band_tables(ones: list[View]) -> list[Table]:
+    axis, sizes = ones[0].analysis.recipe.axis, np.sum([_sizes(one) for one in ones], axis=0)
+    rows = [
+        [
+            " to ".join(dict.fromkeys(f"{end:g}" for end in axis[band.channels[[0, -1]]])),
+            str(len(band.channels)),
+            f"{axis[band.peak]:g}",
+            format_fixed(band.share, 2),
+        ]
+        for band in bands(axis, sizes)[:_MOST_BANDS]
+    ]
+    title = f"The bands that matter most, by their share of the sum of |{_PER_SD}|"
+    return [Table(["Band", "channels", "peak", "share"], rows, title)] if rows else []
 
 
 def _common(measures: list[dict[str, float]]) -> list[str]:
@@ -173,17 +156,17 @@ def _response_table(ones: list[View], measures: list[dict[str, float]]) -> Table
     labels = _common(measures)
     separate = [] if ones[0].analysis.method.joint else list(estimate(ones[0].analysis).tuning)
     rmse = "RMSE" + " / CV" * (len(labels) > 1)
-    header = ["Response", *separate, *["R²", "R² CV", "R² nested"][: len(labels)], rmse]
+    headings = ["Response", *separate, *["R²", "R² CV", "R² nested"][: len(labels)], rmse]
     rows = [
         [
             one.responses[0],
             *(format_number(estimate(one.analysis).tuning[name]) for name in separate),
             *(format_fixed(each[label]) for label in labels),
-            _rmse(one),
+            header.rmse(one),
         ]
         for one, each in zip(ones, measures, strict=True)
     ]
-    return Table(header, rows)
+    return Table(headings, rows)
 
 
 def _sizes(one: View) -> Floats:
@@ -194,12 +177,19 @@ def _sizes(one: View) -> Floats:
     return sizes
 
 
-def largest(ones: list[View], most: int | None) -> tuple[Ints, int]:
-    """Pick the intercept and the largest slopes, in the design's order; count the others."""
+def largest(ones: list[View], most: int | None, *, keep_selected: bool = True) -> tuple[Ints, int]:
+    """Pick the intercept and the largest slopes, in the design's order; count the others.
+
+    Penalized and unpenalized slopes each get ``most`` rows, and every selected one is kept.
+    """
+    analysis = ones[0].analysis
     slopes = np.unique(np.concatenate([one.slopes_to_show() for one in ones]))
     sizes = np.max([_sizes(one)[slopes - 1] for one in ones], axis=0)
-    kept = np.sort(slopes[np.argsort(-sizes, kind="stable")[:most]])
-    intercept = np.zeros(int(ones[0].analysis.recipe.intercept), dtype=int)
+    ranked = slopes[np.argsort(-sizes, kind="stable")]
+    is_free = analysis.recipe.unpenalized[ranked - 1]
+    penalized = ranked[~is_free][: None if keep_selected and analysis.method.selects else most]
+    kept = np.sort(np.concatenate([penalized, ranked[is_free][:most]]))
+    intercept = np.zeros(int(analysis.recipe.intercept), dtype=int)
     return np.concatenate([intercept, kept]), len(slopes) - len(kept)
 
 
@@ -213,50 +203,52 @@ def _names(one: View, which: Ints, xname: list[str] | None) -> list[str]:
 def table_of(
     one: View, which: Ints, hidden: int, columns: Mapping[str, list[str]], request: SummaryRequest
 ) -> Table:
-    """Make a table of formatted columns with a row for each of these coefficients."""
+    """Make a table of formatted columns with a row for each of these coefficients.
+
+    Unpenalized terms come last, with the intercept, under a heading of their own.
+    """
     shown = np.count_nonzero(which)
     title = f"The {shown} largest of {shown + hidden} coefficients, for their predictors' spread"
-    rows = zip(_names(one, which, request.xname), *columns.values(), strict=True)
-    return Table(["", *columns], [list(row) for row in rows], title if hidden else "")
+    names = _names(one, which, request.xname)
+    rows = [list(row) for row in zip(names, *columns.values(), strict=True)]
+    is_free = np.append(True, one.analysis.recipe.unpenalized)[which]
+    if is_free[which > 0].any():
+        free = [rows[k] for k in np.flatnonzero(is_free)]
+        rows = [rows[k] for k in np.flatnonzero(~is_free)]
+        rows += [["Unpenalized", *[""] * len(columns)], *free]
+    return Table(["", *columns], rows, title if hidden else "", _OPTIONAL)
 
 
 def spread_columns(uncertainty: Uncertainty, which: Ints, alpha: float) -> dict[str, list[str]]:
     """Format standard errors and limits, under headings that say what kind they are."""
     limits = format_column(uncertainty.spread.interval(which, alpha).ravel())
-    return {
-        uncertainty.sd_label: format_column(uncertainty.spread.sd(which)),
-        f"{100 * (1 - alpha):g}% {uncertainty.interval_label}": limits[::2],
-        "interval": limits[1::2],
-    }
+    lower, upper = limit_headings(uncertainty.interval_label, alpha)
+    sd = format_column(uncertainty.spread.sd(which))
+    return {uncertainty.sd_label: sd, lower: limits[::2], upper: limits[1::2]}
 
 
-def _coefficient_table(one: View, request: SummaryRequest) -> Table:
-    analysis, uncertainty = one.analysis, one.uncertainty()
-    which, hidden = largest([one], request.max_terms)
-    coefficients = one.coefficients[which]
+def _coefficient_table(
+    ones: list[View], which: Ints, hidden: int, request: SummaryRequest
+) -> Table:
+    (one,) = ones
+    coefficients, uncertainty = one.coefficients[which], one.uncertainty()
     columns = {"coef": format_column(coefficients)}
-    if analysis.method.shrinks and analysis.options.standardize is not False:
-        divisors = np.concatenate([[np.nan], estimate(analysis).divisors])
-        columns["std. coef"] = format_column(coefficients * divisors[which])
     if uncertainty.cov_type != "none":
         columns |= spread_columns(uncertainty, which, request.alpha)
-    return table_of(one, which, hidden, columns | one.columns(which), request)
+    columns |= one.columns(which)
+    if one.analysis.method.shrinks:
+        sd = np.append(np.nan, estimate(one.analysis).sd)
+        columns[_PER_SD] = format_column(coefficients * sd[which])
+    return table_of(one, which, hidden, columns, request)
 
 
-def _joint_table(ones: list[View], request: SummaryRequest) -> Table:
-    which, hidden = largest(ones, request.max_terms)
+def _joint_table(ones: list[View], which: Ints, hidden: int, request: SummaryRequest) -> Table:
     columns = {one.responses[0]: format_column(one.coefficients[which]) for one in ones}
-    return table_of(ones[0], which, hidden, columns, request)
+    return replace(table_of(ones[0], which, hidden, columns, request), optional=())
 
 
-def _notes(one: View, request: SummaryRequest, several: bool) -> list[Note]:
+def _notes(one: View, request: SummaryRequest) -> list[Note]:
     analysis, notes = one.analysis, []
-    if (
-        not several
-        and analysis.method.shrinks
-        and (cosine := residual_cosine(analysis, one.column))
-    ):
-        notes.append(note("not_orthogonal", cosine=cosine, method=analysis.method.name))
     notes += _boundary_notes(one)
     if analysis.method.shrinks and one.df_resid < 1 and one.rsquared > _INTERPOLATES:
         notes.append(note("interpolates"))
@@ -266,7 +258,7 @@ def _notes(one: View, request: SummaryRequest, several: bool) -> list[Note]:
         notes.append(note("not_validated"))
     else:
         notes += validation(analysis).notes
-    if shows_nested(analysis, request.nested):
+    if header.shows_nested(analysis, request.nested):
         if np.isnan(nested_score(analysis).rsquared).any():
             notes.append(note("too_few_to_nest"))
     elif choice(analysis).rule is not None and analysis.options.cv is not False:
@@ -283,7 +275,8 @@ def _boundary_notes(one: View) -> list[Note]:
         return [note("all_slopes_zero", rule=tuned.rule)]
     for name, values in tuned.grid.shown.items():
         value, low, high = values[tuned.index], np.nanmin(values), np.nanmax(values)
-        if low < high and value in (low, high) and not np.isinf(value):
+        # Nothing lies beyond zero or infinity.
+        if low < high and value in (low, high) and 0 < value < np.inf:
             end = "smallest" if value == low else "largest"
             notes.append(note("at_boundary", parameter=name, end=end))
     return notes

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from shrinkstats.analysis.selection import open_units, selected_names
 from shrinkstats.analysis.tuning import choice, validation
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.display.summary import Table
-from shrinkstats.errors import LimitError
+from shrinkstats.errors import LimitError, OptionError, suggestion
 from shrinkstats.notes import Note, note
 from shrinkstats.results.uncertainty import Uncertainty, no_uncertainty
 
@@ -98,6 +99,21 @@ class View:
         """Name the coefficients at `positions`."""
         recipe = self.analysis.recipe
         return recipe.names.insert(0, "Intercept") if recipe.intercept else recipe.names.copy()
+
+    def named(self, terms: Any) -> Ints:
+        """Find coefficients by their labels, their terms' names or their wavelengths."""
+        recipe, labels, found = self.analysis.recipe, self.labels(), []
+        of_column = np.array(recipe.term_names, dtype=object)[recipe.term_of_column]
+        for term in terms if pd.api.types.is_list_like(terms) else [terms]:
+            positions = self.positions[labels == str(term)]
+            if not len(positions):
+                among = recipe.axis if isinstance(term, Real) else of_column
+                positions = 1 + np.flatnonzero(among == term)
+            if not len(positions):
+                hint = suggestion(str(term), [*labels, *recipe.term_names])
+                raise OptionError(f"The fit has no term {term!r}.{hint}")
+            found += positions.tolist()
+        return np.array(list(dict.fromkeys(found)), dtype=int)
 
     def square(self, compute: Callable[[Ints], Floats]) -> pd.DataFrame:
         """Label a matrix with a row and a column for each coefficient, if there is room for it."""

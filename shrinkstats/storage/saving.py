@@ -16,6 +16,7 @@ from shrinkstats.cointegration.result import JohansenResult, series_of
 from shrinkstats.errors import ModelFileError, OptionError, ShrinkstatsError, UnavailableError
 from shrinkstats.formula import Recipe
 from shrinkstats.methods.base import Method
+from shrinkstats.results import header
 from shrinkstats.results.base import Result
 from shrinkstats.results.view import view_of
 from shrinkstats.storage.archive import read_archive, reporting_damage, write_archive
@@ -120,7 +121,7 @@ def _complete(classifier: Classifier) -> None:
 def _kept(analysis: Analysis, own: tuple[Part[Any], ...]) -> Analysis:
     """Give the analysis with a fixed choice of parts, whatever has been asked of it before."""
     p = analysis.recipe.n_columns
-    wanted = [*_OF_REGRESSIONS, *own]
+    wanted = [*_OF_REGRESSIONS, *own, *header.parts_of(analysis)]
     if p * min(estimates.facts(analysis).n, p) <= _SMALL_GEOMETRY:
         wanted.append(estimates.geometry)
     was_nested = analysis.parts.keys() & {tuning.nested.key, figures.nested_score.key}

@@ -11,6 +11,7 @@ from shrinkstats.analysis.new_rows.distances import DistanceLaws
 from shrinkstats.analysis.new_rows.intervals import FoldErrors
 from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.sparse_paths import BestOfEachSize
+from shrinkstats.analysis.spectral import Agreement
 from shrinkstats.analysis.tuning import Choice, Validation
 from shrinkstats.analysis.variates import VariateShrinkage
 from shrinkstats.classification import classes, plsda, simca
@@ -48,6 +49,7 @@ RECORDS: dict[str, type] = {
     "validation": Validation,
     "errors": Errors,
     "outer_errors": OuterErrors,
+    "agreement": Agreement,
     "nested_score": NestedScore,
     "jackknife": Jackknife,
     "geometry": Geometry,
