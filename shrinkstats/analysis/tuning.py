@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis, Part, part
+from shrinkstats.analysis.ranges import check_range
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.errors import DataError, OptionError
 from shrinkstats.methods.grid import Grid
@@ -68,6 +69,7 @@ def choice(analysis: Analysis) -> Choice:
     method, rule = analysis.method, analysis.rule
     if not method.is_fixed():
         _check_tunable(analysis)
+    check_range(analysis)
     grid = analysis.solve(lambda problem: method.grid(_checked(analysis, problem)))
     if method.is_fixed() or len(grid) == 1:
         return Choice(grid, 0, None)

@@ -181,7 +181,9 @@ def _gcv_penalty(problem: Problem) -> Floats:
     spare = _residual_df(spectrum, removed)
     # With fewer residual degrees of freedom than responses, GCV and the correlations are erratic.
     allowed = spare >= np.minimum(problem.q, spectrum.dof / 2)[:, None]
-    best = np.argmin(ratio(rss, allowed * spare**2, otherwise=np.inf), axis=1, keepdims=True)
+    scores = ratio(rss, allowed * spare**2, otherwise=np.inf)
+    # With two rows GCV is the same for every δ, and the largest wins the tie.
+    best = np.argmax(scores <= scores.min(axis=1, keepdims=True) * (1 + 1e-10), axis=1)[:, None]
     return np.take_along_axis(deltas, best, axis=1)
 
 

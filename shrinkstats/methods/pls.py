@@ -101,7 +101,7 @@ class PLS(ComponentMethod):
         """Use products where they keep eight digits, and canonical coordinates elsewhere."""
         if not is_small(int(problem.n.max()), problem.p):
             most = np.minimum(count, problem.max_rank)
-            floor = _CONVERGED * np.linalg.norm(problem.sxy, axis=(1, 2))
+            floor = _CONVERGED * _lengths(problem.sxy)
             factors = _run(
                 problem.sxy.mT,
                 problem.product,
@@ -192,10 +192,14 @@ def _remove(vectors: Floats, measure: Floats, along: Floats, *, twice: bool) -> 
 def _dominant_direction(rows: Floats, going: Bools) -> Floats:
     """Give the first right singular vector of each set's rows, or zero for a finished set."""
     if rows.shape[1] > 1:
+        rows = rows * ratio(1.0, _lengths(rows))[:, None, None]
         rows = np.linalg.eigh(rows @ rows.mT)[1][:, :, -1:].mT @ rows
     return rows * ratio(going, _lengths(rows))[:, None, None]
 
 
 def _lengths(rows: Floats) -> Floats:
     lengths: Floats = np.sqrt(np.einsum("bqp,bqp->b", rows, rows))
+    # Products of huge or tiny data may be beyond squaring.
+    extreme = (lengths < 1e-140) | (lengths > 1e140)
+    lengths[extreme] = np.hypot.reduce(rows[extreme], axis=(1, 2), initial=0.0)
     return lengths

@@ -73,7 +73,8 @@ class Batch:
             if 2 * len(used) < len(gram):
                 flat, gram = flat[:, used], gram[np.ix_(used, used)]
             squares = np.einsum("ij,ij->i", flat @ gram, flat)
-            if (squares < RESIDUAL_LIMIT * (flat**2 @ np.diagonal(gram))).any():
+            terms = flat * np.sqrt(np.diagonal(gram))
+            if (squares < RESIDUAL_LIMIT * np.einsum("ij,ij->i", terms, terms)).any():
                 raise LostPrecisionError
             errors[index, slot] = squares.reshape(weights.shape[1:3])
         return errors

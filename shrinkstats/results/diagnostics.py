@@ -103,4 +103,4 @@ def factor_labels(count: int) -> pd.Index:
 def _cosines(analysis: Analysis, column: int, inner: Floats, squares: Floats) -> Floats:
     sums = facts(analysis)
     inexact = sums.rss[column] > _EXACT_FIT**2 * sums.tss[column]
-    return ratio(inner, np.sqrt(squares * sums.rss[column] * inexact))
+    return ratio(inner, np.sqrt(squares) * np.sqrt(sums.rss[column] * inexact))

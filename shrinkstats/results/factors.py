@@ -146,8 +146,8 @@ class FactorResult(Result):
     def selectivity_ratio(self) -> pd.Series:
         """Each predictor's variance explained by the fitted values, over what they leave."""
         products = residual_products(self._analysis)
-        total = products.column_squares * products.fit_squares[self._column]
-        share = ratio(products.with_fit[:, self._column] ** 2, total).clip(max=1.0)
+        lengths = np.sqrt(products.column_squares) * np.sqrt(products.fit_squares[self._column])
+        share = (ratio(products.with_fit[:, self._column], lengths) ** 2).clip(max=1.0)
         ratios = ratio(share, 1 - share, otherwise=np.inf)
         return pd.Series(ratios, self._analysis.recipe.names.copy(), name="selectivity_ratio")
 

@@ -49,10 +49,12 @@ class Errors:
 
 def split_errors(plan: Plan, model: Model, grid: Grid) -> Iterator[tuple[Ints, Floats]]:
     """Yield splits with their test rows' squared errors, (splits, candidates, q)."""
+    # Forward splits leave out many more blocks than they test.
+    tested = np.sort(plan.splits.tested, axis=1)[:, -(plan.splits.tested >= 0).sum(axis=1).max() :]
 
     def work(batch: Batch) -> Floats:
         path = model.method.path(batch.problem, grid)
-        errors: Floats = batch.block_errors(path, plan.splits.tested[batch.sets]).sum(axis=1)
+        errors: Floats = batch.block_errors(path, tested[batch.sets]).sum(axis=1)
         return errors
 
     return model.run(plan.sets, grid, work, "Cross-validating", predictions_only=True)

@@ -15,6 +15,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import shrinkstats as ss
+from tests.methods.routes import FOLDS, TABLES, held_out_rmse, route_case, some_splits
 from tests.simulate import assert_close, predictors, table
 
 
@@ -117,6 +118,17 @@ class Battery:
         weights = np.random.default_rng(1).uniform(0.2, 3, n)
         self.check_folds(self.data(n, p), np.arange(n) % (n_folds or n), weights, standardize=False)
 
+    @pytest.mark.parametrize("folds", FOLDS)
+    @pytest.mark.parametrize("scenario", TABLES)
+    def test_every_route_under_every_kind_of_fold(self, scenario, folds):
+        data, dealing = route_case(scenario, folds, self.responses)
+        options, y = self.fixed | {"standardize": False}, self.observed(data)
+        fit = self.fit(data, **dealing, **options)
+        np.testing.assert_allclose(np.atleast_1d(fit.rmse_cv), held_out_rmse(fit), rtol=1e-7)
+        for train, test, residuals in some_splits(fit):
+            literal = self.fit(data.iloc[train], cv=False, **options).predict(data.iloc[test])
+            assert_close(y[test] - residuals, literal.to_numpy().reshape(residuals.shape))
+
     def test_folds_without_an_intercept(self):
         self.check_folds(self.data(), np.arange(30) % 3, rhs="0 + .")
 
@@ -160,6 +172,18 @@ class Battery:
         fit, other = self.fit(data, cv=5), self.fit(converted, cv=5)
         assert_close(other.fittedvalues, fit.fittedvalues, 1e-7)
         assert_close(other.rsquared_cv, fit.rsquared_cv, 1e-7)
+
+    @pytest.mark.parametrize(
+        ("x_unit", "y_unit", "standardize"),
+        [(1e80, 1e80, False), (1e-80, 1e-80, False), (1e-80, 1e80, True)],
+    )
+    def test_extreme_units_do_not_matter(self, x_unit, y_unit, standardize):
+        data = self.data(150, 20)
+        converted = data * np.where(data.columns.isin(self.responses), y_unit, x_unit)
+        options = {"cv": 3, "standardize": standardize, "select": "1se"}
+        fit, other = self.fit(data, **options), self.fit(converted, **options)
+        assert_close(other.fittedvalues / y_unit, fit.fittedvalues, 1e-7)
+        assert_close(other.rsquared_nested, fit.rsquared_nested, 1e-7)
 
     def test_integer_weights_are_repeated_rows(self):
         @settings(max_examples=12, deadline=None, derandomize=True, database=None)

@@ -18,7 +18,14 @@ class TestContinuum(Battery):
 class TestJointContinuum(TestContinuum):
     responses = THREE
     fixed: ClassVar = {"gamma": 2.5, "ncomp": 2}
-    exceptions: ClassVar = {"many_folds": "slow, and run with one response above"}
+    exceptions: ClassVar = dict.fromkeys(
+        [
+            "many_folds",
+            "test_every_route_under_every_kind_of_fold",
+            "test_extreme_units_do_not_matter",
+        ],
+        "slow, and run with one response above",
+    )
 
 
 class TestPCovR(Battery):
