@@ -20,6 +20,7 @@ from shrinkstats.api.loading import load
 from shrinkstats.api.multivariate import curds_whey, pcovr, rrr
 from shrinkstats.api.penalties import convert_penalty
 from shrinkstats.api.sparse import best_subset, elastic_net, lasso
+from shrinkstats.api.table import table
 from shrinkstats.classification.plsda_result import PLSDAResult
 from shrinkstats.classification.result import Classifier
 from shrinkstats.classification.simca_result import SIMCAResult
@@ -96,6 +97,7 @@ __all__ = [
     "ridge",
     "rrr",
     "simca",
+    "table",
 ]
 
 

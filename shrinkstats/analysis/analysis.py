@@ -6,8 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
 from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.study import Study
+from shrinkstats.arrays import Bools, Ints
 from shrinkstats.errors import OptionError, UnavailableError
 from shrinkstats.formula import Recipe
 from shrinkstats.formula.blocks import check_blocks
@@ -106,13 +109,22 @@ def part(key: str) -> Callable[[Callable[[Analysis], T]], Part[T]]:
 def analyses_of(study: Study, method: Method) -> list[Analysis]:
     """Set up one analysis for each response, or one for all if the method is joint."""
     recipe, options = study.recipe, study.options
-    check_options(method, options)
     check_blocks(recipe.blocks, method.name, method.takes_blocks)
+    method = method.with_blocks(*_penalized_blocks(recipe))
+    check_options(method, options)
     method = _snapshot(method).with_terms(recipe.term_of_column[~recipe.unpenalized])
     q = len(recipe.response_names)
     responses = [slice(0, q)] if method.joint else [slice(j, j + 1) for j in range(q)]
     scale_y = method.joint and q > 1 and options.standardize_y
     return [Analysis(study, recipe, options, Model(method, part, scale_y)) for part in responses]
+
+
+def _penalized_blocks(recipe: Recipe) -> tuple[Ints, Bools]:
+    """Number each penalized column's block from 1, and mark the indicators and wiggles."""
+    numbers, is_unscaled = np.zeros(recipe.n_columns, int), np.zeros(recipe.n_columns, bool)
+    for number, block in enumerate(recipe.blocks, start=1):
+        numbers[block.columns], is_unscaled[block.columns] = number, block.kind != "block"
+    return numbers[~recipe.unpenalized], is_unscaled[~recipe.unpenalized]
 
 
 def _snapshot(method: Method) -> Method:
@@ -131,11 +143,8 @@ def check_options(method: Method, options: Options) -> None:
             f"select for {method.name} must be one of {listed}, or a percentage such as '2%', "
             f"not {rule!r}."
         )
-    if options.select is not None and not is_cv_rule(rule) and method.is_fixed():
-        raise OptionError(
-            f"select={options.select!r} has nothing to choose, because the tuning is fixed. "
-            "Leave one of them out."
-        )
+    if options.select is not None:
+        method.check_rule(rule)
     if options.unpenalized and not method.takes_unpenalized:
         raise OptionError(
             f"unpenalized applies to ridge, lasso, elastic_net and best_subset, not {method.name}."

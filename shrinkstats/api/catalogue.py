@@ -14,6 +14,7 @@ from shrinkstats.classification.plsda_result import PLSDAResult
 from shrinkstats.classification.simca_result import SIMCAResult
 from shrinkstats.errors import OptionError, suggestion
 from shrinkstats.methods.base import Method
+from shrinkstats.methods.block_ridge import BlockRidge
 from shrinkstats.methods.continuum import Continuum
 from shrinkstats.methods.curds_whey import CurdsWhey
 from shrinkstats.methods.lsrr import LSRR
@@ -63,6 +64,7 @@ CATALOGUE = {
 }
 REGRESSIONS = {name: each for name, each in CATALOGUE.items() if issubclass(each.result, Result)}
 KINDS = {name: (each.method, each.result) for name, each in CATALOGUE.items()}
+KINDS[BlockRidge.tag()] = (BlockRidge, RidgeResult)
 
 
 def regression(method: Any) -> Entry:

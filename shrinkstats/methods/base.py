@@ -7,7 +7,8 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from shrinkstats.arrays import Floats, Ints
+from shrinkstats.arrays import Bools, Floats, Ints
+from shrinkstats.errors import OptionError
 from shrinkstats.methods.criteria import information_criterion
 from shrinkstats.methods.grid import Grid
 from shrinkstats.notes import Note
@@ -38,6 +39,8 @@ class Method(ABC):
     ----------
     name
         The public function's name, which is also the method's tag in saved models.
+    variant
+        Tells apart, in saved models, a second class behind the same function.
     title, phrase, citation, does
         The summary's heading; the method's name within a sentence; its source; and what it does,
         as a clause that follows "which" and may mention ``{responses}``.
@@ -72,6 +75,7 @@ class Method(ABC):
     """
 
     name: ClassVar[str]
+    variant: ClassVar[str] = ""
     title: ClassVar[str]
     phrase: ClassVar[str]
     citation: ClassVar[str] = ""
@@ -110,6 +114,23 @@ class Method(ABC):
     def parameters(cls) -> list[str]:
         """Name the user's arguments."""
         return [field.name for field in fields(cls) if not field.name.startswith("_")]
+
+    @classmethod
+    def tag(cls) -> str:
+        """Name the class in saved models."""
+        return f"{cls.name} {cls.variant}".rstrip()
+
+    def check_rule(self, rule: str) -> None:
+        """Refuse a value of ``select`` that was given, if it has no say."""
+        if rule in self.rules and self.is_fixed():
+            raise OptionError(
+                f"select={rule!r} has nothing to choose, because the tuning is fixed. "
+                "Leave one of them out."
+            )
+
+    def with_blocks(self, block_of_column: Ints, is_unscaled: Bools) -> "Method":
+        """Learn each penalized column's block (0 for none), and which must not be scaled."""
+        return self
 
     def is_fixed(self) -> bool:
         """Tell, from the arguments alone, that there is only one candidate."""

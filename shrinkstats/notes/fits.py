@@ -48,5 +48,10 @@ WORDING: Wording = {
     "search": _search,
     "all_slopes_zero": _all_slopes_zero,
     "at_boundary": "The chosen {parameter} is at a boundary: it is the {end} of the candidates.",
+    "reml_in_folds": "Each delta is chosen by REML, again in each fold, so the cross-validated R² "
+    "allows for tuning.",
+    "side_by_side": "Intervals are in brackets. Only confidence intervals are tests: credible ones "
+    "rest on the prior, and stability ones ignore the bias of shrinkage.",
+    "more_coefficients": "{count} smaller coefficients are left out; max_terms=None shows them.",
     "see_one_response": "fit[{response!r}].summary() and the like give intervals and details.",
 }

@@ -290,6 +290,9 @@ class Result(Predictor):
     def __repr__(self) -> str:
         return summaries.brief(self._view)
 
+    def _repr_html_(self) -> str:
+        return summaries.brief_summary(self._view).as_html()
+
 
 R = TypeVar("R", bound=Result)
 

@@ -74,6 +74,21 @@ def brief(view: View) -> str:
     return "\n".join(lines)
 
 
+def brief_summary(view: View) -> Summary:
+    """Give a notebook what `brief` gives a terminal."""
+    analysis, ones, right = view.analysis, view.each()[:_BRIEF_TERMS], []
+    left = [("Observations", str(facts(analysis).n)), ("Predictors", describe_predictors(analysis))]
+    for one in ones:
+        prefix = f"{one.only}: " * (view.only is None)
+        left += [(prefix + name, value) for name, value in header.tuning_entries(one.analysis)]
+        right.append((f"{prefix}R², in-sample", format_fixed(one.rsquared)))
+        if validation.key in one.analysis.parts:
+            right.append((f"{prefix}R², cross-validated", format_fixed(one.rsquared_cv)))
+    which, hidden = largest(ones, _BRIEF_TERMS, keep_selected=False)
+    table = _joint_table(ones, which, hidden, SummaryRequest(None, None, None, 0.05, None, None))
+    return Summary(f"{analysis.method.title}: {analysis.recipe.formula}", left, right, [table])
+
+
 def summarize(view: View, request: SummaryRequest) -> Summary:
     """Build the summary of one response or of several."""
     analysis, ones, several = view.analysis, view.each(), view.only is None

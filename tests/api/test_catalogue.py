@@ -13,7 +13,7 @@ import pytest
 
 import shrinkstats as ss
 import tests
-from shrinkstats.api.catalogue import CATALOGUE, REGRESSIONS
+from shrinkstats.api.catalogue import CATALOGUE, KINDS, REGRESSIONS
 from shrinkstats.api.fitting import fit
 from shrinkstats.methods.base import SHORTCUTS, Factors, Method
 from shrinkstats.methods.pls import PLS
@@ -37,7 +37,7 @@ def test_every_method_is_in_the_catalogue():
     import_all(ss)
     ours = {kind for kind in descendants(Method) if kind.__module__.startswith("shrinkstats.")}
     concrete = {kind for kind in ours if not inspect.isabstract(kind)}
-    assert concrete == {entry.method for entry in CATALOGUE.values()}
+    assert concrete == {method for method, _ in KINDS.values()}
 
 
 @pytest.mark.parametrize("name", CATALOGUE)

@@ -53,6 +53,16 @@ def height_for(rows: int) -> float:
     return max(2.4, 1.2 + 0.17 * rows)
 
 
+class Panels(np.ndarray):
+    """An array of axes that does not print itself above its figure."""
+
+    def __repr__(self) -> str:
+        return f"<{self.size} panels>"
+
+    def _ipython_display_(self) -> None:
+        """Leave the output to the figure, which a notebook shows by itself."""
+
+
 def show(charts: Sequence[Chart], ax: Any, heading: str = "", columns: int | None = None) -> Any:
     """Draw on the given axes or on a new figure; return the axes, as an array if several."""
     if not charts:
@@ -60,7 +70,7 @@ def show(charts: Sequence[Chart], ax: Any, heading: str = "", columns: int | Non
     axes = _new_axes(charts, heading, columns) if ax is None else _given_axes(ax, len(charts))
     for chart, one in zip(charts, axes, strict=True):
         chart.on(one)
-    return axes[0] if len(axes) == 1 else np.array(axes, dtype=object)
+    return axes[0] if len(axes) == 1 else np.array(axes, dtype=object).view(Panels)
 
 
 def _new_axes(charts: Sequence[Chart], heading: str, columns: int | None) -> list["Axes"]:
