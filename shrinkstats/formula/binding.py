@@ -14,7 +14,7 @@ from shrinkstats.errors import FormulaError, suggestion
 from shrinkstats.formula import joining
 from shrinkstats.formula.cells import classify
 from shrinkstats.formula.diagnosis import why_absent
-from shrinkstats.formula.expressions import Call, Columns, Constant, Expression, Kind
+from shrinkstats.formula.expressions import Call, Columns, Constant, Expression, Kind, columns_read
 from shrinkstats.formula.functions import (
     CONTRASTS,
     FACTOR_MAKERS,
@@ -29,6 +29,7 @@ from shrinkstats.formula.tables import SourceTable
 
 _CONSTANTS = {"TRUE": True, "True": True, "T": True, "FALSE": False, "False": False, "F": False}
 _NAMED_VALUES = {**_CONSTANTS, "None": None, "NULL": None, "pi": np.pi, "np.pi": np.pi}
+_NAMED_VALUES |= {"Inf": np.inf, "np.inf": np.inf}
 _FIRST_READ_AS: dict[str, Kind] = {**dict.fromkeys(FACTOR_MAKERS, "factor"), "lod": "cells"}
 _WHOLE_TERMS = {"offset": "offset(log(n))", "s": "s(z)", "block": "block(a + b)"}
 _CALLABLE = {*SELECTORS, "Q", "offset", "block", *(name for name in FUNCTIONS if "<" not in name)}
@@ -73,7 +74,7 @@ class Binder:
         tree, source = syntax.expression(leaf.code[len("(1|") : -1] if is_random else leaf.code)
         translator = _Translator(self, syntax, source)
         if not is_random:
-            return translator.translate(tree)
+            return _allowing_gaps(translator.translate(tree))
         return Call(syntax.label(leaf.code), "<Random>", (translator.translate(tree, 1, "factor"),))
 
     def is_block(self, leaf: Leaf, syntax: Syntax) -> bool:
@@ -240,6 +241,10 @@ class _Translator:
     ) -> Expression:
         if is_users:
             return self._users_argument(node, depth)
+        if name == "is.na":
+            if not isinstance(columns := self.translate(node, depth, "number"), Columns):
+                raise FormulaError(f"is.na() takes a column as it stands, not {columns.label}.")
+            return replace(columns, kind="gaps")
         if at == 0 and name in PRETREATMENTS:
             return self._spectrum(node, depth)
         return self.translate(node, depth, None if at else _FIRST_READ_AS.get(name))
@@ -280,6 +285,21 @@ class _Translator:
                     return binder.context.get(word.value, word.value)
                 return word.value
         raise FormulaError(f"The arguments of {label} must be plain numbers or names.")
+
+
+def _allowing_gaps(term: Expression) -> Expression:
+    """Let a term that asks ``is.na(x)`` read x in the rows that lack it."""
+    asked = columns_read([term], "gaps")
+
+    def allowing(node: Expression) -> Expression:
+        match node:
+            case Columns(kind="number" | "boolean") if np.isin(node.positions, asked).all():
+                return replace(node, kind="optional")
+            case Call():
+                return replace(node, args=tuple(map(allowing, node.args)))
+        return node
+
+    return allowing(term) if len(asked) else term
 
 
 def _unknown_function(name: str, header: pd.Index) -> FormulaError:

@@ -61,8 +61,7 @@ def within(x: Block, low: float, high: float) -> Block:
 
 def outside(x: Block, low: float, high: float) -> Block:
     """Drop the channels whose wavelengths are in a range."""
-    is_dropped = _is_in_range(x, low, high)
-    return _kept(x, ~is_dropped)
+    return _kept(x, ~_is_in_range(x, low, high))
 
 
 def without(x: Block, names: list[str]) -> Block:
@@ -100,3 +99,22 @@ def _names(x: Block) -> list[str]:
     if not numeric(x).separate or x.names is None:
         raise TypeError("it needs a spectrum, such as cols(850, 1050) or a pretreatment of that")
     return x.names
+
+
+def spectra(x: Block, at_least: int) -> Floats:
+    """Give the values of a spectrum that must have some number of channels."""
+    values = numeric(x).values
+    if values.shape[1] < at_least:
+        raise ValueError(
+            f"it works along each row, so it needs {at_least} or more columns, "
+            "such as cols(850, 1050)"
+        )
+    return values
+
+
+def axis_or_count(x: Block) -> Floats:
+    """Give the wavelengths if they are distinct, and else the columns' positions."""
+    axis = axis_of(x)
+    if axis is None or len(np.unique(axis)) < len(axis):
+        return np.arange(x.values.shape[1], dtype=np.float64)
+    return axis

@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import DataError, FormulaError
-from shrinkstats.formula.expressions import Evaluator, Inputs, walk
+from shrinkstats.formula.expressions import Call, Evaluator, Expression, Inputs, walk
 from shrinkstats.formula.recipe import Recipe, side_by_side
 from shrinkstats.formula.rows import NO_ROWS, UsableRows, check_finite
 from shrinkstats.formula.tables import SourceTable, finite_rows
@@ -127,8 +128,8 @@ class Design:
         values = {}
         for number in {number for product in products for number in product.variables}:
             variable = layout.variables[number]
-            evaluate = Evaluator(
-                self._inputs, self.recipe.functions, dict(states), np.asarray(train), [], learned
+            evaluate = replace(
+                self._fold_evaluator, states=dict(states), train=np.asarray(train), notes=[]
             )
             with contextlib.suppress(FormulaError, DataError):
                 value = evaluate(variable.expression)
@@ -142,3 +143,18 @@ class Design:
             known = np.ma.masked_invalid(x)
             x = np.where(known.mask, known[train].mean(axis=0).filled(0.0), x)
         return replace(self.recipe, states=learned | states), x
+
+    @cached_property
+    def _fold_evaluator(self) -> Evaluator:
+        """Baselines are found row by row, which is too slow to repeat in each fold."""
+        assert self._inputs is not None
+        learned = self.recipe.states
+        evaluate = Evaluator(self._inputs, self.recipe.functions, {}, of_all_rows=learned)
+        known: dict[Expression, Any] = {
+            call: evaluate(call)
+            for call in walk(self.recipe.layout.expressions)
+            if isinstance(call, Call)
+            and call.function == "baseline"
+            and not any(node.label in learned for node in walk([call]))
+        }
+        return replace(evaluate, known=known)

@@ -14,13 +14,14 @@ import pandas as pd
 
 from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import ShrinkstatsError
-from shrinkstats.formula.cells import present, to_factor
+from shrinkstats.formula.cells import present, to_factor, to_numbers
 from shrinkstats.formula.functions import FUNCTIONS, Function
 from shrinkstats.formula.tables import SourceTable, as_slice, finite_rows
 from shrinkstats.formula.values import Block, Factor, Site, State, cannot_compute
 from shrinkstats.notes import Note
 
-Kind: TypeAlias = Literal["number", "boolean", "factor", "cells"]
+# "gaps" is 1 where a cell is missing, and "optional" is a number that may be. Neither costs a row.
+Kind: TypeAlias = Literal["number", "boolean", "factor", "cells", "gaps", "optional"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +83,7 @@ class Inputs:
     numbers: Floats
     factors: dict[int, Factor]
     cells: dict[int, pd.Series]
+    optional: dict[int, pd.Series] = field(default_factory=dict)
 
     @classmethod
     def read(
@@ -98,6 +100,7 @@ class Inputs:
             (numbers or table.numbers)(positions),
             {at: to_factor(table.column(at)) for at in columns_read(expressions, "factor")},
             {at: table.column(at) for at in columns_read(expressions, "cells")},
+            {at: table.column(at) for at in columns_read(expressions, "gaps", "optional")},
         )
 
     def complete(self) -> Bools:
@@ -116,6 +119,7 @@ class Inputs:
             numbers=self.numbers[rows],
             factors={at: replace(f, codes=f.codes[rows]) for at, f in self.factors.items()},
             cells={at: column.iloc[rows] for at, column in self.cells.items()},
+            optional={at: column.iloc[rows] for at, column in self.optional.items()},
         )
 
     def __getitem__(self, columns: Columns) -> Block | Factor | pd.DataFrame:
@@ -123,11 +127,25 @@ class Inputs:
             return self.factors[columns.positions[0]]
         if columns.kind == "cells":
             return pd.concat([self.cells[at] for at in columns.positions], axis=1)
-        values = self.numbers[:, as_slice(np.searchsorted(self.positions, columns.positions))]
+        if columns.kind in ("gaps", "optional"):
+            read = _gaps if columns.kind == "gaps" else _numbers
+            values = np.column_stack([read(self.optional[at]) for at in columns.positions])
+        else:
+            values = self.numbers[:, as_slice(np.searchsorted(self.positions, columns.positions))]
+        indicator = columns.kind in ("boolean", "gaps")
         if columns.is_selection:
             names = self.header.take(columns.positions).tolist()
-            return Block(values, names, separate=True, breaks=columns.breaks)
-        return Block(values, indicator=columns.kind == "boolean")
+            return Block(values, names, separate=True, indicator=indicator, breaks=columns.breaks)
+        return Block(values, indicator=indicator)
+
+
+def _gaps(column: pd.Series) -> Floats:
+    return (~present(column)).astype(np.float64)
+
+
+def _numbers(column: pd.Series) -> Floats:
+    is_numeric = column.dtype.kind in "fiub"
+    return column.to_numpy(np.float64, na_value=np.nan) if is_numeric else to_numbers(column)
 
 
 @dataclass(frozen=True)
@@ -135,7 +153,8 @@ class Evaluator:
     """Evaluates expressions on ``inputs``, learning from the rows ``train`` what ``states`` lack.
 
     ``states`` is keyed by the label of a call, and is added to only while ``train`` is given.
-    In a fold, ``of_all_rows`` holds the states that were learned from all the rows.
+    In a fold, ``of_all_rows`` holds the states that were learned from all the rows, and
+    ``known`` the values of slow calls that learn nothing.
     """
 
     inputs: Inputs
@@ -144,6 +163,7 @@ class Evaluator:
     train: Ints | slice | None = None
     notes: list[Note] = field(default_factory=list)
     of_all_rows: Mapping[str, State] = field(default_factory=dict)
+    known: Mapping[Expression, Any] = field(default_factory=dict)
 
     def __call__(self, expression: Expression) -> Any:
         """Return a block, a factor, raw cells or a constant."""
@@ -151,6 +171,8 @@ class Evaluator:
             return expression.value
         if isinstance(expression, Columns):
             return self.inputs[expression]
+        if expression in self.known:
+            return self.known[expression]
         args = [self(arg) for arg in expression.args]
         keywords = {name: self(arg) for name, arg in expression.keywords.items()}
         label = expression.label

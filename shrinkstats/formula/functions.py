@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.arrays import Floats
-from shrinkstats.formula import bases, channels, pretreatments
+from shrinkstats.formula import bases, channels, filters, intervals, pretreatments, resampling
 from shrinkstats.formula.cells import as_level, to_factor
 from shrinkstats.formula.values import Block, Factor, Site, numeric, single
 
@@ -75,10 +75,12 @@ def _if_else(test: Floats, yes: Floats, no: Floats) -> Floats:
 def _summary(statistic: Function) -> Function:
     """Make a column's mean or the like a learned constant, so that new rows reuse it."""
 
-    def apply(x: Block, *, _site: Site) -> Block:
-        values = numeric(x).values
+    def apply(x: Block, *, _site: Site, **options: Any) -> Block:
+        values, skips_gaps = numeric(x).values, options.pop("na.rm", False)
+        for name in options:
+            raise TypeError(f"it has no argument {name}")
         if not _site.state:
-            _site.state["value"] = statistic(_site.training(values), axis=0)
+            _site.state["value"] = statistic(_site.training(values, skips_gaps), axis=0)
         return replace(x, values=np.broadcast_to(_site.state["value"], values.shape))
 
     return apply
@@ -151,7 +153,7 @@ _NUMPY: dict[str, Function] = {
     **{name: _elementwise(getattr(np, name), 1) for name in ["square", "cbrt", "trunc"]},
     **{f"arc{name}": _elementwise(getattr(np, f"arc{name}"), 1) for name in ["sin", "cos", "tan"]},
     **{name: _elementwise(getattr(np, name), 2) for name in ["power", "minimum", "maximum"]},
-    **{name: _summary(getattr(np, name)) for name in ["mean", "median", "min", "max"]},
+    **{name: _summary(getattr(np, f"nan{name}")) for name in ["mean", "median", "min", "max"]},
     "log": _elementwise(_log, 1, 2),
     "round": _elementwise(lambda x, digits=0: np.round(x, int(digits)), 1, 2),
     "clip": _elementwise(lambda x, low, high: np.clip(x, low, high), 3),
@@ -198,7 +200,16 @@ FACTOR_MAKERS: dict[str, Function] = {
     "relevel": _relevel,
 }
 PRETREATMENTS: dict[str, Function] = {
-    name: getattr(pretreatments, name) for name in ["snv", "msc", "savgol", "diff", "detrend"]
+    "snv": pretreatments.snv,
+    "msc": pretreatments.msc,
+    "emsc": pretreatments.emsc,
+    "normalize": pretreatments.normalize,
+    "detrend": pretreatments.detrend,
+    "baseline": pretreatments.baseline,
+    "savgol": filters.savgol,
+    "diff": filters.diff,
+    "gap_derivative": filters.gap_derivative,
+    "resample": resampling.resample,
 }
 # These keep some of a spectrum's channels, under the labels that they had.
 CUTS: dict[str, Function] = {
@@ -218,12 +229,14 @@ FUNCTIONS: dict[str, Function] = {
     "<Join>": channels.joined,
     "<Random>": _factor,
     "lod": pretreatments.lod,
+    "cut": intervals.cut,
+    "is.na": numeric,  # its argument is read as the column's gaps
     "I": lambda x: x,
     "as.numeric": numeric,
     "c": lambda *items: list(items),
     "cbind": _cbind,
     "exp10": _elementwise(lambda x: 10.0**x, 1),
-    "sd": _summary(functools.partial(np.std, ddof=1)),
+    "sd": _summary(functools.partial(np.nanstd, ddof=1)),
     "scale": _scale,
     "center": _center,
     "poly": bases.poly,

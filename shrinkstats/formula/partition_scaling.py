@@ -20,6 +20,8 @@ from shrinkstats.formula.values import Site, State, cannot_compute, numeric
 _FIXED_SPLINE = "Use bs() with both knots=c(...) and Boundary.knots=c(...)."
 _REMEDIES = {
     "poly": "Use raw=TRUE, on a column that is roughly centred.",
+    "emsc": "Give emsc a reference=.",
+    "cut": "List the breaks, as in cut(x, c(0, 10, Inf)).",
     "msc": "Give msc a reference=, or use snv.",
     **dict.fromkeys(["bs", "ns", "cr", "cc", "s"], _FIXED_SPLINE),
     **dict.fromkeys(["mean", "median", "min", "max", "sd"], "Write the number in its place."),
@@ -127,6 +129,10 @@ def _remedy(call: Call, functions: Mapping[str, Function]) -> str | None:
         case "poly" if _argument(call, 2, "raw", False):
             return None
         case "msc" if len(call.args) > 1 or "reference" in given:
+            return None
+        case "emsc" if len(call.args) > 2 or "reference" in given:
+            return None
+        case "cut" if not isinstance(_argument(call, 1, "breaks", None), int | float):
             return None
         case "bs" if len(call.args) == 1 and "df" not in given:
             if "Boundary.knots" in given or given >= {"lower_bound", "upper_bound"}:

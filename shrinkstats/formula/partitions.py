@@ -151,7 +151,11 @@ def _may_have_levels(expression: Expression) -> bool:
             return True
         case Call(function="I", args=(inner,)):
             return _may_have_levels(inner)
-    return isinstance(expression, Call) and expression.function in (*FACTOR_MAKERS, "<Random>")
+    return isinstance(expression, Call) and expression.function in (
+        *FACTOR_MAKERS,
+        "<Random>",
+        "cut",
+    )
 
 
 def _first_of_each(codes: Ints, expression: Expression, table: SourceTable) -> Ints:

@@ -3,9 +3,10 @@
 import re
 
 from shrinkstats.errors import OptionError
+from shrinkstats.formula.selectors import SELECTORS
 from shrinkstats.formula.syntax import Leaf, parse
 
-_SELECTORS = {".", "cols", "starts_with"}
+_SELECTORS = {".", *SELECTORS}
 _PLACEHOLDER = re.compile(r"(?<=\()\s*x\s*(?=[,)])")
 
 

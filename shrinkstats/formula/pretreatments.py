@@ -1,5 +1,6 @@
-"""Pretreatments of spectra, which work along each row, and substitution below detection limits."""
+"""Corrections of each spectrum's scatter, size and baseline, and substitution below limits."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -9,18 +10,36 @@ import pandas as pd
 
 from shrinkstats.arrays import EPS, Floats
 from shrinkstats.formula.cells import quote, read_censored
-from shrinkstats.formula.channels import axis_of, by_stretch
+from shrinkstats.formula.channels import axis_of, axis_or_count, by_stretch, spectra
 from shrinkstats.formula.tables import finite_rows, row_label
-from shrinkstats.formula.values import Block, Site, numeric, whole
+from shrinkstats.formula.values import Block, Site, whole
 from shrinkstats.notes import note
 
-# Steps of an axis may differ by this share, as rounded headers do, and still count as even.
-_EVEN_STEPS = 0.1
+_MOST_ORDER, _MOST_STEPS = 20, 10_000
+# The methods of pybaselines that a formula may name, with their sources.
+BASELINES = {
+    "asls": "asymmetric least squares (Eilers and Boelens 2005)",
+    "arpls": "asymmetrically reweighted penalized least squares (Baek et al. 2015)",
+    "airpls": "adaptive iteratively reweighted penalized least squares (Zhang et al. 2010)",
+    "modpoly": "a modified polynomial fit (Lieber and Mahadevan-Jansen 2003)",
+    "imodpoly": "an improved modified polynomial fit (Zhao et al. 2007)",
+    "snip": "iterative peak clipping (Ryan et al. 1988)",
+    "rolling_ball": "a rolling ball (Kneen and Annegarn 1996)",
+    "rubberband": "the lower convex hull, or rubber band",
+}
+_SIZES: dict[str, Callable[[Floats], Floats]] = {
+    "length": lambda rows: np.linalg.norm(rows, axis=1),
+    "area": lambda rows: np.abs(rows).sum(axis=1),
+    "sum": lambda rows: rows.sum(axis=1),
+    "max": lambda rows: np.abs(rows).max(axis=1),
+    "range": lambda rows: np.ptp(rows, axis=1),
+}
+NORM_SPELLINGS = {"l2": "length", "vector": "length", "l1": "area", "minmax": "range"}
 
 
 def snv(x: Block) -> Block:
     """Standard normal variate (Barnes, Dhanoa and Lister 1989): (x - mean) / sd of each row."""
-    values = _spectra(x, 2)
+    values = spectra(x, 2)
     centred, _, spread = _centre_rows(values)
     centred /= np.sqrt(spread / (values.shape[1] - 1))
     return replace(x, values=centred)
@@ -31,17 +50,8 @@ def msc(x: Block, reference: Any = None, *, _site: Site) -> Block:
 
     Each row is regressed on the reference r, x = a + b r. By default r is the training mean.
     """
-    values = _spectra(x, 2)
-    if reference is None:
-        if not _site.state:
-            _site.state["reference"] = mean = (rows := _site.training(values)).mean(axis=0)
-            if np.ptp(mean) <= len(rows) * EPS * np.ptp(rows[0]):
-                raise ValueError("the mean spectrum is flat, as it is for centred data")
-        reference = _site.state["reference"]
-    reference = np.asarray(reference, dtype=np.float64)
-    if reference.shape != values.shape[1:]:
-        raise ValueError(f"the reference needs one value for each of {values.shape[1]} columns")
-    shape, level, size = _centre_rows(reference[None, :])
+    values = spectra(x, 2)
+    shape, level, size = _centre_rows(_reference(values, reference, _site)[None, :])
     if np.isnan(size).any():
         raise ValueError("the reference spectrum is flat")
     centred, _, spread = _centre_rows(values)
@@ -50,52 +60,92 @@ def msc(x: Block, reference: Any = None, *, _site: Site) -> Block:
     return replace(x, values=centred)
 
 
-def savgol(
-    x: Block, window: int = 11, order: int = 2, deriv: int = 0, delta: float = 1, *, _site: Site
+def emsc(
+    x: Block, order: int = 2, reference: Any = None, interferents: Any = None, *, _site: Site
 ) -> Block:
-    """Savitzky and Golay (1964): the value or derivative of a moving polynomial fit.
+    """Extended multiplicative signal correction (Martens and Stark 1991): r + e / b.
 
-    Derivatives are in column order, with columns ``delta`` apart. The ends keep their columns.
+    Each row is regressed on the reference r, a polynomial in wavelength and any known
+    ``interferents``; b is the coefficient of r, and e the residuals.
     """
-    from scipy.signal import savgol_filter
+    values = spectra(x, 3)
+    n_columns = values.shape[1]
+    known = np.empty((0, n_columns)) if interferents is None else np.atleast_2d(interferents)
+    if known.ndim != 2 or known.shape[1] != n_columns or len(known) > n_columns - 3:
+        raise ValueError(f"interferents must be a few spectra of {n_columns} values each")
+    order = whole(order, "the order", 0, min(n_columns - len(known) - 3, _MOST_ORDER))
+    reference = _reference(values, reference, _site)
+    terms = np.column_stack([_polynomials(x, order), known.T, reference])
+    basis, triangle = np.linalg.qr(terms)
+    if not (np.abs(np.diagonal(triangle)) > EPS**0.5 * np.linalg.norm(terms, axis=0)).all():
+        raise ValueError("the reference, the polynomial and any interferents must be independent")
+    slopes = values @ basis[:, -1:] / triangle[-1, -1]
+    noise = n_columns * EPS * np.linalg.norm(values, axis=1, keepdims=True) / abs(triangle[-1, -1])
+    slopes[np.abs(slopes) <= noise] = np.nan
+    return replace(x, values=reference + _residuals(values, basis) / slopes)
 
-    window = whole(window, "the window", 3, _spectra(x, 3).shape[1])
-    if window % 2 == 0:
-        raise ValueError(f"the window must be odd, such as {window - 1}")
-    order = whole(order, "the order", 0, window - 1)
-    deriv = whole(deriv, "deriv", 0, order)
 
-    def filtered(rows: Floats) -> Floats:
-        treated: Floats = savgol_filter(rows, window, order, deriv, float(delta))
-        return treated
-
-    _note_axis(x, _site, directed=deriv % 2 == 1 and delta > 0)
-    return by_stretch(x, lambda part: _on_finite_rows(part, filtered), window)
-
-
-def diff(x: Block, order: int = 1, *, _site: Site) -> Block:
-    """Differences between neighbouring columns, each named after the later column."""
-    values = _spectra(x, 2)
-    order = whole(order, "the order", 1, values.shape[1] - 1)
-
-    def differences(part: Block) -> Block:
-        names = None if part.names is None else part.names[order:]
-        return replace(part, values=np.diff(part.values, order), names=names)
-
-    _note_axis(x, _site, directed=order % 2 == 1)
-    return by_stretch(x, differences, order + 1)
+def normalize(x: Block, kind: str = "length", at: float | None = None) -> Block:
+    """Divide each row by its size, or with ``kind="peak"`` by its value at wavelength ``at``."""
+    values, kind = spectra(x, 2), NORM_SPELLINGS.get(kind, kind)
+    if kind not in (kinds := [*_SIZES, "peak"]):
+        raise ValueError(f"kind must be one of {', '.join(map(repr, kinds))}, not {kind!r}")
+    if (kind == "peak") != (at is not None):
+        raise ValueError('"peak" and at go together, as in normalize(x, "peak", at=1450)')
+    if at is None:
+        sizes = _SIZES[kind](values)
+    elif (axis := axis_of(x)) is not None and axis.min() <= at <= axis.max():
+        sizes = values[:, np.abs(axis - at).argmin()]
+    else:
+        raise ValueError(f"{at} is not among the wavelengths in its columns' headers")
+    # The sum of a centred spectrum is only rounding.
+    sizes = np.where(np.abs(sizes) > 4 * EPS * np.abs(values).sum(axis=1), sizes, np.nan)
+    if kind == "range":
+        values = values - values.min(axis=1, keepdims=True)
+    return replace(x, values=values / sizes[:, None])
 
 
 def detrend(x: Block, order: int = 1) -> Block:
     """Residuals of each row from a polynomial in wavelength (Barnes et al. 1989 use order 2)."""
-    values = _spectra(x, 2)
-    order = whole(order, "the order", 0, min(values.shape[1] - 2, 20))
-    axis = axis_of(x)
-    if axis is None or len(np.unique(axis)) < len(axis):
-        axis = np.arange(values.shape[1], dtype=np.float64)
-    scaled = 2 * (axis - axis.min()) / np.ptp(axis) - 1
-    basis = np.linalg.qr(np.polynomial.legendre.legvander(scaled, order)).Q
-    return replace(x, values=_residuals(values, basis))
+    values = spectra(x, 2)
+    order = whole(order, "the order", 0, min(values.shape[1] - 2, _MOST_ORDER))
+    return replace(x, values=_residuals(values, np.linalg.qr(_polynomials(x, order)).Q))
+
+
+def baseline(x: Block, method: str = "asls", **settings: Any) -> Block:
+    """Subtract from each row the baseline that a method of pybaselines finds under its peaks."""
+    from pybaselines import Baseline
+
+    spectra(x, 4)
+    if method not in BASELINES:
+        raise ValueError(f"method must be one of {', '.join(map(repr, BASELINES))}, not {method!r}")
+    known = baseline_defaults(method)
+    for name, value in settings.items():
+        if name not in known:
+            raise ValueError(f"{method} takes {', '.join(known)}, not {name}")
+        if not isinstance(value, int | float):
+            raise TypeError(f"{name} must be a number")
+        if name.endswith(("window", "order", "iter")):
+            most = _MOST_ORDER if name.endswith("order") else _MOST_STEPS
+            settings[name] = whole(value, name, 0, most)
+
+    def corrected(part: Block) -> Block:
+        values = np.full(part.values.shape, np.nan)
+        fit = getattr(Baseline(axis_or_count(part)), method)
+        for row in np.flatnonzero(finite_rows(part.values)):
+            values[row] = part.values[row] - fit(part.values[row], **settings)[0]
+        return replace(part, values=values)
+
+    return by_stretch(x, corrected, 4)
+
+
+def baseline_defaults(method: str) -> dict[str, Any]:
+    """Give the numeric settings of a baseline method, with pybaselines' defaults."""
+    from pybaselines import Baseline
+
+    parameters = inspect.signature(getattr(Baseline, method)).parameters
+    others = {"self", "data", "weights", "return_coef", "pad_kwargs", "kwargs", "segments"}
+    return {name: p.default for name, p in parameters.items() if name not in others}
 
 
 def lod(x: pd.DataFrame, limit: Any = None, fraction: float = 0.5, *, _site: Site) -> Block:
@@ -126,14 +176,24 @@ def lod(x: pd.DataFrame, limit: Any = None, fraction: float = 0.5, *, _site: Sit
     return Block(values, x.columns.tolist() if several else None, separate=several)
 
 
-def _spectra(x: Block, at_least: int) -> Floats:
-    values = numeric(x).values
-    if values.shape[1] < at_least:
-        raise ValueError(
-            f"it works along each row, so it needs {at_least} or more columns, "
-            "such as cols(850, 1050)"
-        )
-    return values
+def _reference(values: Floats, given: Any, site: Site) -> Floats:
+    """Give the reference spectrum, which by default is the mean of the training rows."""
+    if given is None:
+        if not site.state:
+            site.state["reference"] = mean = (rows := site.training(values)).mean(axis=0)
+            if np.ptp(mean) <= len(rows) * EPS * np.ptp(rows[0]):
+                raise ValueError("the mean spectrum is flat, as it is for centred data")
+        given = site.state["reference"]
+    reference = np.asarray(given, dtype=np.float64)
+    if reference.shape != values.shape[1:]:
+        raise ValueError(f"the reference needs one value for each of {values.shape[1]} columns")
+    return reference
+
+
+def _polynomials(x: Block, order: int) -> Floats:
+    axis = axis_or_count(x)
+    scaled = 2 * (axis - axis.min()) / np.ptp(axis) - 1
+    return np.asarray(np.polynomial.legendre.legvander(scaled, order), dtype=np.float64)
 
 
 def _centre_rows(values: Floats) -> tuple[Floats, Floats, Floats]:
@@ -150,24 +210,3 @@ def _residuals(values: Floats, basis: Floats) -> Floats:
     """Project orthonormal columns out of each row; twice, or rounding would add to the rank."""
     values = values - values @ basis @ basis.T
     return values - values @ basis @ basis.T
-
-
-def _on_finite_rows(x: Block, treat: Callable[[Floats], Floats]) -> Block:
-    """Keep a row that is not finite from stopping or spoiling the others."""
-    finite = finite_rows(x.values)[:, None]
-    if finite.all():
-        return replace(x, values=treat(x.values))
-    return replace(x, values=np.where(finite, treat(np.where(finite, x.values, 0)), np.nan))
-
-
-def _note_axis(x: Block, site: Site, directed: bool) -> None:
-    # Only the first build, on all rows, reports notes.
-    if not isinstance(site.train, slice) or (axis := axis_of(x)) is None:
-        return
-    steps = np.delete(np.diff(axis), [start - 1 for start in x.breaks])
-    if not len(steps):
-        return
-    if np.ptp(steps) > _EVEN_STEPS * np.abs(steps).max():
-        site.notes.append(note("uneven_axis", term=site.label, least=steps.min(), most=steps.max()))
-    if directed and (steps < 0).all():
-        site.notes.append(note("falling_axis", term=site.label))

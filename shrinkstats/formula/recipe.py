@@ -10,6 +10,7 @@ import pandas as pd
 
 from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import DataError
+from shrinkstats.formula import other_axis
 from shrinkstats.formula import state as saving
 from shrinkstats.formula.blocks import TermBlock
 from shrinkstats.formula.diagnosis import why_absent
@@ -20,6 +21,7 @@ from shrinkstats.formula.expressions import (
     Expression,
     Inputs,
     columns_read,
+    walk,
 )
 from shrinkstats.formula.functions import Function
 from shrinkstats.formula.layout import TermLayout, distinct_names
@@ -144,8 +146,15 @@ class Recipe:
 
         A row is incomplete if it lacks a value, or if a term is not finite for it.
         """
+        if inputs is None and self._resamples:
+            table = SourceTable(as_frame(new), self.layout.header)
+            if (table.where[self._input_positions] < 0).any():
+                return replace(self, layout=other_axis.reading(self.layout, table))._rows(new, None)  # noqa: SLF001
+        return self._rows(new, inputs)
+
+    def _rows(self, new: Any, inputs: Floats | None) -> NewRows:
         layout, expressions = self.layout, self._right_expressions
-        needed = columns_read(expressions, "factor", "cells")
+        needed = columns_read(expressions, "factor", "cells", "gaps", "optional")
         if inputs is None:
             needed = np.concatenate([self._input_positions, needed])
         table = self._table(new, needed)
@@ -199,6 +208,11 @@ class Recipe:
     @property
     def _right_expressions(self) -> list[Expression]:
         return [*self.layout.expressions, *(offset.expression for offset in self.offsets)]
+
+    @cached_property
+    def _resamples(self) -> bool:
+        calls = (node for node in walk(self.layout.expressions) if isinstance(node, Call))
+        return any(call.function == "resample" for call in calls)
 
     @cached_property
     def _input_positions(self) -> Ints:

@@ -38,15 +38,24 @@ def cols(table: SourceTable, ends: list[Any]) -> Ints:
 
 def starts_with(table: SourceTable, prefixes: list[Any]) -> Ints:
     """Select the columns whose names start with one of the prefixes."""
-    if not prefixes or not all(isinstance(prefix, str) for prefix in prefixes):
-        raise FormulaError('starts_with() takes text, as in starts_with("nm_").')
+    return _with_affix(table, prefixes, "starts", "nm_")
+
+
+def ends_with(table: SourceTable, suffixes: list[Any]) -> Ints:
+    """Select the columns whose names end with one of the suffixes."""
+    return _with_affix(table, suffixes, "ends", "_ppm")
+
+
+def _with_affix(table: SourceTable, affixes: list[Any], side: str, example: str) -> Ints:
+    if not affixes or not all(isinstance(affix, str) for affix in affixes):
+        raise FormulaError(f'{side}_with() takes text, as in {side}_with("{example}").')
     # A stray space in a header must not quietly cost the model a column.
-    names = table.header.str.lstrip()
-    chosen = np.flatnonzero(names.str.startswith(tuple(prefixes)))
+    names = table.header.str.lstrip() if side == "starts" else table.header.str.rstrip()
+    chosen = np.flatnonzero(getattr(names.str, f"{side}with")(tuple(affixes)))
     if not len(chosen):
-        near = names[names.str.lower().str.startswith(prefixes[0].lower())]
+        near = names[getattr(names.str.lower().str, f"{side}with")(affixes[0].lower())]
         hint = f" Letter case matters: there is {near[0]!r}." if len(near) else ""
-        raise FormulaError(f"No column's name starts with {prefixes[0]!r}.{hint}")
+        raise FormulaError(f"No column's name {side} with {affixes[0]!r}.{hint}")
     return chosen
 
 
@@ -58,4 +67,5 @@ def matrix_columns(header: pd.Index, name: str) -> Ints:
 SELECTORS: dict[str, Callable[[SourceTable, list[Any]], Ints]] = {
     "cols": cols,
     "starts_with": starts_with,
+    "ends_with": ends_with,
 }

@@ -13,7 +13,7 @@ import pandas as pd
 
 from shrinkstats.errors import ModelFileError, OptionError, UnavailableError
 from shrinkstats.formula.blocks import BlockKind, TermBlock
-from shrinkstats.formula.expressions import Call, Columns, Constant, columns_read, walk
+from shrinkstats.formula.expressions import Call, Columns, Constant, Kind, columns_read, walk
 from shrinkstats.formula.functions import FUNCTIONS
 from shrinkstats.formula.layout import Product, TermLayout, piece_width
 from shrinkstats.formula.variables import Variable
@@ -110,7 +110,7 @@ def _check_expressions(fields: dict[str, Any]) -> None:
         require(isinstance(node, Call | Columns | Constant) and isinstance(node.label, str))
         if isinstance(node, Columns):
             require(_are_positions(node.positions, len(fields["layout"].header)))
-            require(len(node.positions) and node.kind in ("number", "boolean", "factor", "cells"))
+            require(len(node.positions) and node.kind in get_args(Kind))
         elif isinstance(node, Call):
             if node.function not in (fields["functions"] if node.is_users else FUNCTIONS):
                 raise ValueError(f"it calls the unknown function {node.function!r}")

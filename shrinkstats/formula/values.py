@@ -66,12 +66,12 @@ class Site:
     notes: list[Note]
     of_all_rows: State = field(default_factory=dict)
 
-    def training(self, values: Floats) -> Floats:
+    def training(self, values: Floats, with_gaps: bool = False) -> Floats:
         """Return the rows of ``values`` that may be learned from."""
         if self.train is None:
             raise ValueError("it has no stored state")
         rows = values[self.train]
-        if not np.isfinite(rows).all():
+        if np.isinf(rows).any() if with_gaps else not np.isfinite(rows).all():
             raise ValueError("its input is not finite in every row, as after log(0)")
         return rows
 

@@ -89,8 +89,11 @@ class Variable:
                     + suggestion(str(unseen[0]), known)
                 )
             if self.contrasts is not None and not full:
-                return self.contrasts[codes]
-            return (np.arange(not full, len(self.levels))[:, None] == codes).T  # type: ignore[no-any-return]
+                columns: Floats = self.contrasts[codes]
+            else:
+                columns = (np.arange(not full, len(self.levels))[:, None] == codes).T
+            has_none = value.codes[:, None] < 0  # as outside the breaks of cut()
+            return np.where(has_none, np.nan, columns) if has_none.any() else columns
         if not isinstance(value, Block) or self.levels or value.values.shape[1] != self.width():
             raise DataError(f"{label} no longer gives the kind of columns that it gave in the fit.")
         return value.values
