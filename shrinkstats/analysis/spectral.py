@@ -7,8 +7,7 @@ import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.held_out import held_out
-from shrinkstats.analysis.new_rows.assessment import Distances
-from shrinkstats.analysis.new_rows.distances import own_distances
+from shrinkstats.analysis.new_rows.assessment import own_distances
 from shrinkstats.arrays import Floats, Ints, ratio
 
 OUTLIER_LEVEL = 0.05
@@ -68,10 +67,7 @@ def agreement(analysis: Analysis) -> Agreement:
 @part("outlier_count")
 def outlier_count(analysis: Analysis) -> int:
     """Count the rows used whose predictors are outlying at `OUTLIER_LEVEL`."""
-    distances = Distances.blank(len(analysis.study.design.x))
-    distances.values[:], laws = own_distances(analysis)
-    distances.judge(slice(None), laws, OUTLIER_LEVEL)
-    return int(np.count_nonzero(distances.kinds > 0))
+    return int(np.count_nonzero(own_distances(analysis, OUTLIER_LEVEL).kinds > 0))
 
 
 def bands(axis: Floats, importance: Floats) -> list[Band]:

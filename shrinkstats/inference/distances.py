@@ -13,6 +13,7 @@ import numpy as np
 from shrinkstats.arrays import EPS, Bools, Floats, ratio, slices
 from shrinkstats.inference.factors import FactorModel
 from shrinkstats.problem import Geometry, Problem
+from shrinkstats.problem.geometry import column_means
 
 _WINDOW = 1_000_000
 # Shares of a row's squared length: what subtraction cannot resolve, and what rounding leaves.
@@ -55,16 +56,17 @@ class Scaling:
     def of(cls, problem: Problem, index: int = 0) -> Self:
         """Describe one of a problem's sets."""
         layout, first = problem.layout, int(problem.layout.intercept)
-        weight, means = float(problem.raw.weights[index]), np.zeros(len(layout.x_shift))
-        if first:
-            means[layout.order] = problem.raw.free_products[index, 0, 1 : layout.x.stop] / weight
+        weight = float(problem.raw.weights[index])
+        center, sd = layout.x_shift + column_means(problem, index), np.empty(len(layout.x_shift))
+        spread = problem.moments.spread[index, first : layout.x.stop]
+        sd[layout.order] = np.sqrt(spread.clip(min=0) / weight)
         inverse = problem.moments.free_inverse[index, first:, first:]
         sizes = np.sqrt(np.diagonal(inverse))
         values, vectors = np.linalg.eigh(ratio(inverse, np.outer(sizes, sizes)))
         squares = problem.column_squares[index]
         return cls(
-            layout.x_shift + means,
-            np.abs(layout.x_shift) + np.abs(means),
+            center,
+            np.abs(center) + sd,
             layout.unpenalized,
             problem.moments.regression[index, first:, layout.x],
             sizes[:, None] * (vectors * np.sqrt(values.clip(min=0))) @ vectors.T,

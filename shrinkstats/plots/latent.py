@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from shrinkstats.analysis.factors import factor_model
+from shrinkstats.analysis.new_rows.calibration import left_out
+from shrinkstats.analysis.new_rows.distances import held_out_t2
 from shrinkstats.arrays import Floats, ratio
 from shrinkstats.display.plots import curves, points
 from shrinkstats.display.plots.chart import Chart
 from shrinkstats.display.plots.points import Cloud
 from shrinkstats.display.plots.style import shorten
 from shrinkstats.errors import OptionError, UnavailableError, suggestion
+from shrinkstats.inference.distance_laws import HeldOutLaw
 from shrinkstats.plots.predictors import factor_numbers
 from shrinkstats.plots.rows import grouped, observed, row_chart, tags
 from shrinkstats.results.base import Result
@@ -21,7 +23,7 @@ from shrinkstats.results.diagnostics import factor_labels
 from shrinkstats.results.view import view_of
 
 _MOST_ARROWS = 10
-_ELLIPSE_LEVEL = 0.95
+_OUTSIDE_ELLIPSE = 0.05
 
 
 def scores(
@@ -50,7 +52,7 @@ def scores(
         return row_chart("Scores", lambda ax: points.score_map(ax, clouds, axes), caption, len(up))
     x, y = values.T
     clouds = [Cloud(x, y, shade=color.to_numpy(float))] if is_number else grouped(x, y, color)
-    radii, index = _ellipse(values), frame.index
+    radii, index = _ellipse(fit, values, numbers), frame.index
     if new is not None:
         further = fit.transform(new)[numbers]
         values, index = np.vstack([values, further]), index.append(further.index)
@@ -62,8 +64,8 @@ def scores(
         lambda ax: points.score_map(
             ax, clouds, (labels[0], labels[1]), name * is_number, radii, named
         ),
-        f"Scores on factors {numbers[0]} and {numbers[1]}, coloured by {name}, with Hotelling's "
-        "95% ellipse.",
+        f"Scores on factors {numbers[0]} and {numbers[1]}, coloured by {name}, with the ellipse "
+        "that holds 95% of ordinary rows.",
         points.count_rows(clouds),
     )
 
@@ -163,14 +165,20 @@ def _is_quantity(color: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(color) and not pd.api.types.is_bool_dtype(color)
 
 
-def _ellipse(values: Floats) -> Floats | None:
-    """Give the semi-axes within which 95% of normal calibration rows lie, by the beta law of T²."""
-    n = len(values)
+def _ellipse(fit: Any, values: Floats, numbers: list[int]) -> Floats | None:
+    """Give the semi-axes within which 95% of good rows lie, by the law of the outlier limits."""
+    n, analysis = len(values), view_of(fit).analysis
     if n <= 3:
         return None
-    limit = (n - 1) ** 2 / n * scipy.special.betaincinv(1, (n - 3) / 2, _ELLIPSE_LEVEL)
-    radii: Floats = np.sqrt(limit * (values**2).sum(axis=0) / (n - 1))
-    return radii
+    variances = np.average(values**2, axis=0, weights=analysis.study.design.weights) * n / (n - 1)
+    # Factors that overfit spread their own rows wider than new ones; the ellipse holds both.
+    samples, units = [ratio(values**2, variances).sum(axis=1)], n
+    if isinstance(fit, Result):
+        samples.append(held_out_t2(analysis, [number - 1 for number in numbers]))
+        units = left_out(analysis).n
+    limit = max(HeldOutLaw.of(t2, units).limit(_OUTSIDE_ELLIPSE) for t2 in samples)
+    radii: Floats = np.sqrt(limit * variances)
+    return radii if 0 < limit < np.inf else None
 
 
 def _spread_out(loadings: Floats) -> list[int]:

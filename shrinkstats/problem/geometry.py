@@ -1,6 +1,6 @@
 """One training set in canonical coordinates, with the way there from the design's rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -66,7 +66,7 @@ class Geometry:
         problem.require(spectrum.least_positive, spectrum.eigenvalues[:, 0])
         rank = int(spectrum.rank[0])
         regression = problem.moments.regression[0]
-        return cls(
+        shifted = cls(
             layout,
             regression[:, layout.x],
             regression[:, layout.y][:, problem.responses],
@@ -78,6 +78,30 @@ class Geometry:
             spectrum.z[0, :rank] * problem.y_scale[0],
             spectrum.rss[0] * problem.y_scale[0] ** 2,
             float(spectrum.dof[0]),
+        )
+        return shifted.about(layout.x_shift + column_means(problem))
+
+    def about(self, center: Floats) -> Self:
+        """Move the origin to the means, ``center``. The layout's shifts would disclose rows."""
+        layout = self.layout
+        if not layout.intercept:
+            return self
+        of_free, of_penalized = np.split(
+            (center - layout.x_shift)[layout.order], [layout.n_free - 1]
+        )
+        move = np.eye(layout.n_free)
+        move[0, 1:] = of_free
+        x_regression, y_regression = move @ self.x_regression, move @ self.y_regression
+        y_shift = self.y_shift + y_regression[0]
+        x_regression[0] -= of_penalized
+        y_regression[0] -= y_shift - self.y_shift
+        return replace(
+            self,
+            layout=replace(layout, x_shift=center, y_shift=np.zeros_like(layout.y_shift)),
+            x_regression=x_regression,
+            y_regression=y_regression,
+            free_inverse=move @ self.free_inverse @ move.T,
+            y_shift=y_shift,
         )
 
     def scaled(self, x: Floats) -> Floats:
@@ -134,3 +158,12 @@ class Geometry:
             outside[outside <= EPS * ((x**2).sum(axis=1) + self.d[-1:].sum() ** 2)] = 0.0
         base = free @ self.y_regression + constant[:, None] * self.y_shift
         return Projection(base, ((free @ self.free_inverse) * free).sum(axis=1), inside, outside)
+
+
+def column_means(problem: Problem, index: int = 0) -> Floats:
+    """Give one set's means less the shifts, in the design's order; zero without an intercept."""
+    layout, raw = problem.layout, problem.raw
+    means = np.zeros(len(layout.x_shift))
+    if layout.intercept:
+        means[layout.order] = raw.free_products[index, 0, 1 : layout.x.stop] / raw.weights[index]
+    return means

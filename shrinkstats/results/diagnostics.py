@@ -6,13 +6,9 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.estimates import (
-    estimate,
-    facts,
-    geometry,
-    residual_products,
-)
+from shrinkstats.analysis.estimates import estimate, facts, residual_products
 from shrinkstats.analysis.factors import factor_model
+from shrinkstats.analysis.shrinkage import shrinkage
 from shrinkstats.arrays import Floats, ratio
 from shrinkstats.methods.base import FactorMethod
 
@@ -85,14 +81,9 @@ def orthogonality(analysis: Analysis, column: int) -> Orthogonality:
 
 def shrinkage_factors(analysis: Analysis, column: int) -> pd.DataFrame:
     """Divide the coefficient along each principal direction by that of least squares."""
-    canonical, tuning = geometry(analysis), estimate(analysis).tuning
-    along = residual_products(analysis).coefficients[:, column] @ canonical.directions
-    factors = ratio(along * canonical.d, canonical.z[:, column], otherwise=np.nan)
-    known = analysis.method.shrinkage_factors(canonical.d**2, tuning)
+    eigenvalues, factors = shrinkage(analysis)
     index = pd.RangeIndex(1, len(factors) + 1, name="direction")
-    return pd.DataFrame(
-        {"eigenvalue": canonical.d**2, "factor": factors if known is None else known}, index
-    )
+    return pd.DataFrame({"eigenvalue": eigenvalues, "factor": factors[:, column]}, index)
 
 
 def factor_labels(count: int) -> pd.Index:

@@ -1,29 +1,31 @@
-"""Prediction intervals, and validation on an outside set."""
+"""Predictions with their intervals, labelled."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
+from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.new_rows.assessment import KINDS, Assessment, RowsRequest
-from shrinkstats.analysis.new_rows.intervals import METHODS, has_posterior
+from shrinkstats.analysis.new_rows.intervals import METHODS, error_laws, fold_errors, has_posterior
 from shrinkstats.analysis.new_rows.windows import check_missing, windows
 from shrinkstats.analysis.options import check_alpha
-from shrinkstats.arrays import Floats, ratio
-from shrinkstats.errors import DataError, OptionError
+from shrinkstats.arrays import Floats, Ints
+from shrinkstats.errors import OptionError, UnavailableError
+from shrinkstats.inference.error_laws import ErrorLaw
 from shrinkstats.results import new_rows, prediction
 from shrinkstats.results.responses import combine
 from shrinkstats.results.view import Place
 
+_REQUESTS = ("auto", "held-out", "jackknife+", "posterior")
+_OF_MEAN = ("mean_se", "mean_ci_lower", "mean_ci_upper")
+
 
 class Prediction:
-    """Predictions of some rows, with intervals at any level. Made by ``get_prediction``.
-
-    Attributes
-    ----------
-    predicted_mean
-        What ``predict`` gives.
-    """
+    """Predictions of some rows, with intervals at any level. Made by ``get_prediction``."""
 
     def __init__(
         self,
@@ -36,19 +38,24 @@ class Prediction:
     ) -> None:
         analysis = places[0][0]
         check_missing(missing)
-        if method not in ("auto", "posterior"):
-            raise OptionError(f"method must be 'auto' or 'posterior', not {method!r}.")
-        if method == "posterior" and not has_posterior(analysis):
-            raise OptionError(f"method='posterior' is for ridge, not {analysis.method.name}.")
-        self._places, self._method, self._missing = places, method, missing
-        self._original_scale = original_scale
-        self._table = new_rows.table_of(analysis, new)
+        _check_method(analysis, method)
+        table = new_rows.table_of(analysis, new)
         pieces = [
             prediction.labelled(places, window.rows, original_scale)
-            for window in windows(analysis, self._table, missing)
+            for window in windows(analysis, table, missing)
         ]
-        self.predicted_mean = pd.concat(pieces)
-        self._weights = new_rows.weights_of(analysis, new, self._table, weights)
+        weights = new_rows.weights_of(analysis, new, table, weights)
+        self._places, self._original_scale = places, original_scale
+        self._request = RowsRequest(table, missing, 0.05, weights, method)
+        self._predictions = pd.concat(pieces)
+
+    @property
+    def predicted_mean(self) -> Any:
+        """The column ``mean``: what ``predict`` gives, unless on the original scale."""
+        if not self._original_scale:
+            return self._predictions
+        means = [frame["mean"].rename(name) for name, frame in self._frames(0.05).items()]
+        return means[0] if len(means) == 1 else pd.concat(means, axis=1)
 
     def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
         """Tabulate the predictions with their 1 - alpha intervals.
@@ -56,10 +63,12 @@ class Prediction:
         Returns
         -------
         DataFrame
-            ``mean``; for least squares and the posterior, ``mean_se``, ``mean_ci_lower`` and
-            ``mean_ci_upper``; ``obs_ci_lower`` and ``obs_ci_upper`` for a new observation;
-            ``outlier`` as in ``outliers(new, alpha)``; and the ``method`` of the row's interval.
-            With several responses the columns are (response, column).
+            ``mean``, and on the original scale ``median``; for least squares and the posterior,
+            ``mean_se``, ``mean_ci_lower`` and ``mean_ci_upper``; ``obs_ci_lower`` and
+            ``obs_ci_upper`` for a new observation; ``outlier`` as in ``outliers(new, alpha)``;
+            the ``method`` of the row's interval; and ``extrapolated``, whether the prediction lies
+            outside the calibration's fitted values. With several responses the columns are
+            (response, column).
         """
         frames = self._frames(alpha)
         return next(iter(frames.values())) if len(frames) == 1 else combine(frames)
@@ -77,70 +86,72 @@ class Prediction:
         return next(iter(frames.values())) if len(frames) == 1 else combine(frames)
 
     def __repr__(self) -> str:
-        return f"<Prediction of {len(self._table):,} rows; see .summary_frame(alpha)>"
+        return f"<Prediction of {len(self._request.table):,} rows; see .summary_frame(alpha)>"
 
     def _frames(self, alpha: float) -> dict[str, pd.DataFrame]:
-        check_alpha(alpha)
-        request = RowsRequest(self._table, self._missing, alpha, self._weights, self._method)
-        analyses = dict.fromkeys(analysis for analysis, _ in self._places)
-        assessed = {analysis: Assessment(analysis, request) for analysis in analyses}
-        frames = {}
-        for analysis, j in self._places:
-            found, name = assessed[analysis], analysis.response_names[j]
-            columns: dict[str, Any] = {"mean": found.mean[:, j]}
-            if found.of_mean is not None:
-                names = ("mean_se", "mean_ci_lower", "mean_ci_upper")
-                columns |= dict(zip(names, found.of_mean.T, strict=True))
-            columns["obs_ci_lower"], columns["obs_ci_upper"] = found.limits[:, j].T
-            if self._original_scale:
-                name, undo = prediction.to_original_scale(analysis.recipe, name)
-                columns = {k: undo(values) for k, values in columns.items() if k != "mean_se"}
-            columns["outlier"] = pd.Categorical.from_codes(found.distances.kinds, pd.Index(KINDS))
-            columns["method"] = pd.Categorical.from_codes(found.method, pd.Index(METHODS))
-            frames[name] = pd.DataFrame(columns, self._table.index.copy())
-        return frames
+        return frames_of(self._places, replace(self._request, alpha=alpha), self._original_scale)
 
 
-def validate(
-    places: list[Place], test: Any, alpha: float, missing: str, weights: Any
-) -> pd.Series | pd.DataFrame:
-    """Compare the predictions of an outside set with its responses."""
-    recipe = places[0][0].recipe
-    if test is None or (y := recipe.response(test)) is None:
-        raise DataError(
-            f"validate needs a table with the columns of {', '.join(recipe.response_names)}. "
-            "For rows whose response is unknown, use get_prediction()."
+def frames_of(
+    places: list[Place], request: RowsRequest, original_scale: bool
+) -> dict[str, pd.DataFrame]:
+    """Tabulate each response's predictions and intervals."""
+    check_alpha(request.alpha)
+    analyses = dict.fromkeys(analysis for analysis, _ in places)
+    assessed = {analysis: Assessment(analysis, request) for analysis in analyses}
+    frames = {}
+    for analysis, j in places:
+        found, name = assessed[analysis], analysis.response_names[j]
+        columns: dict[str, Any] = {"mean": found.mean[:, j]}
+        if found.of_mean is not None:
+            columns |= dict(zip(_OF_MEAN, found.of_mean.T, strict=True))
+        columns["obs_ci_lower"], columns["obs_ci_upper"] = found.limits[:, j].T
+        if original_scale:
+            name, undo = prediction.to_original_scale(analysis.recipe, name)
+            columns = _undone(
+                columns, undo, [(at, e.laws[j]) for at, e in found.calibrated], request
+            )
+        columns["outlier"] = pd.Categorical.from_codes(found.distances.kinds, pd.Index(KINDS))
+        columns["method"] = pd.Categorical.from_codes(found.method, pd.Index(METHODS))
+        outside = error_laws(analysis).laws[j].extrapolates(found.mean[:, j])
+        columns["extrapolated"] = pd.arrays.BooleanArray(outside > 0, np.isnan(outside))
+        frames[name] = pd.DataFrame(columns, request.table.index.copy())
+    return frames
+
+
+def _undone(
+    columns: dict[str, Floats],
+    undo: Callable[[Floats], Floats],
+    laws: list[tuple[Ints, ErrorLaw]],
+    request: RowsRequest,
+) -> dict[str, Floats]:
+    """Return to the response's own scale. Quantiles carry over, but a mean does not."""
+    centres = columns["mean"]
+    out = {"mean": np.full(len(centres), np.nan), "median": undo(centres)}
+    out |= {key: undo(each) for key, each in columns.items() if key not in ("mean", "mean_se")}
+    for at, law in laws:
+        sizes = law.sizes(centres[at], request.weights[at])
+        out["mean"][at] = mean = law.mean_of(undo, centres[at], sizes)
+        if "mean_se" in columns:
+            # The centre and the errors' size are both uncertain; combine them in quadrature.
+            tails = [request.alpha / 2, 1 - request.alpha / 2]
+            factors = np.sqrt(law.n / scipy.special.chdtri(law.n, tails))
+            for key, sign, factor in zip(_OF_MEAN[1:], (-1, 1), factors, strict=True):
+                by_centre = law.mean_of(undo, columns[key][at], sizes) - mean
+                by_size = law.mean_of(undo, centres[at], factor * sizes) - mean
+                out[key][at] = mean + sign * np.hypot(by_centre, by_size)
+    return out
+
+
+def _check_method(analysis: Analysis, method: str) -> None:
+    if method not in _REQUESTS:
+        raise OptionError(
+            f"method must be one of {', '.join(map(repr, _REQUESTS))}, not {method!r}."
         )
-    predicted = Prediction(places, test, weights, "auto", missing, original_scale=False)
-    answers = {
-        name: _statistics(name, y[:, recipe.response_names.index(name)], frame, predicted._weights)  # noqa: SLF001
-        for name, frame in predicted._frames(alpha).items()  # noqa: SLF001
-    }
-    return next(iter(answers.values())) if len(answers) == 1 else combine(answers)
-
-
-def _statistics(name: str, y: Floats, frame: pd.DataFrame, weights: Floats) -> pd.Series:
-    used = np.isfinite(y) & np.isfinite(weights) & frame["mean"].notna().to_numpy()
-    if not used.any():
-        raise DataError(f"No test row has both {name!r} and all its predictors.")
-    y, frame, shares = y[used], frame[used], weights[used] / weights[used].sum()
-    mean, n = frame["mean"].to_numpy(), len(y)
-    errors, about_y, about_mean = mean - y, y - shares @ y, mean - shares @ mean
-    bias, mse = shares @ errors, shares @ errors**2
-    # A constant must have no variance at all, whatever rounding does to its mean.
-    variance = shares @ about_y**2 * (np.ptp(y) > 0)
-    spread = shares @ about_mean**2 * (np.ptp(mean) > 0)
-    unbiased = n / (n - 1) if n > 1 else np.nan
-    statistics = {
-        "n": n,
-        "n_dropped": len(used) - n,
-        "rmsep": np.sqrt(mse),
-        "bias": bias,
-        "sep": np.sqrt(unbiased * shares @ (errors - bias) ** 2),
-        "slope": ratio(shares @ (about_y * about_mean), spread, otherwise=np.nan),
-        "rsquared": 1 - ratio(mse, variance, otherwise=np.nan),
-        "rpd": np.sqrt(ratio(unbiased * variance, mse, otherwise=np.inf)),
-        "coverage": ((frame["obs_ci_lower"] <= y) & (y <= frame["obs_ci_upper"])).mean(),
-        "outlying": (frame["outlier"] != "none").mean(),
-    }
-    return pd.Series({key: float(value) for key, value in statistics.items()}, name=name)
+    if method == "posterior" and not has_posterior(analysis):
+        raise OptionError(f"method='posterior' is for ridge, not {analysis.method.name}.")
+    if method == "jackknife+" and analysis.source is None and fold_errors.key not in analysis.parts:
+        raise UnavailableError(
+            "method='jackknife+' needs the fit of every fold, which would reveal the rows. "
+            "Use the default method, or save the model with data=True."
+        )

@@ -13,6 +13,7 @@ import pandas as pd
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.arguments import portable_options
 from shrinkstats.analysis.estimates import estimate
+from shrinkstats.analysis.new_rows.intervals import fold_errors, prefers_folds
 from shrinkstats.analysis.new_rows.windows import prepare_for_new_rows
 from shrinkstats.errors import OptionError
 from shrinkstats.formula.tables import is_dask
@@ -33,9 +34,7 @@ def lazy_on_dask(member: F) -> F:
         given = inspect.signature(member).bind(self, new, *args, **keywords).arguments
         _check(given.get("missing"), given.get("weights"))
         view = view_of(self)
-        light = [
-            _without_rows(analysis, calibrated=name != "predict") for analysis in view.analyses
-        ]
+        light = [_without_rows(each, name, given.get("method")) for each in view.analyses]
         call = _Call(type(self)(light, view.only), name, args, keywords)
         return LazyPrediction(new.copy(), call) if name == "get_prediction" else call.over(new)
 
@@ -101,10 +100,12 @@ def _check(missing: str | None, weights: Any) -> None:
         raise OptionError("For a Dask frame, weights must be a number or the name of a column.")
 
 
-def _without_rows(analysis: Analysis, calibrated: bool) -> Analysis:
+def _without_rows(analysis: Analysis, member: str, method: str | None) -> Analysis:
     """Keep only what the workers need."""
-    parts = {estimate.key: estimate(analysis)}
-    if calibrated:
+    parts: dict[str, Any] = {estimate.key: estimate(analysis)}
+    if member != "predict":
         parts |= {name: analysis.parts[name] for name in prepare_for_new_rows(analysis)}
+    if member == "get_prediction" and (method == "jackknife+" or prefers_folds(analysis)):
+        parts |= {part.key: part(analysis) for part in (fold_errors, prefers_folds)}
     options = replace(portable_options(analysis.options), progress=False)
     return replace(analysis, source=None, options=options, parts=parts)

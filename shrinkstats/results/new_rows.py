@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.new_rows.intervals import fold_errors
-from shrinkstats.arrays import Floats
+from shrinkstats.analysis.new_rows.intervals import error_laws
+from shrinkstats.arrays import Floats, Ints
 from shrinkstats.errors import OptionError
 from shrinkstats.formula import as_frame
 from shrinkstats.formula.diagnosis import warn
@@ -31,7 +31,7 @@ def weights_of(analysis: Analysis, new: Any, table: pd.DataFrame, given: Any) ->
         column = _read(str(own), table)
         return np.where(column > 0, column, np.nan)
     if given is None:
-        if fold_errors(analysis).errors[0].model_error > 0:
+        if error_laws(analysis).laws[0].model_error > 0:
             warn(
                 "The fit is weighted but the new rows have no weights, so each is taken as 1. "
                 "Pass weights= to say how precisely they are measured."
@@ -44,6 +44,16 @@ def weights_of(analysis: Analysis, new: Any, table: pd.DataFrame, given: Any) ->
         label = row_label(table.index, (weights == 0).argmax())
         raise OptionError(f"A new row's weight must be positive, but row {label} has 0.")
     return weights
+
+
+def units_of(analysis: Analysis, table: pd.DataFrame) -> Ints:
+    """Number the rows' groups if they have the fit's column of groups, or else the rows."""
+    name, rows = analysis.options.groups, np.arange(len(table))
+    labels = list(map(str, table.columns))
+    if not isinstance(name, str) or name not in labels:
+        return rows
+    codes = pd.factorize(table.iloc[:, labels.index(name)])[0]
+    return np.where(codes < 0, len(table) + rows, codes)
 
 
 def _read(given: Any, table: pd.DataFrame) -> Floats:

@@ -7,9 +7,18 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.new_rows.assessment import KINDS, Assessment, Distances, RowsRequest
-from shrinkstats.analysis.new_rows.distances import metric, own_contributions, own_distances
-from shrinkstats.analysis.new_rows.intervals import fold_errors, own_residuals
+from shrinkstats.analysis.new_rows.assessment import (
+    KINDS,
+    Assessment,
+    Distances,
+    RowsRequest,
+    own_distances,
+)
+from shrinkstats.analysis.new_rows.distances import (
+    metric,
+    own_contributions,
+)
+from shrinkstats.analysis.new_rows.intervals import error_laws, own_residuals
 from shrinkstats.analysis.new_rows.windows import check_missing
 from shrinkstats.analysis.options import check_alpha
 from shrinkstats.arrays import Floats
@@ -62,12 +71,11 @@ def _position(index: pd.Index, label: Any) -> int:
 
 def _of_rows_used(analysis: Analysis, responses: list[str], alpha: float) -> pd.DataFrame:
     design = analysis.study.design
-    distances = Distances.blank(len(design.x))
-    distances.values[:], laws = own_distances(analysis)
-    distances.judge(slice(None), laws, alpha)
+    distances = own_distances(analysis, alpha)
     residuals, weights = own_residuals(analysis), design.weights
-    pairs = zip(fold_errors(analysis).errors, residuals.T, strict=True)
-    pvalues = np.column_stack([errors.pvalues(r, weights, among=True) for errors, r in pairs])
+    predictions = design.y[:, analysis.model.responses] - residuals
+    each = zip(error_laws(analysis).laws, predictions.T, residuals.T, strict=True)
+    pvalues = np.column_stack([law.pvalues(h, r, weights, among=True) for law, h, r in each])
     columns = _residual_columns(analysis, responses, residuals, pvalues, alpha)
     return _frame(distances, columns, design.index.copy())
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from shrinkstats.results import influence, intervals, outliers, prediction
+from shrinkstats.results import influence, intervals, outliers, outside, prediction
 from shrinkstats.results.fitted import Fitted
 from shrinkstats.results.lazy import lazy_on_dask
 from shrinkstats.results.responses import per_analysis, per_response
@@ -60,7 +60,7 @@ class Predictor(Fitted):
         new: Any = None,
         *,
         weights: Any = None,
-        method: Literal["auto", "posterior"] = "auto",
+        method: Literal["auto", "held-out", "jackknife+", "posterior"] = "auto",
         missing: Literal["nan", "impute", "raise"] = "nan",
         original_scale: bool = False,
     ) -> intervals.Prediction:
@@ -74,18 +74,21 @@ class Predictor(Fitted):
             The new rows' precision weights: a number, an array or a column's name. By default,
             the column that the fit took its weights from, or else 1.
         method
-            ``"auto"`` is exact for least squares, and otherwise jackknife+ or CV+.
+            ``"held-out"`` scales the held-out errors to each prediction. ``"auto"`` does too, but
+            is exact for least squares on independent rows. ``"jackknife+"`` uses each fold's fit.
             ``"posterior"`` is ridge's posterior predictive.
-        missing, original_scale
+        missing
             As for `predict`. Intervals and flags of imputed rows allow for what is missing.
+        original_scale
+            Undo a ``log`` or ``sqrt`` on the left of the formula, giving a mean and a median.
 
         Examples
         --------
         >>> import shrinkstats as ss
         >>> data = ss.datasets.wastewater()
         >>> frame = ss.pls("tox ~ .", data[:16]).get_prediction(data[16:]).summary_frame(0.1)
-        >>> list(frame), frame["method"].iloc[0]
-        (['mean', 'obs_ci_lower', 'obs_ci_upper', 'outlier', 'method'], 'jackknife+')
+        >>> list(frame)
+        ['mean', 'obs_ci_lower', 'obs_ci_upper', 'outlier', 'method', 'extrapolated']
         """
         places = list(self._view.places.values())
         return intervals.Prediction(places, new, weights, method, missing, original_scale)
@@ -171,6 +174,7 @@ class Predictor(Fitted):
         *,
         missing: Literal["nan", "impute", "raise"] = "nan",
         weights: Any = None,
+        original_scale: bool = False,
     ) -> pd.Series | pd.DataFrame:
         """Measure the fit on an outside set whose responses are known.
 
@@ -182,6 +186,8 @@ class Predictor(Fitted):
             One less the intervals' level, and the share of good rows flagged as outlying.
         missing, weights
             As for `get_prediction`.
+        original_scale
+            Undo a ``log`` or ``sqrt`` of the response, and compare it with the predicted mean.
 
         Returns
         -------
@@ -189,7 +195,8 @@ class Predictor(Fitted):
             ``n`` and ``n_dropped``; ``rmsep``; ``bias``, the mean of predicted less observed;
             ``sep``, the errors' standard deviation; ``slope`` of observed on predicted;
             ``rsquared``; ``rpd``, the response's standard deviation over ``rmsep``; the intervals'
-            ``coverage``; and the share of rows that are ``outlying``.
+            ``coverage``; the share of rows that are ``outlying``; and ``bias_pvalue`` and
+            ``slope_pvalue``, which test that the bias is 0 and the slope 1.
 
         Examples
         --------
@@ -198,4 +205,5 @@ class Predictor(Fitted):
         >>> int(ss.ridge("tox ~ .", data[:14]).validate(data[14:])["n"])
         5
         """
-        return intervals.validate(list(self._view.places.values()), test, alpha, missing, weights)
+        places = list(self._view.places.values())
+        return outside.validate(places, test, alpha, missing, weights, original_scale)

@@ -11,6 +11,8 @@ import pandas as pd
 from shrinkstats.analysis import estimates, figures, tuning
 from shrinkstats.analysis.analysis import Analysis, Part
 from shrinkstats.analysis.new_rows import windows
+from shrinkstats.analysis.new_rows.intervals import fold_errors, prefers_folds
+from shrinkstats.analysis.shrinkage import shrinkage
 from shrinkstats.classification.result import Classifier
 from shrinkstats.cointegration.result import JohansenResult, series_of
 from shrinkstats.errors import ModelFileError, OptionError, ShrinkstatsError, UnavailableError
@@ -40,7 +42,7 @@ _OF_REGRESSIONS: tuple[Part[Any], ...] = (
     estimates.residual_products,
 )
 _JOHANSEN = "johansen"
-# Up to this many numbers, the principal directions are kept just for `shrinkage_factors`.
+# Up to this many numbers, the principal directions are found just for `shrinkage_factors`.
 _SMALL_GEOMETRY = 250_000
 
 
@@ -62,7 +64,7 @@ def save(
             content = dump_analyses(view_of(result).analyses, data, codec)
         else:
             view = view_of(result)
-            analyses = [_kept(analysis, view.parts) for analysis in view.analyses]
+            analyses = [_kept(analysis, view.parts, data) for analysis in view.analyses]
             content = {"response": view.only} | dump_analyses(analyses, data, codec)
     except UnknownTypeError as error:
         raise UnavailableError(
@@ -118,15 +120,17 @@ def _complete(classifier: Classifier) -> None:
         _ = classifier.cv_table
 
 
-def _kept(analysis: Analysis, own: tuple[Part[Any], ...]) -> Analysis:
+def _kept(analysis: Analysis, own: tuple[Part[Any], ...], data: bool) -> Analysis:
     """Give the analysis with a fixed choice of parts, whatever has been asked of it before."""
     p = analysis.recipe.n_columns
     wanted = [*_OF_REGRESSIONS, *own, *header.parts_of(analysis)]
     if p * min(estimates.facts(analysis).n, p) <= _SMALL_GEOMETRY:
-        wanted.append(estimates.geometry)
+        wanted.append(shrinkage)
     was_nested = analysis.parts.keys() & {tuning.nested.key, figures.nested_score.key}
     if analysis.options.cv is not False and (was_nested or tuning.nesting_is_quick(analysis)):
         wanted.append(figures.nested_score)
+    if data and prefers_folds(analysis):
+        wanted += [prefers_folds, fold_errors]
     parts = {}
     for part in wanted:
         # What this fit cannot give, such as validation under cv=False, its copy cannot either.

@@ -8,7 +8,7 @@ from shrinkstats.analysis.arguments import UnsavedFunction, UnsavedSplitter
 from shrinkstats.analysis.estimates import Estimate, Facts
 from shrinkstats.analysis.figures import NestedScore
 from shrinkstats.analysis.new_rows.distances import DistanceLaws
-from shrinkstats.analysis.new_rows.intervals import FoldErrors
+from shrinkstats.analysis.new_rows.intervals import ErrorLaws, FoldErrors
 from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.sparse_paths import BestOfEachSize
 from shrinkstats.analysis.spectral import Agreement
@@ -19,6 +19,7 @@ from shrinkstats.classification.class_models import Components
 from shrinkstats.cointegration.solution import Cointegration
 from shrinkstats.inference.distance_laws import HeldOutLaw
 from shrinkstats.inference.distances import Metric, Scaling
+from shrinkstats.inference.error_laws import ErrorLaw, Width
 from shrinkstats.inference.factors import FactorModel
 from shrinkstats.inference.intervals import HeldOutErrors
 from shrinkstats.inference.jackknife import Jackknife
@@ -61,6 +62,9 @@ RECORDS: dict[str, type] = {
     "best_of_each_size": BestOfEachSize,
     "cointegration": Cointegration,
     # Intervals and outliers
+    "error_laws": ErrorLaws,
+    "error_law": ErrorLaw,
+    "width": Width,
     "fold_errors": FoldErrors,
     "held_out_errors": HeldOutErrors,
     "metric": Metric,

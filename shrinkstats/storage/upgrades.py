@@ -5,15 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from shrinkstats.analysis.new_rows.intervals import ErrorLaws
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.inference.jackknife import Jackknife
 from shrinkstats.notes import Note, note
+from shrinkstats.problem import Geometry
+from shrinkstats.storage.schema import RECORDS
 from shrinkstats.tagged import Codec
 
 # Tags and keys of released formats that a step below rewrites, so that nothing else reads them.
 RETIRED: frozenset[str] = frozenset({"fold_fits"})
 
 _NOTES = Codec({"note": Note}, {})
+_PARTS = Codec(RECORDS, {})
 # Format 1 held notes as sentences. These are the ones that code now asks for by kind.
 _EXCLUDED = re.compile(r"Rows excluded by refit: (.*)\.", re.DOTALL)
 _REPLICATES = re.compile(r"(\d+) rows are evident replicates, in (\d+) sets; .*")
@@ -42,6 +46,38 @@ def _from_1(content: dict[str, Any]) -> None:
             fits = analysis["parts"].get("fold_fits")
             analysis["parts"]["jackknife"] = fits and _over_folds(**fits["fold_fits"])
         analysis["parts"].pop("fold_fits", None)
+        _separate_error_laws(analysis["parts"])
+        _forget_shifts(analysis["parts"])
+
+
+def _separate_error_laws(parts: dict[str, Any]) -> None:
+    """Keep the intervals that the folds gave, and add the laws that can be saved without them."""
+    if "fold_errors" in parts:
+        fields = parts["fold_errors"]["fold_errors"]
+        laws = tuple(errors.law() for errors in _PARTS.decode(fields["errors"]))
+        parts["error_laws"] = _PARTS.encode(ErrorLaws(laws, fields.get("grouped", False)))
+        parts["prefers_folds"] = True
+
+
+def _forget_shifts(parts: dict[str, Any]) -> None:
+    """Replace the shifts, which were made of the cells of three rows, by the means."""
+    if "metric" in parts:
+        scaling = parts["metric"]["metric"]["scaling"]["scaling"]
+        scaling["size"] = np.abs(scaling["center"]) + parts["estimate"]["estimate"]["sd"]
+    if "geometry" in parts:
+        geometry = _PARTS.decode(parts["geometry"])
+        means = scaling["center"] if "metric" in parts else _means_of(geometry)
+        parts["geometry"] = _PARTS.encode(geometry.about(means))
+
+
+def _means_of(geometry: Geometry) -> Floats:
+    """Work the columns' means out of the regression on the free columns."""
+    layout, inverse = geometry.layout, geometry.free_inverse
+    means = layout.x_shift.copy()
+    if layout.intercept:
+        free = np.r_[1, -np.linalg.pinv(inverse[1:, 1:]) @ inverse[1:, 0]]
+        means[layout.order] += np.r_[free[1:], free @ geometry.x_regression]
+    return means
 
 
 def _over_folds(coefficients: Floats, round: Ints, each_left_out: bool) -> Any:

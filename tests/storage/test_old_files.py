@@ -62,6 +62,8 @@ def test_a_saved_model_gives_what_it_gave(path):
         found |= outputs_of_rows(fit, new)
         assert found.keys() >= expected.keys()
     drop_corrected_errors(fit, found)
+    if "validate" in expected:  # it has since gained two tests
+        found["validate"] = found["validate"].drop(["bias_pvalue", "slope_pvalue"])
     for name in found.keys() & expected.keys():
         try:
             assert_same(as_json(found[name]), expected[name])

@@ -1,6 +1,7 @@
 """Judge new rows: their predictions with intervals, and their distances with limits."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -9,20 +10,33 @@ import pandas as pd
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.new_rows import gaps, windows
-from shrinkstats.analysis.new_rows.distances import DistanceLaws, distance_laws, metric
+from shrinkstats.analysis.new_rows.calibration import with_folds
+from shrinkstats.analysis.new_rows.distances import (
+    DistanceLaws,
+    distance_laws,
+    held_out_distances,
+    metric,
+)
 from shrinkstats.analysis.new_rows.intervals import (
     METHODS,
+    ErrorLaws,
+    FoldErrors,
+    error_laws,
+    fitted_values,
     fold_errors,
     has_posterior,
     is_least_squares,
     predictive_law,
+    prefers_folds,
 )
-from shrinkstats.analysis.new_rows.windows import Group, Window
+from shrinkstats.analysis.new_rows.windows import Window
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Floats, Ints
+from shrinkstats.inference.error_laws import ErrorLaw
 from shrinkstats.inference.intervals import HeldOutErrors
 
 KINDS = ("none", "within", "orthogonal", "both")
+_USUAL_ALPHA = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +48,7 @@ class RowsRequest:
     weights
         The rows' precision weights; NaN where unknown.
     intervals
-        ``"auto"``, ``"posterior"``, or None for no intervals.
+        The ``method`` of ``get_prediction``, or None for no intervals.
     y
         The rows' responses, (rows, q), if their residuals are to be judged.
     """
@@ -71,6 +85,14 @@ class Distances:
         return np.where(np.isnan(self.limits[:, 0]), -1, (self.values > self.limits) @ [1, 2])
 
 
+def own_distances(analysis: Analysis, alpha: float) -> Distances:
+    """Judge each of the rows used by the fit that left it out, and by the law for new rows."""
+    distances = Distances.blank(len(analysis.study.design.x))
+    distances.values[:] = held_out_distances(analysis)
+    distances.judge(slice(None), distance_laws(analysis), alpha)
+    return distances
+
+
 class Assessment:
     """The predictions, intervals and distances of new rows.
 
@@ -82,6 +104,8 @@ class Assessment:
         A new observation's limits, (rows, q, 2), and their position in `METHODS` or -1, (rows,).
     of_mean
         The standard error and limits of the mean, (rows, 3), if the method defines them.
+    calibrated
+        Sets of rows, each with the laws of its errors.
     """
 
     def __init__(self, analysis: Analysis, request: RowsRequest) -> None:
@@ -90,7 +114,12 @@ class Assessment:
         self.mean, self.residual_pvalues = np.full((2, n, q), np.nan)
         self.limits, self.method = np.full((n, q, 2), np.nan), np.full(n, -1)
         self.distances = Distances.blank(n)
-        by_model = request.intervals == "posterior" or is_least_squares(analysis)
+        self.calibrated: list[tuple[Ints, ErrorLaws]] = []
+        self._errors, is_auto = error_laws(analysis), request.intervals == "auto"
+        self._by_folds = request.intervals == "jackknife+" or (is_auto and prefers_folds(analysis))
+        independent = self._by_folds or not self._errors.dependent
+        is_exact = is_auto and independent and is_least_squares(analysis)
+        by_model = request.intervals == "posterior" or is_exact
         self.of_mean = np.full((n, 3), np.nan) if by_model else None
         if request.missing == "impute":
             windows.check_patterns(analysis, request.table)
@@ -103,41 +132,56 @@ class Assessment:
 
     def _assess_complete(self, window: Window) -> None:
         analysis, request, rows = self._analysis, self._request, window.whole
-        fits = fold_errors(analysis)
-        self._judge(window, Group(rows, fits.errors, distance_laws(analysis)))
+        errors, fits = self._errors, None
+        self._judge(window.place.start + rows, errors, distance_laws(analysis))
         if request.intervals is None:
             return
+        if self._by_folds:
+            fits = fold_errors(analysis)
         if self.of_mean is not None:
             rows = self._by_law(window, rows, integrate=choice(analysis).rule is not None)
-        elif has_posterior(analysis) and not (
-            fits.errors[0].suffice(request.alpha) or fits.grouped
-        ):
-            # Too few rows for ranks. The posterior takes them to be independent, which groups deny.
+        elif has_posterior(analysis) and self._too_few_for_ranks():
             rows = self._by_law(window, rows, integrate=True)
-        if len(rows):
-            each = fits.predictions(
-                window.table, window.inputs, window.rows, self.mean[window.place]
-            )
-            self._by_errors(window.place.start + rows, each[rows], fits.errors, fits.name)
+        if fits is None:
+            self._by_errors(window.place.start + rows, errors)
+        elif len(rows):
+            each = self._by_each(fits, window)[rows]
+            self._by_fits(window.place.start + rows, each, fits.errors, fits.name)
 
     def _assess_imputed(self, window: Window) -> None:
-        each = None
-        for group in windows.imputed_groups(self._analysis, window):
-            self._judge(window, group)
-            if self._request.intervals is not None:
-                fits, whole = gaps.fold_models(self._analysis), self.mean[window.place]
-                if each is None:
-                    each = fits.predictions(window.table, window.inputs, window.rows, whole)
-                at = window.place.start + group.rows
-                self._by_errors(at, each[group.rows], group.errors, fits.name)
+        analysis, each = self._analysis, None
+        for group in windows.imputed_groups(analysis, window):
+            at, errors = window.place.start + group.rows, group.tested.laws(self._fitted)
+            self._judge(at, errors, group.laws)
+            if self._request.intervals is None:
+                continue
+            if self._by_folds:
+                fits = gaps.fold_models(analysis)
+                each = self._by_each(fits, window) if each is None else each
+                self._by_fits(at, each[group.rows], group.tested.by_fit(), fits.name)
+            else:
+                self._by_errors(at, errors)
 
-    def _judge(self, window: Window, group: Group) -> None:
-        request, at = self._request, window.place.start + group.rows
-        self.distances.judge(at, group.laws, request.alpha)
+    @cached_property
+    def _fitted(self) -> Floats:
+        return fitted_values(with_folds(self._analysis))
+
+    def _too_few_for_ranks(self) -> bool:
+        """Tell whether the posterior should stand in. It takes rows to be independent and alike."""
+        alpha, (law,) = self._request.alpha, self._errors.laws
+        if self._by_folds:
+            return not (law.suffice(alpha) or fold_errors(self._analysis).grouped)
+        is_plain = law.width.is_even and not self._errors.dependent
+        return is_plain and not law.suffice(max(alpha, _USUAL_ALPHA))
+
+    def _judge(self, at: Ints, errors: ErrorLaws, distances: DistanceLaws) -> None:
+        request = self._request
+        self.distances.judge(at, distances, request.alpha)
+        self.calibrated.append((at, errors))
         if request.y is not None:
-            for j, errors in enumerate(group.errors):
-                residuals = request.y[at, j] - self.mean[at, j]
-                self.residual_pvalues[at, j] = errors.pvalues(residuals, request.weights[at])
+            for j, law in enumerate(errors.laws):
+                mean, weights = self.mean[at, j], request.weights[at]
+                self.residual_pvalues[at, j] = law.pvalues(mean, request.y[at, j] - mean, weights)
 
     def _by_law(self, window: Window, rows: Ints, *, integrate: bool) -> Ints:
         """Use the linear model's own law, and give back the rows that it says nothing of."""
@@ -151,18 +195,31 @@ class Assessment:
             self.of_mean[at] = values[:, 1:4]
         return rows[np.isnan(values[:, 1])]
 
-    def _by_errors(
+    def _by_errors(self, at: Ints, errors: ErrorLaws) -> None:
+        alpha = self._request.alpha
+        by_ranks = errors.laws[0].suffice(alpha)
+        self.method[at] = METHODS.index("held-out quantile" if by_ranks else "held-out t")
+        for j, law in enumerate(errors.laws):
+            self._about_mean(at, j, law, law.radius(alpha))
+
+    def _by_each(self, fits: FoldErrors, window: Window) -> Floats:
+        return fits.predictions(window.table, window.inputs, window.rows, self.mean[window.place])
+
+    def _by_fits(
         self, at: Ints, each: Floats, errors: tuple[HeldOutErrors, ...], name: str
     ) -> None:
         alpha, weights = self._request.alpha, self._request.weights[at]
-        enough = errors[0].suffice(alpha)
-        self.method[at] = METHODS.index(name if enough else "held-out t")
         for j, its_errors in enumerate(errors):
-            mean = self.mean[at, j]
-            if enough:
+            mean, law = self.mean[at, j], its_errors.law()
+            self.method[at] = METHODS.index(name if law.suffice(alpha) else "held-out t")
+            if law.suffice(alpha):
                 lower, upper = its_errors.by_ranks(each[:, :, j], weights, alpha).T
                 # The folds' fits can all lie to one side of the whole fit.
-                limits = np.column_stack([np.minimum(lower, mean), np.maximum(upper, mean)])
+                self.limits[at, j] = np.c_[np.minimum(lower, mean), np.maximum(upper, mean)]
             else:
-                limits = its_errors.by_t(mean, weights, alpha)
-            self.limits[at, j] = limits
+                self._about_mean(at, j, law, law.t_radius(alpha))
+
+    def _about_mean(self, at: Ints, j: int, law: ErrorLaw, radius: float) -> None:
+        mean = self.mean[at, j]
+        sizes = law.sizes(mean, self._request.weights[at])
+        self.limits[at, j] = mean[:, None] + np.outer(sizes, [-radius, radius])

@@ -71,12 +71,13 @@ def left_out(analysis: Analysis) -> LeftOut:
     return _left_out(with_folds(analysis).study)
 
 
-def count_units(study: Study, rows: Ints) -> int:
-    """Count the independent rows or groups among some calibration rows."""
+def units_of(study: Study, rows: Ints) -> Ints:
+    """Number from 0 the independent rows or groups that some calibration rows belong to."""
     groups = study.calibration.design.extras.get("groups")
     if groups is None and isinstance(study, MemoryStudy):
         groups = study.replicates
-    return len(pd.unique(rows if groups is None else groups[rows]))
+    units: Ints = pd.factorize(rows if groups is None else groups[rows])[0]
+    return units
 
 
 @remembered
@@ -101,7 +102,7 @@ def _left_out(study: Study) -> LeftOut:
     split_of_block[first.blocks.labels] = np.argsort(plan.splits.left_out[:, 0])[plan.blocks.labels]
     splits = split_of_block[_blocks_of(study)]
     members: list[Ints] = [np.flatnonzero(splits == split) for split in range(len(plan.splits))]
-    n = count_units(study, np.arange(len(splits)))
+    n = int(units_of(study, np.arange(len(splits))).max()) + 1
     return LeftOut(study.calibration.design, plan, members, n)
 
 

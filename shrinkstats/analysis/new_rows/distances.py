@@ -1,7 +1,7 @@
 """A fit's outlier distances, and their laws from the rows that its folds leave out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from shrinkstats.analysis.factors import factor_model
 from shrinkstats.analysis.new_rows.calibration import left_out
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Floats, Ints
-from shrinkstats.inference.distance_laws import HeldOutLaw, HotellingLaw
+from shrinkstats.inference.distance_laws import HeldOutLaw
 from shrinkstats.inference.distances import Metric, Scaling, ledoit_wolf_ridge
 from shrinkstats.inference.factors import FactorModel
 from shrinkstats.methods.base import FactorMethod
@@ -27,7 +27,7 @@ _USUAL_TAIL = 0.025
 class DistanceLaws:
     """The laws of a good row's T² and Q."""
 
-    t2: HeldOutLaw | HotellingLaw
+    t2: HeldOutLaw
     q: HeldOutLaw
 
     @classmethod
@@ -37,7 +37,7 @@ class DistanceLaws:
 
     def limits(self, alpha: float) -> Floats:
         """Share ``alpha`` between the distances, unless one is zero for every good row."""
-        both = self.q.share > 0 and (isinstance(self.t2, HotellingLaw) or self.t2.share > 0)
+        both = self.q.share > 0 and self.t2.share > 0
         return np.array([law.limit(alpha / 2 if both else alpha) for law in (self.t2, self.q)])
 
     def allowance(self, distances: Floats) -> Floats:
@@ -95,27 +95,25 @@ def distance_laws(analysis: Analysis) -> DistanceLaws:
     return DistanceLaws.of(held_out_distances(analysis), left_out(analysis).n)
 
 
-def own_distances(analysis: Analysis) -> tuple[Floats, DistanceLaws]:
-    """Give the distances of the rows used, and their laws."""
-    x, laws = analysis.study.design.x, distance_laws(analysis)
-    distances = held_out_distances(analysis).copy()
-    if (hotelling := _hotelling(analysis)) is None:
-        return distances, laws
-    distances[:, 0] = metric(analysis).distances(x)[:, 0]
-    return distances, DistanceLaws(hotelling, laws.q)
-
-
 def own_contributions(analysis: Analysis, row: int) -> Floats:
-    """Share the `own_distances` of the row at this position among the columns."""
+    """Share the `held_out_distances` of the row at this position among the columns."""
     folds = left_out(analysis)
     split = next(index for index, rows in enumerate(folds.members) if row in rows)
     sets = folds.plan.training_sets(folds.plan.splits.left_out[[split]])
     ((_, its_metric),) = fold_metrics(analysis, sets)
     x = folds.learned(split)[1][np.searchsorted(folds.members[split], row)]
-    shares = its_metric.contributions(x)
-    if _hotelling(analysis) is not None:
-        shares[:, 0] = metric(analysis).contributions(folds.design.x[row])[:, 0]
-    return shares
+    return its_metric.contributions(x)
+
+
+def held_out_t2(analysis: Analysis, factors: list[int]) -> Floats:
+    """Measure each calibration row's T² on only some factors, in the fit that left it out."""
+    folds = left_out(analysis)
+    out = np.empty(len(folds.design.x))
+    for split, whole in fold_metrics(analysis, folds.plan.sets):
+        is_wanted = np.isin(np.arange(len(whole.weights)), factors)[:, None]
+        some = replace(whole, weights=whole.weights * is_wanted)
+        out[folds.members[split]] = some.distances(folds.learned(split)[1])[:, 0]
+    return out
 
 
 def fold_metrics(analysis: Analysis, sets: TrainingSets) -> Iterator[tuple[int, Metric]]:
@@ -133,14 +131,3 @@ def fold_metrics(analysis: Analysis, sets: TrainingSets) -> Iterator[tuple[int, 
     index: Ints
     for index, result in analysis.model.run(sets, chosen, work, "Calibrating", singly=True):
         yield int(index[0]), result
-
-
-def _hotelling(analysis: Analysis) -> HotellingLaw | None:
-    """Give the law of the fitted rows' own T², if they are independent and count alike."""
-    folds, n = left_out(analysis), analysis.study.n
-    alike = np.ptp(folds.design.weights) == 0
-    plain = analysis.recipe.intercept and folds.n == n and alike
-    if not (plain and isinstance(analysis.method, FactorMethod)):
-        return None
-    k = metric(analysis).basis.shape[1]
-    return HotellingLaw(n, k, fitted=True) if 0 < k < n - 1 else None

@@ -7,16 +7,15 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.new_rows.calibration import LeftOut, left_out, remembered
+from shrinkstats.analysis.new_rows.calibration import LeftOut, left_out, remembered, with_folds
 from shrinkstats.analysis.new_rows.distances import DistanceLaws, fold_metrics
-from shrinkstats.analysis.new_rows.intervals import FoldErrors, errors_of
+from shrinkstats.analysis.new_rows.intervals import FoldErrors, Tested
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import LimitError
 from shrinkstats.formula import Recipe
 from shrinkstats.inference.distances import Metric
 from shrinkstats.inference.imputation import Covariance, likeliest_ridge
-from shrinkstats.inference.intervals import HeldOutErrors
 
 # Calibration rows that the covariance is learned from, and that each pattern is tried on.
 _MOST_ROWS = 20_000
@@ -125,24 +124,21 @@ def check_work(analysis: Analysis, n_patterns: int, n_gaps: float) -> None:
         )
 
 
-def calibrations(
-    analysis: Analysis, patterns: Bools
-) -> Iterator[tuple[tuple[HeldOutErrors, ...], DistanceLaws]]:
+def calibrations(analysis: Analysis, patterns: Bools) -> Iterator[tuple[Tested, DistanceLaws]]:
     """For each pattern, give the errors and distances of held-out rows with those gaps filled."""
     filler, folds = imputer(analysis), left_out(analysis)
     rows = np.concatenate([fold.rows for fold in filler.folds])
     split = np.concatenate([np.full(len(fold.rows), fold.split) for fold in filler.folds])
-    y, weights = folds.design.y[rows, analysis.model.responses], folds.design.extras.get("weights")
+    y, folded = folds.design.y[rows, analysis.model.responses], with_folds(analysis)
     largest = max(max(len(fold.rows) for fold in filler.folds), len(rows) // 10)
     models = _fold_models(analysis)
     for batch in filler.covariance.batches(patterns, largest):
         tried = [_try(models, fold, patterns[batch], filler.ridge) for fold in filler.folds]
         for values in np.concatenate(tried, axis=1):
             usable = np.isfinite(values).all(axis=1)
-            its_weights = None if weights is None else weights[rows[usable]]
             n = max(min(folds.n, int(usable.sum())), 1)
-            errors = errors_of((y - values[:, 2:])[usable], split[usable], its_weights, n)
-            yield errors, DistanceLaws.of(values[usable, :2], n)
+            tested = Tested(folded, rows[usable], split[usable], (y - values[:, 2:])[usable])
+            yield tested, DistanceLaws.of(values[usable, :2], n)
 
 
 def _try(models: _FoldModels, fold: _Fold, patterns: Bools, ridge: float) -> Floats:

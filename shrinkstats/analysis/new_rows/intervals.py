@@ -1,6 +1,7 @@
 """What a fit's prediction intervals rest on: held-out errors, or a linear model's own law."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -8,10 +9,11 @@ import pandas as pd
 from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.estimates import estimate, geometry
 from shrinkstats.analysis.held_out import fold_fits, held_out
-from shrinkstats.analysis.new_rows.calibration import count_units, with_folds
+from shrinkstats.analysis.new_rows.calibration import units_of, with_folds
 from shrinkstats.analysis.tuning import choice
-from shrinkstats.arrays import Floats, Ints
+from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.formula import NewRows, Recipe
+from shrinkstats.inference.error_laws import ErrorLaw, Trials
 from shrinkstats.inference.intervals import HeldOutErrors
 from shrinkstats.inference.posterior import RidgePosterior
 from shrinkstats.methods.base import FactorMethod
@@ -22,8 +24,16 @@ _MOST_FITS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
+class ErrorLaws:
+    """The law of each response's errors, and whether rows are tied by groups or by time."""
+
+    laws: tuple[ErrorLaw, ...]
+    dependent: bool
+
+
+@dataclass(frozen=True, eq=False)
 class FoldErrors:
-    """Held-out errors with the fits that made them.
+    """Held-out errors with the fits that made them, from which rows can be worked out.
 
     Attributes
     ----------
@@ -62,30 +72,103 @@ class FoldErrors:
         return np.where(np.isnan(each), whole[:, None], each)
 
 
-def errors_of(
-    residuals: Floats, split: Ints, weights: Floats | None, n: int
-) -> tuple[HeldOutErrors, ...]:
-    """Standardize each response's held-out residuals."""
-    return tuple(HeldOutErrors.of(column, split, weights, n) for column in residuals.T)
+@dataclass(frozen=True, eq=False)
+class Tested:
+    """Calibration rows, the splits that left them out, and their residuals there, (entries, q)."""
+
+    analysis: Analysis
+    rows: Ints
+    split: Ints
+    residuals: Floats
+
+    def laws(self, fitted: Floats) -> ErrorLaws:
+        """Learn the laws of a fit that has these `fitted_values`."""
+        study = self.analysis.study
+        predictions = study.calibration.design.y[self.rows, self.analysis.model.responses]
+        predictions = predictions - self.residuals + self._mean_shifts()
+        plan = study.plans[0]
+        # Neighbours in time err together, so a width must hold from one stretch to the next.
+        units = pd.factorize(self.split)[0] if plan.ordered else self._units
+        tuned = choice(self.analysis).rule is not None
+        laws = tuple(
+            ErrorLaw.of(Trials(held, errors, self._weights, units, self._n), own, tuned)
+            for held, errors, own in zip(predictions.T, self.residuals.T, fitted.T, strict=True)
+        )
+        is_forward = plan.ordered and not plan.splits.holds_out_each(len(plan.blocks))
+        return ErrorLaws(laws, self.is_grouped or is_forward)
+
+    def by_fit(self) -> tuple[HeldOutErrors, ...]:
+        """Give each response's errors with the splits that made them."""
+        split, weights = self.split, self._weights
+        return tuple(HeldOutErrors.of(each, split, weights, self._n) for each in self.residuals.T)
+
+    @property
+    def is_grouped(self) -> bool:
+        """Whether some rows belong together."""
+        return self._n < len(pd.unique(self.rows))
+
+    @cached_property
+    def _units(self) -> Ints:
+        return units_of(self.analysis.study, self.rows)
+
+    @property
+    def _n(self) -> int:
+        return int(self._units.max()) + 1
+
+    @property
+    def _weights(self) -> Floats | None:
+        weights = self.analysis.study.calibration.design.extras.get("weights")
+        return None if weights is None else weights[self.rows]
+
+    def _mean_shifts(self) -> Floats | float:
+        """Give the mean response less that of each entry's training set.
+
+        Without this, a weak model's held-out predictions mirror the responses that they lack.
+        """
+        study = self.analysis.study
+        plan, design = study.plans[0], study.calibration.design
+        if not (self.analysis.recipe.intercept and plan.splits.holds_out_each(len(plan.blocks))):
+            return 0.0
+        y, weights = design.target[:, self.analysis.model.responses], design.weights[self.rows]
+        about_mean = y[self.rows] - np.average(y, axis=0, weights=design.weights)
+        # The entries may be a sample of the rows, or hold each row once for each repeat.
+        rounds = max(round(len(self.rows) / len(design.x)), 1)
+        sums = np.column_stack([np.bincount(self.split, weights * each) for each in about_mean.T])
+        training = weights.sum() / rounds - np.bincount(self.split, weights)
+        return ratio(sums.astype(float), training[:, None])[self.split]
+
+
+def fitted_values(analysis: Analysis) -> Floats:
+    """Predict the calibration rows by the whole fit, (rows, q)."""
+    design, coefficients = analysis.study.calibration.design, estimate(analysis).coefficients
+    values: Floats = design.x @ coefficients[1:] + coefficients[0]
+    return values if design.offset is None else values + design.offset[:, None]
+
+
+@part("error_laws")
+def error_laws(analysis: Analysis) -> ErrorLaws:
+    """Learn the laws of the chosen candidate's held-out errors."""
+    folded = with_folds(analysis)
+    return _tested(folded).laws(fitted_values(folded))
+
+
+@part("prefers_folds")
+def prefers_folds(analysis: Analysis) -> bool:
+    """Tell whether jackknife+ is the default interval, as it is in a model of format 1."""
+    return False
 
 
 @part("fold_errors")
 def fold_errors(analysis: Analysis) -> FoldErrors:
-    """Gather the chosen candidate's held-out errors."""
+    """Gather the chosen candidate's held-out errors with their fits."""
     folded = with_folds(analysis)
-    fits, held, study = fold_fits(folded), held_out(folded), folded.study
-    weights = study.calibration.design.extras.get("weights")
-    weights = None if weights is None else weights[held.row]
-    n = count_units(study, held.row)
-    errors, grouped = (
-        errors_of(held.residuals, held.split, weights, n),
-        n < len(pd.unique(held.row)),
-    )
+    fits, tested, study = fold_fits(folded), _tested(folded), folded.study
+    errors, grouped = tested.by_fit(), tested.is_grouped
     # Fits to the past alone are stale, and would drag the interval away from the prediction.
     if study.options.split == "forward" or not fits.each_left_out or len(fits.round) > _MOST_FITS:
         return FoldErrors(errors, np.empty((0, 0, 0)), (), "held-out quantile", grouped)
     name = "jackknife+" if study.plans[0].leaves_one_out else "CV+"
-    return FoldErrors(errors, fits.coefficients, held.recipes, name, grouped)
+    return FoldErrors(errors, fits.coefficients, held_out(folded).recipes, name, grouped)
 
 
 def own_residuals(analysis: Analysis) -> Floats:
@@ -115,3 +198,8 @@ def predictive_law(analysis: Analysis, integrate: bool) -> RidgePosterior:
     if integrate:
         return RidgePosterior.integrated(geometry(analysis))
     return RidgePosterior.at(geometry(analysis), estimate(analysis).details["delta"])
+
+
+def _tested(folded: Analysis) -> Tested:
+    held = held_out(folded)
+    return Tested(folded, held.row, held.split, held.residuals)

@@ -11,14 +11,13 @@ from shrinkstats.analysis.analysis import Analysis, Part
 from shrinkstats.analysis.estimates import estimate, geometry
 from shrinkstats.analysis.new_rows import gaps as filling
 from shrinkstats.analysis.new_rows.distances import DistanceLaws, distance_laws, metric
-from shrinkstats.analysis.new_rows.intervals import fold_errors, has_posterior
+from shrinkstats.analysis.new_rows.intervals import Tested, error_laws, has_posterior
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Bools, Floats, Ints, slices
 from shrinkstats.errors import DataError, OptionError
 from shrinkstats.formula import NewRows
 from shrinkstats.formula.tables import row_label
 from shrinkstats.inference.imputation import patterns_of
-from shrinkstats.inference.intervals import HeldOutErrors
 from shrinkstats.progress import progress_bar, progress_setting
 
 _WINDOW = 2_000_000
@@ -30,9 +29,9 @@ _LEAST_ROWS = 100
 def prepare_for_new_rows(analysis: Analysis) -> list[str]:
     """Compute all that intervals, outliers and contributions of complete new rows need.
 
-    Returns the keys of those parts, none of which holds training rows.
+    Returns the keys of those parts, none of which holds anything for a single row or fold.
     """
-    needed: list[Part[Any]] = [choice, estimate, fold_errors, metric, distance_laws]
+    needed: list[Part[Any]] = [choice, estimate, error_laws, metric, distance_laws]
     if has_posterior(analysis):
         needed.append(geometry)
     for compute in needed:
@@ -70,7 +69,7 @@ class Group:
     """The rows of a window that lack the same values, with the calibration for those gaps."""
 
     rows: Ints
-    errors: tuple[HeldOutErrors, ...]
+    tested: Tested
     laws: DistanceLaws
 
 

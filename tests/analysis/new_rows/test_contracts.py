@@ -66,7 +66,7 @@ def test_windows_do_not_show(monkeypatch):
     monkeypatch.setattr(windows, "_WINDOW", 1)
     pd.testing.assert_frame_equal(fit.outliers(new, missing="impute"), whole[0], rtol=1e-9)
     pd.testing.assert_frame_equal(fit.get_prediction(new).summary_frame(), whole[1], rtol=1e-9)
-    assert fit.get_prediction(new[:0]).summary_frame().shape == (0, 5)
+    assert fit.get_prediction(new[:0]).summary_frame().shape == (0, 6)
 
 
 def test_leave_one_out_of_many_rows():

@@ -47,7 +47,8 @@ def test_cv_plus_equals_literal_refits(method, formula, options, n_folds):
     data = table(30, 6)
     data.iloc[:, :6] += 9 * np.arange(6)
     train, new, folds = data[:24], data[24:], np.arange(24) % n_folds
-    frame = method(formula, train, cv=folds, **options).get_prediction(new).summary_frame(0.1)
+    fit = method(formula, train, cv=folds, **options)
+    frame = fit.get_prediction(new, method="jackknife+").summary_frame(0.1)
     expected = literal_cv_plus(lambda d: method(formula, d, **options), train, folds, new, 0.1)
     assert_close(frame[LIMITS], expected)
     assert set(frame["method"]) == {"jackknife+" if n_folds == 24 else "CV+"}
@@ -57,9 +58,13 @@ def test_too_few_rows_get_a_t_interval_or_the_posterior():
     data = table(20, 4)
     train, new = data[:15], data[15:]
     fit = ss.pls("y ~ .", train, ncomp=2)
-    frame = fit.get_prediction(new).summary_frame()
+    frame = fit.get_prediction(new, method="jackknife+").summary_frame()
     assert set(frame["method"]) == {"held-out t"}
     assert_close(frame["obs_ci_upper"], fit.predict(new) + stats.t.ppf(0.975, 15) * fit.rmse_cv)
+    fit = ss.pls("y ~ .", train, ncomp=0)
+    frame = fit.get_prediction(new).summary_frame(0.01)
+    assert set(frame["method"]) == {"held-out t"}
+    assert_close(frame["obs_ci_upper"], fit.predict(new) + stats.t.ppf(0.995, 15) * fit.rmse_cv)
     fit = ss.ridge("y ~ .", train, delta=1)
     frame = fit.get_prediction(new).summary_frame()
     assert set(frame["method"]) == {"posterior"}
@@ -72,7 +77,7 @@ def test_groups_count_as_one_row_each():
     data = table(60, 4).assign(g=np.arange(60) // 6)
     predicted = ss.ridge("y ~ .", data, groups="g").get_prediction(data[:2])
     assert set(predicted.summary_frame(0.05)["method"]) == {"held-out t"}
-    assert set(predicted.summary_frame(0.2)["method"]) == {"CV+"}
+    assert set(predicted.summary_frame(0.2)["method"]) == {"held-out quantile"}
 
 
 def test_thinning_many_residuals_keeps_the_level():
@@ -104,7 +109,7 @@ def test_original_scale_keeps_the_limits_in_order():
     roots = fit.get_prediction(data).summary_frame()[["mean", *LIMITS]]
     assert (roots["obs_ci_lower"] < 0).any()
     frame = fit.get_prediction(data, original_scale=True).summary_frame()
-    assert_close(frame[roots.columns], roots.clip(lower=0) ** 2)
+    assert_close(frame[["median", *LIMITS]], roots.clip(lower=0) ** 2)
     both = ss.ridge("log(y) + sqrt(I(y)) + x0 ~ x1", data)
     assert both["log(y)"].predict(data, original_scale=True).name == "y"
     assert both["x0"].predict(data, original_scale=True).name == "x0"
@@ -125,24 +130,8 @@ def test_least_squares_falls_back_where_a_prediction_is_not_estimable():
     data = table(32, 3).assign(x3=lambda d: d["x0"] + d["x1"])
     new = data[30:].assign(x3=lambda d: d["x3"] + [0, 1])
     frame = ss.ols("y ~ .", data[:30]).get_prediction(new).summary_frame()
-    assert frame["method"].tolist() == ["exact", "jackknife+"]
+    assert frame["method"].tolist() == ["exact", "held-out quantile"]
     assert frame["outlier"].iloc[1] == "orthogonal"
-
-
-def test_validate_follows_its_definitions():
-    data = table(90, 4)
-    fit, test = ss.pls("y ~ .", data[:40]), data[40:].copy()
-    test.iloc[0, 0] = test.iloc[1, -1] = np.nan
-    found, test = fit.validate(test, 0.2), test[2:]
-    frame, y = fit.get_prediction(test).summary_frame(0.2), test["y"]
-    errors = frame["mean"] - y
-    rmsep = np.sqrt((errors**2).mean())
-    expected = [48, 2, rmsep, errors.mean(), errors.std(), np.polyfit(frame["mean"], y, 1)[0]]
-    expected += [1 - rmsep**2 / y.var(ddof=0), y.std() / rmsep]
-    expected += [y.between(*frame[LIMITS].T.to_numpy()).mean(), (frame["outlier"] != "none").mean()]
-    np.testing.assert_allclose(found, expected, rtol=1e-9)
-    with pytest.raises(ss.DataError, match="columns of y"):
-        fit.validate(test.drop(columns="y"))
 
 
 def test_bad_requests_are_refused():
@@ -153,3 +142,94 @@ def test_bad_requests_are_refused():
         fit.get_prediction().conf_int()
     with pytest.raises(ss.OptionError, match="alpha"):
         fit.get_prediction().summary_frame(95)
+
+
+def proportional(n, seed=0):
+    random = np.random.default_rng(seed)
+    x = random.gamma(2, size=(n, 3))
+    level = 1 + x @ [2, 1, 0]
+    return {"x": x, "y": level * (1 + 0.15 * random.standard_normal(n))}
+
+
+def test_the_width_equals_a_literal_fit_of_the_bent_line():
+    train, new = proportional(70), proportional(9, 1)
+    fit = ss.pls("y ~ x", train, ncomp=2, cv=7)
+    y, held, folds = train["y"], fit.cv.predictions.to_numpy(), fit.cv.folds.to_numpy()
+    errors = np.abs(y - held)
+    held = held - [y[folds != fold].mean() for fold in folds] + y.mean()
+
+    def line(kept, at):
+        def columns(values):
+            u = (values - np.median(held)) / held.std()
+            return np.c_[np.ones(len(u)), u.clip(min=0), (-u).clip(min=0)]
+
+        rows = np.r_[columns(held[kept]), np.sqrt(5) * np.eye(3)[1:]]
+        slopes = np.linalg.lstsq(rows, np.r_[errors[kept], 0, 0])[0]
+        return np.maximum(columns(at) @ slopes, 0.4 * errors.mean())
+
+    scores = [errors[i] / line(np.arange(70) != i, held[[i]])[0] for i in range(70)]
+    mean, ends = fit.predict(new).to_numpy(), fit.fittedvalues.agg(["min", "max"])
+    sizes = np.maximum(line(slice(None), mean), line(slice(None), mean.clip(*ends)))
+    assert np.ptp(sizes) > 0.5 * sizes.min()
+    limits = fit.get_prediction(new).conf_int(obs=True, alpha=0.1)
+    assert_close(limits, mean[:, None] + np.outer(sizes * np.sort(scores)[63], [-1, 1]))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"cv": 5, "repeats": 2}, {"groups": np.arange(600) // 3}, {"split": "forward", "cv": 5}],
+)
+def test_both_ends_are_covered_when_errors_are_proportional(options):
+    new = proportional(4000, 1)
+    frame = ss.ridge("y ~ x", proportional(600), **options).get_prediction(new).summary_frame()
+    inside = (frame["obs_ci_lower"] < new["y"]) & (new["y"] < frame["obs_ci_upper"])
+    assert inside.groupby(pd.qcut(frame["mean"], 5), observed=True).mean().between(0.9, 0.99).all()
+
+
+def test_a_fit_to_noise_has_intervals_of_one_width():
+    data = table(40, 3).assign(y=np.random.default_rng(1).standard_normal(40))
+    limits = ss.ridge("y ~ .", data, delta=1e4).get_prediction().conf_int(obs=True)
+    assert np.ptp(np.diff(limits)) < 1e-12
+
+
+def test_a_higher_level_never_gets_a_narrower_interval():
+    data = table(60, 3)
+    data.loc[5, "y"] += 40
+    predicted = ss.ridge("y ~ .", data).get_prediction(data[:1])
+    widths = [np.diff(predicted.conf_int(True, alpha)).item() for alpha in (0.1, 0.02, 0.01, 1e-4)]
+    assert widths == sorted(widths)
+
+
+def test_predictions_beyond_the_fitted_values_are_marked():
+    data = table(230, 3).assign(x0=lambda d: d["x0"].mask(d.index == 200))
+    fit, new = ss.pls("y ~ .", data[:30]), data[30:]
+    marked = fit.get_prediction(new).summary_frame()["extrapolated"]
+    inside = fit.predict(new).between(*fit.fittedvalues.agg(["min", "max"]))
+    assert marked.drop(200).tolist() == (~inside.drop(200)).tolist()
+    assert marked.any()
+    assert marked[200] is pd.NA
+    assert not fit.get_prediction().summary_frame()["extrapolated"].any()
+
+
+@pytest.mark.parametrize("method", [ss.ols, ss.pls])
+def test_the_mean_on_the_original_scale_is_a_mean(method):
+    random = np.random.default_rng(0)
+    x = random.standard_normal((3000, 2))
+    data = {"x": x, "y": np.exp(x[:, 0] + 0.8 * random.standard_normal(3000))}
+    fit, new = method("log(y) ~ x", data), {"x": np.array([[-1.0, 0], [0, 0], [1, 1]])}
+    predicted = fit.get_prediction(new, original_scale=True)
+    frame, median = predicted.summary_frame(), np.exp([-1, 0, 1])
+    np.testing.assert_allclose(frame["median"], median, rtol=0.06)
+    np.testing.assert_allclose(frame["mean"] / frame["median"], np.exp(0.8**2 / 2), rtol=0.04)
+    assert_close(frame["median"], fit.predict(new, original_scale=True))
+    assert_close(frame["mean"], predicted.predicted_mean)
+    if method is ss.ols:
+        assert frame["mean"].between(frame["mean_ci_lower"], frame["mean_ci_upper"]).all()
+
+
+def test_the_mean_is_the_average_over_the_held_out_errors():
+    data = table(80, 3).assign(y=lambda d: np.exp(np.random.default_rng(3).uniform(size=80)))
+    fit = ss.ridge("log(y) ~ .", data, delta=1e4)
+    errors = np.log(data["y"]) - fit.cv.predictions
+    frame = fit.get_prediction(data[:3], original_scale=True).summary_frame()
+    assert_close(frame["mean"], frame["median"] * np.exp(errors - errors.mean()).mean())

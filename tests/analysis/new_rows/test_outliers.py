@@ -45,8 +45,9 @@ def test_factor_distances_follow_principal_components():
     fit = ss.pcr("y ~ .", train, ncomp=3)
     assert_close(fit.outliers(new)[["t2", "q"]].T, literal(train, new))
     own = fit.outliers()
-    assert own["t2"].sum() == pytest.approx(3 * 26)
-    assert_close(own["q"], [literal(train.drop(i), train.loc[[i]])[1][0] for i in train.index])
+    left_out = [np.ravel(literal(train.drop(i), train.loc[[i]])) for i in train.index]
+    assert_close(own[["t2", "q"]], left_out)
+    assert own["t2_limit"][0] == fit.outliers(new)["t2_limit"].iloc[0]
     assert_close(own["resid"], train["y"] - fit.cv.predictions)
 
 
@@ -119,3 +120,13 @@ def test_leverage_is_the_derivative_of_the_fitted_value(method, options):
     moved = data.assign(y=data["y"] + 1e-4 * (data.index == 5))
     change = method("y ~ .", moved, weights=weights, **options).fittedvalues - fit.fittedvalues
     assert fit.get_influence().hat_matrix_diag[5] == pytest.approx(change[5] / 1e-4, rel=1e-6)
+
+
+def test_skewed_calibrations_are_flagged_and_drawn_at_the_stated_rate():
+    random = np.random.default_rng(0)
+    x = random.lognormal(size=(400, 3)) @ random.standard_normal((3, 20))
+    x += 0.1 * random.standard_normal(x.shape)
+    fit = ss.pls("y ~ x", {"x": x, "y": x[:, 0] + random.standard_normal(400)}, ncomp=3)
+    assert 0.03 <= (fit.outliers()["outlier"] != "none").mean() <= 0.06
+    radii = fit.plot.scores().lines[-1].get_xydata().max(axis=0)
+    assert 0.03 <= (((fit.scores[[1, 2]] / radii) ** 2).sum(axis=1) > 1).mean() <= 0.06
