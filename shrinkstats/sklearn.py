@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.model_selection import check_cv
 from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
@@ -221,8 +220,6 @@ def _fit(
     arguments = {name: value for name, value in given.items() if value is not None}
     for name in arguments.keys() & {"weights", "groups"}:
         arguments[name] = np.asarray(arguments[name])
-    if pd.api.types.is_list_like(cv := estimator.cv) and not np.isscalar(next(iter(cv))):
-        arguments["cv"] = _pairs(cv, arguments.get("weights"))
     if terms is not None and parse(terms).left:
         raise FormulaError(f"The response is y, so give only the right side of {terms!r}.")
     while not table.columns.intersection(list(responses)).empty:
@@ -230,11 +227,3 @@ def _fit(
     formula = f"{' + '.join(map(quote, responses))} ~ {(terms or '.').lstrip(' ~')}"
     data = pd.concat([table, pd.DataFrame(responses)], axis=1)
     return function(formula, data, **({"missing": "raise"} | arguments | dict(options or {})))
-
-
-def _pairs(cv: Any, weights: Any) -> Any:
-    """Make a splitter of (train, test) pairs, numbering only the rows that have any weight."""
-    if weights is None:
-        return check_cv(cv)
-    kept = np.flatnonzero(weights)
-    return check_cv([tuple(np.flatnonzero(np.isin(kept, side)) for side in pair) for pair in cv])

@@ -53,16 +53,16 @@ def check_comparable(entries: Sequence[tuple[str, Design, list[str] | None]]) ->
 def strictest(studies: Sequence[MemoryStudy]) -> MemoryStudy:
     """Pick the first study whose folds keep most apart; laxer folds would flatter every fit."""
 
-    def strictness(study: MemoryStudy) -> tuple[bool, ...]:
+    def strictness(study: MemoryStudy) -> tuple[int, ...]:
         options = study.options
         if options.cv is False:
             return ()
         return (
-            options.split == "forward",
+            study.split == "forward",
             "groups" in study.design.extras,
             options.folds_from != "rules",
-            options.split == "contiguous",
-            study.replicates is not None,
+            study.split == "contiguous",
+            0 if study.replicates is None else study.n - study.replicates.max(),
         )
 
     return max(studies, key=strictness)

@@ -6,8 +6,8 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from shrinkstats.analysis.folding import Folding, codes_of, evident_replicates
 from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.rebuilding import newly_excluded, rebuilt
 from shrinkstats.analysis.study import Calibration, Study, blank_layout
@@ -18,12 +18,10 @@ from shrinkstats.formula.axis import spectrum_of
 from shrinkstats.notes import Note, note
 from shrinkstats.problem import Blocks, Sample, TrainingSets
 from shrinkstats.problem.layout import typical_row
-from shrinkstats.validation import folds as folding
-from shrinkstats.validation.folds import Folds
+from shrinkstats.validation.folds import IN_BLOCKS, Folds, Split
 from shrinkstats.validation.plan import Plan
-from shrinkstats.validation.replicates import replicate_groups
 
-FOLD_OPTIONS = frozenset({"cv", "split", "groups", "strata", "repeats", "seed"})
+FOLD_OPTIONS = frozenset({"cv", "split", "groups", "strata", "time", "repeats", "seed"})
 _PAIRS_TRIED, _ROWS_TRIED, _NEIGHBOURLY = 20, 1000, 0.9
 
 
@@ -61,6 +59,9 @@ class MemoryStudy(Study):
         self.sample = Sample.of(
             design.x, design.target, weights, blank_layout(self.recipe, options)
         )
+        self._folding = Folding(design, options, self.sample)
+        if options.time is not None:
+            _ = self.times  # bad ones are reported at once
         self._whole: TrainingSets | None = None
         too_many = isinstance(options.cv, int) and options.cv >= self.n
         if too_many or options.folds_from in ("labels", "splitter"):
@@ -75,44 +76,28 @@ class MemoryStudy(Study):
     @cached_property
     def folds(self) -> Folds:
         """Each row's fold in each round."""
-        options, extras = self.options, self.design.extras
-        if self._given_folds is not None:
-            return self._given_folds
-        if options.folds_from == "labels":
-            return folding.from_labels(_codes(extras["cv"], sort=True), options.split)
-        if options.folds_from == "splitter":
-            target = extras.get("strata", self.design.y[:, 0])
-            if self.recipe.classes is not None and "strata" not in extras:
-                target = self.design.y.argmax(axis=1)
-            grouping = {"groups": extras["groups"]} if "groups" in extras else {}
-            return folding.from_pairs(options.cv.split(self.design.x, target, **grouping), self.n)
-        units = _codes(extras["groups"]) if "groups" in extras else self.replicates
-        count = options.cv
-        if self.replicates is not None and count is not None and count <= self.n:
-            # The user counted rows, and there may be too few sets of replicates for so many folds.
-            count = min(count, int(self.replicates.max()) + (options.split != "forward"))
-        return folding.generate(
-            np.arange(self.n) if units is None else units,
-            count,
-            split=options.split,
-            strata=self._strata(),
-            repeats=options.repeats,
-            seed=options.seed,
-        )
+        return self._given_folds or self._folding.folds()
 
-    @cached_property
+    @property
+    def split(self) -> Split | None:
+        """How the rows are dealt, whether that was asked for or chosen."""
+        return self.options.split or self.folds.split
+
+    @property
+    def times(self) -> Ints | None:
+        """Each row's rank in time, if the order is declared."""
+        return self._folding.times
+
+    @property
     def replicates(self) -> Ints | None:
         """The evident replicates that generated folds keep together, if there are any."""
-        options = self.options
-        if options.groups is not None or options.folds_from != "rules" or options.leaves_one_out:
-            return None
-        return _replicates(self.design)
+        return self._folding.replicates
 
     @cached_property
     def plans(self) -> list[Plan]:
         """The rounds of cross-validation."""
         relearn = partial(_relearned, self.design, self.sample) if self.recipe.learns else None
-        ordered = self.options.split in ("contiguous", "forward")
+        ordered = self.split in IN_BLOCKS
         return [
             Plan(Blocks(self.sample, labels), splits, relearn, ordered)
             for labels, splits in self.folds.rounds
@@ -136,17 +121,21 @@ class MemoryStudy(Study):
 
     def describe_folds(self) -> tuple[str, list[Note]]:
         """Name the folds, and count the replicates."""
-        notes = []
+        notes = list(self.folds.notes)
         if self.replicates is not None:
             sizes = np.bincount(self.replicates)
             sizes = sizes[sizes > 1]
             notes.append(note("replicates", rows=int(sizes.sum()), sets=len(sizes)))
         if "groups" in self.design.extras and self.options.folds_from in ("labels", "splitter"):
-            groups = _codes(self.design.extras["groups"])
+            groups = codes_of(self.design.extras["groups"])
             first = np.unique(groups, return_index=True)[1][groups]
             if any((labels != labels[first]).any() for labels, _ in self.folds.rounds):
                 notes.append(note("folds_split_groups"))
         return self.folds.description, notes
+
+    def order_notes(self) -> list[Note]:
+        """Look for a pattern down the table that the folds ignore."""
+        return self._folding.order_notes()
 
     def notes(self) -> list[Note]:
         """Give the design's notes, and list the exclusions."""
@@ -178,15 +167,6 @@ class MemoryStudy(Study):
         excluded = (*self.excluded, *newly_excluded(old, design))
         return MemoryStudy(design, options, folds, excluded)
 
-    def _strata(self) -> Ints | None:
-        if "strata" in self.design.extras:
-            return _codes(self.design.extras["strata"], sort=True)
-        by_class = self.recipe.classes is not None and self.options.split in (
-            "random",
-            "interleaved",
-        )
-        return self.design.y.argmax(axis=1) if by_class else None
-
 
 def _relearned(design: Design, sample: Sample, train: Ints) -> Sample:
     try:
@@ -201,24 +181,14 @@ def _relearned(design: Design, sample: Sample, train: Ints) -> Sample:
     return replace(sample, x=x, layout=layout)
 
 
-def independent_units(design: Design, options: Options) -> Ints:
-    """Number the groups, or the evident replicates, or else the rows."""
-    if "groups" in design.extras:
-        return _codes(design.extras["groups"])
-    units = None if options.groups is False else _replicates(design)
-    return np.arange(len(design.x)) if units is None else units
-
-
-def _replicates(design: Design) -> Ints | None:
-    recipe = design.recipe
-    return replicate_groups(design.x, design.y, ~recipe.is_indicator, recipe.classes is not None)
-
-
-def _codes(values: Any, sort: bool = False) -> Ints:
-    codes: Ints = pd.factorize(values, sort=sort)[0]
-    return codes
-
-
 def _unit_columns(x: Floats) -> Floats:
     centred = x - x.mean(axis=0)
     return ratio(centred, np.linalg.norm(centred, axis=0))
+
+
+def independent_units(design: Design, options: Options) -> Ints:
+    """Number the groups, or the evident replicates, or else the rows."""
+    if "groups" in design.extras:
+        return codes_of(design.extras["groups"])
+    units = None if options.groups is False else evident_replicates(design)
+    return np.arange(len(design.x)) if units is None else units

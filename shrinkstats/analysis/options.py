@@ -10,6 +10,7 @@ import pandas as pd
 
 from shrinkstats.errors import OptionError, suggestion
 from shrinkstats.validation.folds import Split
+from shrinkstats.validation.given import read_cv
 
 
 class SharedOptions(TypedDict, total=False):
@@ -18,7 +19,8 @@ class SharedOptions(TypedDict, total=False):
     standardize: bool | Literal["pareto"] | Mapping[str, float]
     standardize_y: bool
     cv: Any
-    split: Split
+    split: Split | None
+    time: Any
     groups: Any
     strata: Any
     repeats: int
@@ -38,7 +40,8 @@ class Options:
     standardize: bool | Literal["pareto"] | Mapping[str, float] = True
     standardize_y: bool = True
     cv: Any = None
-    split: Split = "random"
+    split: Split | None = None
+    time: Any = None
     groups: Any = None
     strata: Any = None
     repeats: int = 1
@@ -62,13 +65,14 @@ class Options:
             plain["standardize"] = dict(plain["standardize"].items())
         if pd.api.types.is_list_like(plain.get("unpenalized")):
             plain["unpenalized"] = list(plain["unpenalized"])
-        return cls(**plain)
+        return cls(**plain | {"cv": read_cv(plain.get("cv"))})
 
     def __post_init__(self) -> None:
         if not isinstance(self.standardize, Mapping):
             _one_of("standardize", self.standardize, (True, False, "pareto"), ", or a mapping")
         _one_of("standardize_y", self.standardize_y, (True, False))
-        _one_of("split", self.split, get_args(Split))
+        if self.split is not None:
+            _one_of("split", self.split, get_args(Split))
         _one_of("missing", self.missing, ("drop", "raise"))
         _one_of("progress", self.progress, (None, True, False))
         whole_number("repeats", self.repeats, least=1)
@@ -96,15 +100,23 @@ class Options:
         """Whether leave-one-out was asked for by name."""
         return isinstance(self.cv, str) and self.cv == "loo"
 
+    @property
+    def leaves_dealing_open(self) -> bool:
+        """Whether at most a number of folds was asked for, so that the data decide their kind."""
+        asks_for_random = self.repeats > 1 or self.strata is not None
+        by_rules = self.folds_from == "rules" and not self.leaves_one_out
+        return by_rules and self.split is None and not asks_for_random
+
     def row_values(self) -> dict[str, Any]:
         """Give the options that hold a value for each row, or name a column that does."""
         given = {"weights": self.weights, "groups": self.groups, "strata": self.strata}
+        given["time"] = self.time
         if self.folds_from == "labels":
             given["cv"] = self.cv
         return {name: v for name, v in given.items() if v is not None and v is not False}
 
     def _check_combinations(self) -> None:
-        if self.repeats > 1 and (self.split != "random" or self.leaves_one_out):
+        if self.repeats > 1 and (self.split not in (None, "random") or self.leaves_one_out):
             raise OptionError("repeats needs random folds; these would be the same every time.")
         if self.strata is not None and self.split in ("contiguous", "forward"):
             raise OptionError(
@@ -112,7 +124,7 @@ class Options:
             )
         if self.folds_from in ("labels", "splitter"):
             usable = ("random", "forward") if self.folds_from == "labels" else ("random",)
-            if self.repeats > 1 or self.split not in usable:
+            if self.repeats > 1 or self.split not in (None, *usable):
                 raise OptionError(
                     "cv gives the folds themselves, so split and repeats do not apply."
                 )

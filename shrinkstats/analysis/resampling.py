@@ -131,10 +131,11 @@ def shuffles_of(analysis: Analysis, units: Ints, y: np.ndarray, seed: int) -> It
     """
     random, sizes = np.random.default_rng(seed), np.bincount(units)
     first, by_unit = np.unique(units, return_index=True)[1], np.lexsort((units, sizes[units]))
-    constant = _is_constant_within(units, y)
+    constant, times = _is_constant_within(units, y), in_memory(analysis).times
+    in_order = np.arange(len(first)) if times is None else np.argsort(times[first], kind="stable")
     while True:
         if constant and plans_of(analysis)[0].ordered:
-            yield np.roll(first, random.integers(len(first)))[units]
+            yield np.roll(first[in_order], random.integers(len(first)))[np.argsort(in_order)][units]
         elif constant:
             yield random.permutation(first)[units]
         else:

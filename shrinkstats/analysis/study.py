@@ -76,6 +76,10 @@ class Study(ABC):
         """Give a phrase that names the folds, and any notes about them."""
 
     @abstractmethod
+    def order_notes(self) -> list[Note]:
+        """Say if the folds ignore an order that the rows may have. This can take a fit."""
+
+    @abstractmethod
     def notes(self) -> list[Note]:
         """Say what a reader of the summary should know about the data."""
 

@@ -25,10 +25,14 @@ standardize_y : bool, default True
     The same for several responses that are fitted jointly.
 cv : int, "loo", labels, splitter or False, optional
     A number of folds, leave-one-out, a fold label for each row (an array or a column's name),
-    a scikit-learn splitter, or no cross-validation. By default, leave one out for up to 50 rows
-    or groups, and 10 folds above that.
-split : {"random", "contiguous", "interleaved", "forward"}, default "random"
-    How rows are dealt into folds. "forward" trains on earlier rows only.
+    a scikit-learn splitter or its (train, test) pairs, or no cross-validation. By default,
+    leave one out for up to 50 rows or groups, and 10 folds above that.
+split : {"random", "contiguous", "interleaved", "forward"}, optional
+    How rows are dealt into folds. "forward" trains on earlier rows only. By default it is
+    "forward" if the rows have times and residuals close in time are alike, and else "random".
+time : str, array or False, optional
+    Dates or numbers that put the rows in order, for the folds. By default an index of dates or
+    periods does; False ignores it.
 groups : str, array or False, optional
     Rows with the same label stay in one fold. By default, evident replicates do; False
     turns that off.

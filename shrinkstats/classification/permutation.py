@@ -11,6 +11,7 @@ from shrinkstats.analysis.resampling import progress_of, resampled_units, shuffl
 from shrinkstats.arrays import Floats
 from shrinkstats.classification.classes import observed
 from shrinkstats.classification.plsda import plsda_choice, plsda_errors
+from shrinkstats.validation.folds import IN_BLOCKS
 
 
 def cross_validated_error(analysis: Analysis) -> float:
@@ -24,8 +25,8 @@ def permuted_errors(analysis: Analysis, count: int, seed: int) -> Floats:
     Generated folds are stratified afresh, as the observed classes' were.
     """
     study, design, units = in_memory(analysis), analysis.study.design, resampled_units(analysis)
-    options = replace(analysis.options, progress=False)
-    generated = options.folds_from == "rules"
+    options = replace(analysis.options, progress=False, split=study.split)
+    generated = options.folds_from == "rules" and study.split not in IN_BLOCKS
     if generated and "groups" not in design.extras:
         kept_together = np.arange(study.n) if study.replicates is None else study.replicates
         design = replace(design, extras=design.extras | {"groups": kept_together})

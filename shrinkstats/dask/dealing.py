@@ -18,6 +18,7 @@ from shrinkstats.errors import OptionError
 from shrinkstats.formula.cells import as_level
 from shrinkstats.formula.partitions import Reader
 from shrinkstats.formula.tables import SourceTable
+from shrinkstats.formula.times import label_times
 from shrinkstats.validation import folds as folding
 
 ORDERED_SPLITS = ("contiguous", "interleaved", "forward")
@@ -92,16 +93,16 @@ class OrderedRows(Dealer):
 
     by_rank = True
 
-    n_blocks: int
+    n_folds: int
     starts: Ints
-    interleaved: bool
+    split: folding.Split | None
 
     def labels(self, reader: Reader, table: SourceTable, number: int) -> list[np.ndarray]:
         """Label the usable rows by their rank in the whole frame."""
         rank = self.starts[number] + np.arange(len(table.frame))
-        if self.interleaved:
-            return [rank % self.n_blocks]
-        return [rank * self.n_blocks // self.starts[-1]]
+        if self.split == "interleaved":
+            return [rank % self.n_folds]
+        return [folding.block_of(rank, int(self.starts[-1]), self.n_folds, self.split)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,6 +142,11 @@ class HashedGroups(Dealer):
 
 def check_fold_options(options: Options) -> None:
     """Refuse folds that need the rows in memory."""
+    if options.time is not None and options.time is not False:
+        raise OptionError(
+            "time needs the rows in memory. Put a Dask frame in order with sort_values() or "
+            'set_index(), and give split="forward" instead.'
+        )
     if options.leaves_one_out:
         raise OptionError(
             "Leave-one-out needs the rows in memory, so it is not possible on a Dask frame. Use a "
@@ -167,25 +173,27 @@ def dealer_for(options: Options, survey: Survey) -> Dealer:
         return OneBlock() if options.cv is False else GivenFolds()
     n_folds = options.cv or folding.DEFAULT_FOLDS
     if "groups" in options.row_values():
-        return _group_dealer(options, survey.groups, n_folds)
+        return _group_dealer(options, survey, n_folds)
     if options.split in ORDERED_SPLITS:
-        n_blocks, starts = n_folds + (options.split == "forward"), np.cumsum([0, *survey.counts])
-        return OrderedRows(n_blocks, starts, options.split == "interleaved")
+        return OrderedRows(n_folds, np.cumsum([0, *survey.counts]), options.split)
     return RandomRows(n_folds, options.repeats, options.seed)
 
 
-def _group_dealer(options: Options, groups: pd.Series | None, n_folds: int) -> Dealer:
+def _group_dealer(options: Options, survey: Survey, n_folds: int) -> Dealer:
+    groups, split = survey.groups, options.split or "random"
     if groups is None:
-        if options.split != "random" or options.strata is not None:
+        if split != "random" or options.strata is not None:
             raise OptionError(
                 f"On a Dask frame, more than {MOST_LISTED_GROUPS:,} groups can only be dealt at "
                 "random, without strata. Put your own folds in a column, and name it in cv."
             )
         return HashedGroups(n_folds, options.repeats, options.seed)
+    by_value = split in folding.IN_BLOCKS and options.time is not False
+    times = label_times(groups.index, numbers=not survey.in_runs) if by_value else None
     folds = folding.generate(
-        np.arange(len(groups)),
+        np.arange(len(groups)) if times is None else times,
         options.cv,
-        split=options.split,
+        split=split,
         strata=None if options.strata is None else pd.factorize(groups.to_numpy(), sort=True)[0],
         repeats=options.repeats,
         seed=options.seed,

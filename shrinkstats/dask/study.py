@@ -25,10 +25,11 @@ from shrinkstats.dask.source import Source
 from shrinkstats.errors import DataError, OptionError, UnavailableError
 from shrinkstats.formula import Design, partition_scaling
 from shrinkstats.formula.rows import weightless_notes
+from shrinkstats.formula.times import index_times
 from shrinkstats.notes import Note, note
 from shrinkstats.problem import Blocks, Packed, TrainingSets
 from shrinkstats.problem.blocks import packed_blocks
-from shrinkstats.validation.folds import DEFAULT_FOLDS
+from shrinkstats.validation.folds import DEFAULT_FOLDS, IN_BLOCKS
 from shrinkstats.validation.plan import Plan
 from shrinkstats.validation.splits import Splits
 
@@ -103,7 +104,7 @@ class DaskStudy(Study):
         if min(map(len, self._blocks)) < 2:
             raise OptionError("All the rows lie in one fold; at least 2 folds are needed.")
         splits = Splits.forward if options.split == "forward" else Splits.each_block
-        ordered = options.split in ("contiguous", "forward")
+        ordered = options.split in IN_BLOCKS
         return [Plan(blocks, splits(len(blocks)), None, ordered) for blocks in self._blocks]
 
     @cached_property
@@ -137,6 +138,13 @@ class DaskStudy(Study):
     def describe_folds(self) -> tuple[str, list[Note]]:
         """Name the folds."""
         return self._reducer.dealer.describe(len(self.plans[0].splits), self.options), []
+
+    def order_notes(self) -> list[Note]:
+        """Say that an index of dates was not acted on."""
+        options = self.options
+        is_open = options.leaves_dealing_open and options.time is None
+        dated = index_times(self._specimen.index) is not None
+        return [note("dated_partitions")] * (is_open and dated)
 
     def notes(self) -> list[Note]:
         """Give the design's notes, and count the rows that were left out."""

@@ -2,7 +2,7 @@
 
 import functools
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -11,6 +11,7 @@ from shrinkstats.errors import DataError
 from shrinkstats.formula.partition_scaling import RunningSpread
 from shrinkstats.formula.partitions import Reader
 from shrinkstats.formula.rows import UsableRows
+from shrinkstats.formula.times import in_runs
 
 MOST_LISTED_GROUPS = 10_000
 
@@ -30,6 +31,8 @@ class Survey:
         there are too many to list.
     complaint
         Why a partition had no usable rows.
+    in_runs
+        Whether each group's rows are next to each other.
     """
 
     counts: tuple[int, ...]
@@ -37,14 +40,14 @@ class Survey:
     spreads: dict[str, RunningSpread]
     groups: pd.Series | None
     complaint: str = ""
+    in_runs: bool = True
 
 
 def survey_partition(reader: Reader, frame: pd.DataFrame, number: int) -> Survey:
     """Survey one partition."""
     windows = [_survey(reader, frame, start, usable) for start, usable in reader.windows(frame)]
     merged = merge_surveys(reader, windows)
-    counts = (sum(merged.counts),)
-    return Survey(counts, merged.specimen, merged.spreads, merged.groups, merged.complaint)
+    return replace(merged, counts=(sum(merged.counts),))
 
 
 def merge_surveys(reader: Reader, surveys: list[Survey]) -> Survey:
@@ -62,8 +65,11 @@ def merge_surveys(reader: Reader, surveys: list[Survey]) -> Survey:
         for label in found[0].spreads
     }
     groups = [survey.groups for survey in found]
-    listed = all(each is not None for each in groups)
-    return Survey(counts, specimen, spreads, _by_group(pd.concat(groups)) if listed else None)
+    if any(each is None for each in groups):
+        return Survey(counts, specimen, spreads, None)
+    joined = pd.concat(groups)
+    runs = all(survey.in_runs for survey in found) and in_runs(joined.index)
+    return Survey(counts, specimen, spreads, _by_group(joined), in_runs=runs)
 
 
 def _survey(reader: Reader, frame: pd.DataFrame, start: int, usable: UsableRows) -> Survey:
@@ -72,13 +78,14 @@ def _survey(reader: Reader, frame: pd.DataFrame, start: int, usable: UsableRows)
             usable.review()
         except DataError as error:
             return Survey((0,), None, {}, None, str(error))
-    groups = None
+    groups, runs = None, True
     if "groups" in usable.extras:
         strata = usable.extras.get("strata")
         values = 0 if strata is None else strata.to_numpy()[usable.positions]
-        groups = _by_group(pd.Series(values, usable.extras["groups"].to_numpy()[usable.positions]))
+        labels = usable.extras["groups"].to_numpy()[usable.positions]
+        groups, runs = _by_group(pd.Series(values, labels)), in_runs(labels)
     specimen = frame.take(start + reader.representatives(usable)).copy()
-    return Survey((len(usable.positions),), specimen, reader.spreads(usable), groups)
+    return Survey((len(usable.positions),), specimen, reader.spreads(usable), groups, in_runs=runs)
 
 
 def _by_group(strata: pd.Series) -> pd.Series | None:

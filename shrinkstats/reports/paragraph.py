@@ -139,7 +139,8 @@ def _folds_phrase(analysis: Analysis, description: str) -> str:
     options = analysis.options
     if description.startswith("leave"):
         return f"{description} cross-validation"
-    if options.folds_from == "rules" and options.split == "random":
+    is_series = find(validation(analysis).notes, "serial_folds") is not None
+    if options.folds_from == "rules" and options.split in (None, "random") and not is_series:
         description = description.replace("folds", "random folds")
     phrase = f"cross-validation in {description.replace(' × ', ' repeats of ')}"
     is_grouped = options.groups is not None and options.groups is not False

@@ -9,6 +9,7 @@ from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import estimate, facts
 from shrinkstats.analysis.figures import nested_score
 from shrinkstats.analysis.options import check_alpha, whole_number
+from shrinkstats.analysis.order import order_notes
 from shrinkstats.analysis.spectral import bands
 from shrinkstats.analysis.tuning import choice, validation
 from shrinkstats.arrays import Floats, Ints
@@ -272,7 +273,7 @@ def _notes(one: View, request: SummaryRequest) -> list[Note]:
     if analysis.options.cv is False:
         notes.append(note("not_validated"))
     else:
-        notes += validation(analysis).notes
+        notes += [*validation(analysis).notes, *order_notes(analysis)]
     if header.shows_nested(analysis, request.nested):
         if np.isnan(nested_score(analysis).rsquared).any():
             notes.append(note("too_few_to_nest"))
