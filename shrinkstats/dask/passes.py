@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from shrinkstats.arrays import slices
+from shrinkstats.problem.threads import one_thread
 
 T = TypeVar("T")
 
@@ -31,14 +32,14 @@ def run_pass(
     The tree is fixed, so the result does not depend on the scheduler or on which tasks are redone.
     """
     from dask.delayed import delayed
-    from threadpoolctl import threadpool_limits
 
     # As nodes of the graph, the two functions travel to a worker once.
-    each, together = (delayed(_Shared(function), traverse=False) for function in (work, merge))
+    several = len(partitions) > 1
+    each, together = (delayed(_Shared(task, several), traverse=False) for task in (work, merge))
     level = [delayed(_call)(each, part, number) for number, part in enumerate(partitions)]
     while len(level) > 1:
         level = [delayed(_call)(together, level[some]) for some in slices(len(level), _FAN_IN)]
-    with threadpool_limits(1 if len(partitions) > 1 else None, "blas"):
+    with one_thread(several):
         result: T = level[0].compute()
     return result
 
@@ -54,9 +55,10 @@ def concat(frames: list[pd.DataFrame]) -> pd.DataFrame:
 class _Shared:
     """Hides a function from ``delayed``, which would otherwise make a task of each call."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+    def __init__(self, function: Callable[..., Any], shares_cores: bool) -> None:
+        self.function, self.shares_cores = function, shares_cores
 
 
 def _call(shared: _Shared, *args: Any) -> Any:
-    return shared.function(*args)
+    with one_thread(shared.shares_cores):
+        return shared.function(*args)

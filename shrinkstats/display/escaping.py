@@ -9,6 +9,9 @@ NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+|inf)(e[-+]\d\d+)?%?")
 _MARKDOWN_INLINE = re.compile(r"[\\`*_\[\]|$~#]")
 _MARKDOWN_BLOCK_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=]+(?: |$)))")
 
+# Where the decimal sign is a comma, spreadsheets start a new cell at each semicolon.
+_FORMULA_AFTER_SEMICOLON = re.compile(r';(?=[ "]*[-=+@])')
+
 _GREEK = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi o pi rho "
     "varsigma sigma tau upsilon varphi chi psi omega"
@@ -87,6 +90,7 @@ def escape_csv(text: str) -> str:
     """Return a cell that a spreadsheet will not run as a formula."""
     text = one_line(text)
     is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not NUMBER.fullmatch(text)
+    text = _FORMULA_AFTER_SEMICOLON.sub(";'", text)
     return f"'{text}" if is_formula else text
 
 

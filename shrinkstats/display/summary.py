@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shrinkstats.display import markup, text
+from shrinkstats.display.console import printable
 from shrinkstats.display.escaping import escape_csv, escape_html, escape_latex, escape_markdown
 from shrinkstats.display.layout import wrap
 from shrinkstats.display.tables import Table
@@ -110,7 +111,19 @@ class Summary:
         return buffer.getvalue()
 
     def __repr__(self) -> str:
-        return self.as_text()
+        # Stand-ins may be longer, so they go in before the layout.
+        def each(cells: Sequence[str]) -> list[str]:
+            return list(map(printable, cells))
+
+        left, right = (
+            [(printable(k), printable(v)) for k, v in f] for f in (self.left, self.right)
+        )
+        tables = [
+            Table(each(t.header), list(map(each, t.rows)), printable(t.title), each(t.optional))
+            for t in self.tables
+        ]
+        spelled = Summary(printable(self.title), left, right, tables, each(self.notes))
+        return printable(spelled.as_text())
 
     def _repr_html_(self) -> str:
         return self.as_html()

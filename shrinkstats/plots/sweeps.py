@@ -97,17 +97,21 @@ def sweep_of(analysis: Analysis) -> Sweep:
     tuned, method, tuning = choice(analysis), analysis.method, estimate(analysis).tuning
     if (own := Sweep(analysis, tuned.grid, tuned.index, True)).varied:
         return own
+    single = UnavailableError(
+        f"This {method.name} fit has a single candidate, so there is no curve to draw."
+    )
     name = next((name for name in _SWEPT if name in tuning), None)
     if name is None or np.isnan(tuning[name]) or not tuned.grid.shown:
-        raise UnavailableError(
-            f"This {method.name} fit has a single candidate, so there is no curve to draw."
-        )
+        raise single
     setting = tuned.chosen.setting()
     automatic = analysis.solve(method.at(setting, {name: None}).grid)[name]
     values = np.append(automatic[~np.isnan(automatic)], tuning[name])
     wider = with_method(analysis, method.at(setting, {name: values}))
     grid = wider.solve(wider.method.grid)
-    return Sweep(wider, grid, int(np.argmax(grid[name] == tuning[name])), False)
+    around = Sweep(wider, grid, int(np.argmax(grid[name] == tuning[name])), False)
+    if not around.varied:
+        raise single
+    return around
 
 
 def with_method(analysis: Analysis, method: Method) -> Analysis:

@@ -24,9 +24,9 @@ U = TypeVar("U")
 # Each piece in flight takes memory, and past this many threads they mostly wait for the GIL.
 _MOST_THREADS = 8
 _WORTH_SPLITTING, _MOST_ROWS_TO_SPLIT, _PARTS = 300_000, 1000, 4
-_holding, _sharing = threading.Lock(), threading.Lock()
-# The user's thread count, while BLAS is held to one.
-_allowance: int | None = None
+_changing, _sharing = threading.RLock(), threading.Lock()
+# The user's thread count, once for each call that is holding BLAS to one.
+_allowances: list[int] = []
 
 
 @functools.cache
@@ -44,27 +44,37 @@ def _blas() -> Any:
 def n_threads() -> int:
     """Count the threads that the user lets BLAS have, which is also our allowance."""
     allowed = (library.num_threads for library in _blas().lib_controllers)
-    return _allowance or min(min(allowed, default=1), _MOST_THREADS)
+    return max(_allowances, default=0) or min(min(allowed, default=1), _MOST_THREADS)
 
 
 @contextmanager
 def one_thread(wanted: bool = True) -> Iterator[None]:
-    """Hold BLAS to one thread, unless an outer or concurrent call already does.
+    """Hold BLAS to one thread.
 
     On small matrices more threads gain nothing. Once woken they also spin for a while, on the cores
     that `parallel_map` needs next.
+
+    The limit is the whole process's in some builds, and each thread's own in others (MKL, OpenMP).
+    So every thread that works must call this, and each call undoes only what it changed itself:
+    overlapping calls then leave things as they were, in whatever order they end.
     """
-    global _allowance
-    if not wanted or not _holding.acquire(blocking=False):
+    if not wanted:
         yield
         return
+    with _changing:
+        allowance = n_threads()
+        _allowances.append(allowance)
+        found = [(library, library.num_threads) for library in _blas().lib_controllers]
+        changed = [(library, count) for library, count in found if count > 1]
+        for library, _ in changed:
+            library.set_num_threads(1)
     try:
-        _allowance = n_threads()
-        with _blas().limit(limits=1):
-            yield
+        yield
     finally:
-        _allowance = None
-        _holding.release()
+        with _changing:
+            for library, count in changed:
+                library.set_num_threads(count)
+            _allowances.remove(allowance)
 
 
 @contextmanager
@@ -94,6 +104,7 @@ def parallel_map(work: Callable[[T], U], items: Iterable[T], wanted: bool = True
         if count == 1:
             yield from map(work, items)
             return
+        work = one_thread()(work)
         with ThreadPoolExecutor(count) as pool:
             pending: deque[Future[U]] = deque()
             try:

@@ -53,13 +53,21 @@ def kernel(*argument_types: Any) -> Callable[[Function], Function]:
     """Compile a function for these argument types now, or load it from the cache."""
 
     def compiled(function: Function) -> Function:
+        if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+            return function
         dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
         # A read-only installation caches in the user's directory. If that is read-only too,
         # numba raises, and every process compiles for itself.
         with contextlib.suppress(RuntimeError):
             dispatcher.enable_caching()
         with event.install_listener("numba:compile", _NOTICE):
-            dispatcher.compile(argument_types)
+            try:
+                dispatcher.compile(argument_types)
+            except Exception:
+                # Unpickling a damaged cache can raise anything. This empties it; an error that has
+                # another cause comes again.
+                dispatcher.recompile()
+                dispatcher.compile(argument_types)
         dispatcher.disable_compile()
         return cast(Function, dispatcher)
 

@@ -1,8 +1,9 @@
+import json
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import optimize
-from sklearn.linear_model import LinearRegression
-from skmatter.decomposition import PCovR
 
 import shrinkstats as ss
 from tests.methods.multivariate.data import ALL, RAW, centred, frame, several, slopes
@@ -26,11 +27,10 @@ def test_the_factors_minimise_the_weighted_loss():
 @pytest.mark.parametrize("alpha", [0.1, 0.9])
 def test_agrees_with_skmatter(alpha):
     data = several()
-    x, y = centred(data)
-    on_x, on_y = alpha / np.sum(x**2), (1 - alpha) / np.sum(y**2)
-    regressor = LinearRegression(fit_intercept=False)
-    peer = PCovR(on_x / (on_x + on_y), n_components=2, regressor=regressor).fit(x, y)
-    assert_close(x @ slopes(ss.pcovr(ALL, data, alpha=alpha, ncomp=2, **RAW)), peer.predict(x))
+    x, _ = centred(data)
+    stored = json.loads((Path(__file__).parents[2] / "reference/pcovr.json").read_text())
+    peer = stored["fitted"][str(alpha)]
+    assert_close(x @ slopes(ss.pcovr(ALL, data, alpha=alpha, ncomp=2, **RAW)), peer)
 
 
 @pytest.mark.parametrize("decay", [1.5, 1e5])

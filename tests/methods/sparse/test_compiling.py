@@ -2,6 +2,10 @@ import os
 import subprocess
 import sys
 
+import pytest
+
+from tests.simulate import assert_close
+
 SMALL_KERNEL = """
 from numba import float64
 from shrinkstats.methods.sparse.compiling import kernel
@@ -31,3 +35,30 @@ def test_an_unwritable_installation_caches_elsewhere_or_not_at_all(tmp_path):
     assert "compiling" in run(script, blocked)
     assert "compiling" in run(script, tmp_path / "cache")
     assert run(script, tmp_path / "cache") == ""
+
+
+@pytest.mark.parametrize("damaged", ["*.nbi", "*.nbc"])
+def test_a_damaged_cache_is_replaced(tmp_path, damaged):
+    script = tmp_path / "small.py"
+    script.write_text(SMALL_KERNEL)
+    run(script, tmp_path)
+    (file,) = tmp_path.rglob(damaged)
+    file.write_bytes(file.read_bytes()[:40])
+    assert "compiling" in run(script, tmp_path)
+    assert run(script, tmp_path) == ""
+
+
+FITS = """
+import shrinkstats as ss
+for method in (ss.lasso, ss.elastic_net, ss.best_subset):
+    print(*method("tox ~ pH + Cu + Zn", ss.datasets.wastewater(), cv=3).params)
+"""
+
+
+def test_without_the_compiler_the_fits_are_the_same(capsys):
+    command = [sys.executable, "-W", "error::RuntimeWarning", "-c", FITS]
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    exec(FITS)
+    assert_close(done.stdout.split(), capsys.readouterr().out.split())
