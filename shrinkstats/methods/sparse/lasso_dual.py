@@ -6,7 +6,8 @@ b = soft(F'e, t)/delta, where the residuals e minimise the convex, piecewise qua
     |e|^2/2 - y'e + |soft(F'e, t)|^2/(2 delta).
 
 Its Hessian is I + F_A F_A'/delta, whose size is the number of rows however many columns are
-active, and a step that leaves the signs unchanged lands on the minimum.
+active, and a step that leaves the signs unchanged lands on the minimum. With penalty factors,
+t and delta differ by column; with bounds, b is clipped, and a clipped column is not active.
 """
 
 import numpy as np
@@ -25,13 +26,15 @@ class DualNewton:
         self._working, self._response, self._delta = working, response, delta
         self._residuals = response - start @ working.vectors
         self._signs: Floats = np.zeros(len(working))
+        self._resting: Floats = np.zeros(len(working))
         self._hessian = delta * np.eye(len(response))
         self._triangle = np.sqrt(self._hessian)
-        self._activate(np.sign(start))
+        self._activate(start)
 
     def solve(self, halves: Floats, into: Solutions) -> int:
         """Solve at each lam/2 in turn, and return how many were solved."""
-        self._signs = widened(self._signs, len(self._working))
+        size = len(self._working)
+        self._signs, self._resting = widened(self._signs, size), widened(self._resting, size)
         correlations = self._working.vectors @ self._residuals
         for index, half in enumerate(halves):
             try:
@@ -42,23 +45,23 @@ class DualNewton:
                 return index
             into.coefs[index] = coefs
             if into.slopes.size:
-                into.slopes[index] = self._solve_active(self._signs)
+                into.slopes[index] = self._solve_active(self._signs * self._working.penalties.l1)
         return len(halves)
 
     def _minimise(self, half: float, correlations: Floats) -> Floats | None:
         """Return the coefficients, or None on failure. Keeps ``correlations`` equal to F'e."""
-        vectors, delta = self._working.vectors, self._delta
+        vectors, own, delta = self._working.vectors, self._working.penalties, self._delta
         for steps in range(_MOST_STEPS):
-            coefs = _soft(correlations, half) / delta
             if steps:
-                self._activate(np.sign(coefs))
+                self._activate(own.shrunk(correlations, half, delta))
             # The first step keeps the last penalty's signs, which is a better guess than coefs.
-            guess = (correlations - half * self._signs) * np.abs(self._signs) / delta
+            guess = (correlations - half * own.l1 * self._signs) * self._inverse_ridges()
+            guess += self._resting
             gradient = self._residuals - self._response + guess @ vectors
             step = -delta * self._solve_rows(gradient)
             change = vectors @ step
-            coefs = _soft(correlations + change, half) / delta
-            settled = np.array_equal(np.sign(coefs), self._signs)
+            coefs = own.shrunk(correlations + change, half, delta)
+            settled = np.array_equal(self._state(coefs), (self._signs, self._resting))
             share = 1.0 if settled or not steps else self._share(half, correlations, step, change)
             self._residuals += share * step
             correlations += share * change
@@ -70,11 +73,12 @@ class DualNewton:
     def _share(self, half: float, correlations: Floats, step: Floats, change: Floats) -> float:
         """Find how much of a step minimises the function."""
         offset, curvature = step @ (self._residuals - self._response), step @ step
-        delta = self._delta  # brentq keeps its function in a cycle, which must not reach self
+        # brentq keeps its function in a cycle, which must not reach self.
+        own, delta = self._working.penalties, self._delta
 
         def slope(share: float) -> float:
-            shrunk = _soft(correlations + share * change, half)
-            return float(offset + share * curvature + change @ shrunk / delta)
+            shrunk = own.shrunk(correlations + share * change, half, delta)
+            return float(offset + share * curvature + change @ shrunk)
 
         if not slope(0.0) < 0.0 < slope(1.0):
             return 1.0
@@ -82,17 +86,28 @@ class DualNewton:
 
     def _polish(self, half: float, coefs: Floats) -> bool:
         """Check the optimality conditions, refining once: dividing by delta loses digits."""
-        working, vectors = self._working, self._working.vectors
-        slack = working.slack(np.array([half]), coefs[None], working.norms)[0]
+        working, vectors, own = self._working, self._working.vectors, self._working.penalties
+        slack = working.slack(np.array([half]), coefs[None])[0]
         for _ in range(2):
-            gradient = vectors @ (self._response - coefs @ vectors) - self._delta * coefs
-            misses = np.where(coefs == 0, _soft(gradient, half), gradient - half * np.sign(coefs))
+            correlations = vectors @ (self._response - coefs @ vectors)
+            misses = own.misses(correlations, coefs, half, self._delta)
             if np.all(np.abs(misses) <= slack):
                 return True
-            coefs += self._solve_active(misses)
+            np.clip(coefs + self._solve_active(misses), own.lower, own.upper, out=coefs)
         return False
 
-    def _activate(self, signs: Floats) -> None:
+    def _state(self, coefs: Floats) -> tuple[Floats, Floats]:
+        """Give the active columns' signs, and the coefficients of the others."""
+        moving = self._working.penalties.is_moving(coefs)
+        return np.sign(coefs) * moving, coefs * ~moving
+
+    def _inverse_ridges(self) -> Floats:
+        """Give one over each active column's ridge penalty, and zero for the others."""
+        inverse: Floats = np.abs(self._signs) / (self._delta * self._working.penalties.l2)
+        return inverse
+
+    def _activate(self, coefs: Floats) -> None:
+        signs, self._resting = self._state(coefs)
         changes = np.abs(signs) - np.abs(self._signs)
         self._signs = signs
         if changes.any():
@@ -102,6 +117,7 @@ class DualNewton:
 
     def _outer(self, columns: Ints) -> Floats | float:
         vectors = self._working.vectors[columns]
+        vectors /= np.sqrt(self._working.penalties.l2[columns, None])
         return vectors.T @ vectors if len(columns) else 0.0
 
     def _solve_rows(self, right: Floats) -> Floats:
@@ -111,11 +127,6 @@ class DualNewton:
 
     def _solve_active(self, right: Floats) -> Floats:
         """Solve (F_A'F_A + delta I) x = right on the active columns, by Woodbury's identity."""
-        vectors, active = self._working.vectors, np.abs(self._signs)
-        explained = vectors @ self._solve_rows((right * active) @ vectors)
-        return (right - explained) * active / self._delta
-
-
-def _soft(values: Floats, threshold: float) -> Floats:
-    # np.clip's own overhead shows on vectors this short.
-    return values - np.minimum(np.maximum(values, -threshold), threshold)
+        vectors, inverse = self._working.vectors, self._inverse_ridges()
+        explained = vectors @ self._solve_rows(self._delta * (right * inverse) @ vectors)
+        return (right - explained) * inverse

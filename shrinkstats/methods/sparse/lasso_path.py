@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from shrinkstats.arrays import EPS, Floats, Ints
+from shrinkstats.methods.sparse.column_penalties import ColumnPenalties
 from shrinkstats.methods.sparse.lasso_solver import LassoSolver
 from shrinkstats.methods.sparse.working_set import RELATIVE, ROUNDING, Equations, Solutions
 from shrinkstats.problem.factor_view import FactorView
@@ -48,8 +49,11 @@ def fits_at(equations: Equations, lams: Floats, delta: float, relaxed: bool = Fa
     unshrunk = (coefs + halves * solutions.slopes) * (coefs != 0) if relaxed else None
     doubtful = solutions.pivots < (_TRUSTED_PIVOT if len(lams) == 1 else _TRUSTED_PIVOT_IN_PATH)
     if factor := equations.factor:
+        own = equations.penalties.take(solutions.columns)
         for index in np.flatnonzero(doubtful):
-            sharp = _solve_by_qr(factor, delta, halves[index, 0], solutions.columns, coefs[index])
+            sharp = _solve_by_qr(
+                factor, own, delta, halves[index, 0], solutions.columns, coefs[index]
+            )
             if sharp is not None:
                 coefs[index] = sharp[0]
                 if unshrunk is not None:
@@ -60,36 +64,45 @@ def fits_at(equations: Equations, lams: Floats, delta: float, relaxed: bool = Fa
 
 
 def _solve_by_qr(
-    factor: FactorView, delta: float, half: float, columns: Ints, coefs: Floats
+    factor: FactorView,
+    own: ColumnPenalties,
+    delta: float,
+    half: float,
+    columns: Ints,
+    coefs: Floats,
 ) -> Floats | None:
     """Solve again on the active set without squaring the condition number, at lam and at 0.
 
-    Returns None if that changes a sign, which shows that the data do not settle the active set.
+    Returns None if that changes a sign or passes a bound: the data do not settle the active set.
     """
-    active = np.flatnonzero(coefs)
-    size, signs = len(active), np.sign(coefs[active])
+    active = own.is_moving(coefs)
+    resting = (coefs != 0) & ~active
+    response = factor.response - factor.columns(columns[resting]) @ coefs[resting]
+    size, signs = active.sum(), np.sign(coefs[active])
     stacked = np.block([
-        [factor.columns(columns[active]), factor.response[:, None]],
-        [np.sqrt(delta) * np.eye(size), np.zeros((size, 1))],
+        [factor.columns(columns[active]), response[:, None]],
+        [np.diag(np.sqrt(delta * own.l2[active])), np.zeros((size, 1))],
     ])  # fmt: skip
     triangle = np.asarray(np.linalg.qr(stacked, mode="r"))
     triangle, rotated = triangle[:size, :size], triangle[:size, size]
     if not triangle.diagonal().all():
         return None
-    pull = half * scipy.linalg.solve_triangular(triangle, signs, trans="T")
-    both = np.zeros((2, len(coefs)))
+    pull = half * scipy.linalg.solve_triangular(triangle, signs * own.l1[active], trans="T")
+    both = np.tile(coefs, (2, 1))
     both[:, active] = scipy.linalg.solve_triangular(triangle, np.c_[rotated - pull, rotated]).T
-    return both if np.array_equal(np.sign(both[0, active]), signs) else None
+    same = np.array_equal((np.sign(both[0]) * own.is_moving(both[0]))[active], signs)
+    return both if same else None
 
 
 def lams_for_budgets(equations: Equations, budgets: Floats, delta: float) -> Floats:
-    """Find the lam at which sum|b| equals each budget, or 0 if it never gets there."""
+    """Find the lam at which sum(l1 * |b|) equals each budget, or 0 if it never gets there."""
     solver = _solver(equations, delta, with_slopes=False)
     known = {solver.largest_half: 0.0}
 
     def excess(half: float, budget: float) -> float:
         if half not in known:
-            known[half] = float(np.abs(solver.solve(np.array([half])).coefs).sum())
+            fit = solver.solve(np.array([half]))
+            known[half] = float(np.abs(fit.coefs[0]) @ equations.penalties.l1[fit.columns])
         return known[half] - budget
 
     lams = np.zeros(len(budgets))
@@ -115,8 +128,8 @@ def entries(equations: Equations, delta: float, last_lam: float, most: int) -> t
     """
     solver = _solver(equations, delta, with_slopes=True)
     half = solver.largest_half
-    first: dict[int, float] = {}
     solution = solver.solve(np.array([half]))
+    first = dict.fromkeys(solution.columns.tolist(), np.inf)  # these have no penalty
     while len(first) < most and half > last_lam / 2:
         knots, past = _next_knots(solver, half, solution)
         half = max(past, last_lam / 2)
@@ -128,40 +141,49 @@ def entries(equations: Equations, delta: float, last_lam: float, most: int) -> t
 
 def _next_knots(solver: LassoSolver, half: float, solution: Solutions) -> tuple[Floats, float]:
     """Return the t at which each column would enter, and a t just past the next change."""
-    source, norms, active = solver.equations.source, solver.equations.norms, solution.columns
-    coefs, slopes = both = np.concatenate([solution.coefs, solution.slopes])
-    if isinstance(source, FactorView):
-        explained, rates = source.correlate(both @ source.columns(active).T)
-    else:
-        explained, rates = both @ source[active]
-    correlations = solver.equations.sxy - explained
+    equations, used, own = solver.equations, solution.columns, solver.equations.penalties
+    coefs, slopes = np.zeros((2, len(equations.sxy)))
+    coefs[used], slopes[used] = both = np.concatenate([solution.coefs, solution.slopes])
+    explained, rates = equations.times(used, both)
+    gradient = equations.sxy - explained - solver.delta * own.l2 * coefs
     # Aim past the knot by more than the solver overlooks, or the column would not enter.
-    size = solver.working.y_norm + norms[active] @ np.abs(coefs)
-    margins = 4 * (RELATIVE * half + ROUNDING * size * norms)
-    signs = np.array([[1.0], [-1.0]])
-    gaps, closing = half - signs * correlations, 1 - signs * rates
-    closing[:, active] = 0.0
+    size = solver.working.y_norm + equations.norms @ np.abs(coefs)
+    margins = 4 * (RELATIVE * half * own.l1 + ROUNDING * size * equations.norms)
+    # A column at rest may move up or down; coming back from a bound, its penalty falls.
+    signs, charge = np.array([[1.0], [-1.0]]), np.where(coefs == 0, own.l1, -own.l1)
+    gaps, closing = half * charge - signs * gradient, charge - signs * rates
+    is_open = np.array([coefs < own.upper, coefs > own.lower]) & ~own.is_moving(coefs)
+    nears = is_open & (closing > 1e-9 * own.l1)
     never = np.full(gaps.shape, np.inf)
-    exact = np.divide(gaps, closing, out=never.copy(), where=closing > 1e-9).min(axis=0)
-    nudged = np.divide(gaps + margins, closing, out=never, where=closing > 1e-9).min()
-    shrinking = coefs * slopes < 0
-    leaving = np.min(-coefs[shrinking] / slopes[shrinking], initial=np.inf)
+    exact = np.divide(gaps, closing, out=never.copy(), where=nears).min(axis=0)
+    nudged = np.divide(gaps + margins, closing, out=never, where=nears).min()
+    stops = np.where(coefs * slopes < 0, 0.0, np.where(coefs > 0, own.upper, own.lower))
+    moves = (slopes != 0) & (coefs != 0)
+    leaving = np.min((stops - coefs)[moves] / slopes[moves], initial=np.inf)
     return half - np.maximum(exact, 0.0), half - max(min(nudged, leaving), 0.0) - 1e-8 * half
 
 
 def degrees_of_freedom(equations: Equations, columns: Ints, delta: float) -> float:
     """Return the df of a fit on these active columns (Zou, Hastie and Tibshirani 2007).
 
-    It is the sum of l/(l + delta) over the eigenvalues l of their cross-products. With delta = 0
-    that is their rank, and the solver keeps them independent.
+    It is the sum of l/(l + delta) over the eigenvalues l of their cross-products, once the ridge
+    penalty is made even. With delta = 0 that is their rank, and the solver keeps them independent.
     """
-    if delta == 0 or len(columns) == 0:
+    roots = np.sqrt(equations.penalties.l2[columns])
+    free = roots == 0
+    if delta == 0 or free.all():
         return float(len(columns))
+    roots[free] = 1.0
     if isinstance(equations.source, FactorView):
-        part = equations.source.columns(columns)
-        products = part.T @ part if len(columns) < len(part) else part @ part.T
+        part = equations.source.columns(columns) / roots
+        in_rows = len(part) <= len(columns) and not free.any()
+        products = part @ part.T if in_rows else part.T @ part
     else:
-        products = equations.source[np.ix_(columns, columns)]
+        products = equations.source[np.ix_(columns, columns)] / np.outer(roots, roots)
+    if free.any():
+        cross = products[np.ix_(free, ~free)]
+        explained = cross.T @ np.linalg.solve(products[np.ix_(free, free)], cross)
+        products = products[np.ix_(~free, ~free)] - explained
     values = np.linalg.eigvalsh(products)
-    values = values[values > len(values) * EPS * values[-1]]
-    return float(np.sum(values / (values + delta)))
+    values = values[values > len(values) * EPS * abs(values[-1])]
+    return float(free.sum() + np.sum(values / (values + delta)))

@@ -25,8 +25,8 @@ class ActiveSet:
 
     @property
     def active(self) -> Ints:
-        """The active columns' places in the working set."""
-        return self._active[: self.count]
+        """The places in the working set of the columns that are active or rest at a bound."""
+        return np.flatnonzero((self._signs != 0) | (self.coefs != 0))
 
     def solve(self, halves: Floats, into: Solutions, limit: float) -> int:
         """Solve at each lam/2 in turn, and return how many were solved.
@@ -38,7 +38,8 @@ class ActiveSet:
         working, size = self._working, len(self._working)
         self._signs, self.coefs = widened(self._signs, size), widened(self.coefs, size)
         sxy = working.equations.sxy[working.columns]
-        done = 0
+        penalties, done = working.penalties, 0
+        own = np.array([penalties.l1, self._delta * penalties.l2, penalties.lower, penalties.upper])
         while done < len(halves):
             if self.count == len(self._triangle):
                 if self.count >= limit:
@@ -46,7 +47,7 @@ class ActiveSet:
                 self._enlarge(int(min(2 * self.count + 100, size + 1, limit)))
             rest = into[done:]
             solved, self.count = descend(
-                working.gram(), sxy, working.norms, working.y_norm, self._delta, RELATIVE,
+                working.gram(), sxy, working.norms, working.y_norm, own, RELATIVE,
                 ROUNDING, halves[done:], self._triangle, self._active, self.count, self._signs,
                 self.coefs, rest.coefs, rest.pivots, rest.slopes.size > 0, rest.slopes,
             )  # fmt: skip

@@ -3,14 +3,18 @@
 Each penalty starts from the solution at the last. On a factor the solvers see only a working set
 of columns. Their answers are then checked against the rows, for every column; one that should have
 entered joins the working set, and the penalty is solved again.
+
+Penalty factors and bounds come with the `Equations`, as their `ColumnPenalties`.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.errors import ConvergenceError
+from shrinkstats.methods.sparse.column_penalties import ColumnPenalties
 from shrinkstats.methods.sparse.lasso_dual import DualNewton
 from shrinkstats.methods.sparse.lasso_primal import ActiveSet
 from shrinkstats.methods.sparse.working_set import (
@@ -26,6 +30,7 @@ from shrinkstats.problem.factor_view import FactorView
 # further, because it changes many signs at a step.
 _STRIDE, _NEWTON_STRIDE = 0.8, 0.1
 _DEEPEST = 1e-10  # below this share of lam_max, one stride reaches any penalty
+_MARGIN = 1 + 1e-7  # covers the rounding in a fit of the free columns
 _CLOSE = 0.9  # a column joins the working set if its correlation nears this share of lam/2
 
 
@@ -35,12 +40,13 @@ class LassoSolver:
     def __init__(self, equations: Equations, delta: float, with_slopes: bool = False) -> None:
         self.equations, self.delta, self._with_slopes = equations, delta, with_slopes
         self.working = WorkingSet(equations)
-        self.largest_half = float(np.abs(equations.sxy).max(initial=0.0))
+        self.largest_half = largest_half(equations)
         self._half = self.largest_half
         self._primal = ActiveSet(self.working, delta)
         self._dual: DualNewton | None = None
-        factor = equations.factor
-        self._primal_limit = len(factor.response) + 100 if factor and delta > 0 else math.inf
+        self._primal_limit = math.inf
+        if equations.factor and delta > 0 and equations.penalties.l2.all():
+            self._primal_limit = len(equations.factor.response) + 100
         # The last two sets of correlations X'e that were seen, each with its t.
         self._seen = [(self.largest_half, equations.sxy)] * 2
         self._overlooked: Ints = np.empty(0, dtype=np.int64)
@@ -101,24 +107,25 @@ class LassoSolver:
         self._certify(halves, coefs, correlations[:, working.columns])
         self._seen = [self._seen[1], (halves[-1], correlations[-1].copy())]
         correlations[:, working.columns] = 0.0
-        peaks = np.maximum(correlations.max(axis=1), -correlations.min(axis=1))
+        entering = self.equations.penalties.entry_halves(correlations)
+        peaks = entering.max(axis=1)
         self._overlooked, self._stuck = np.empty(0, dtype=np.int64), False
         for index in np.flatnonzero(peaks > halves):
             if self._should_enter(halves[index], coefs[index], correlations[index]):
                 late = np.flatnonzero(peaks > halves)
-                excess = (np.abs(correlations[late]) - halves[late, None]).max(axis=0)
+                excess = (entering[late] - halves[late, None]).max(axis=0)
                 self._overlooked = _largest(excess, 0.0, self._most_admitted())
                 self._stuck = index == 0
                 return solutions[:index]
         return solutions
 
     def _forecast(self, half: float) -> Floats:
-        """Guess the size of each correlation at a penalty, along the line through those seen."""
+        """Guess where each column would enter, along the line through the correlations seen."""
         (earlier_half, earlier), (later_half, later) = self._seen
         if not earlier_half > later_half:
-            return np.abs(later)
+            return self.equations.penalties.entry_halves(later)
         reach = min((later_half - half) / (earlier_half - later_half), 2.0)
-        return np.abs(later + reach * (later - earlier))
+        return self.equations.penalties.entry_halves(later + reach * (later - earlier))
 
     def _admit(self, factor: FactorView, sizes: Floats, threshold: float) -> None:
         """Take in hand the overlooked columns, and the largest inactive ones above a threshold.
@@ -149,18 +156,35 @@ class LassoSolver:
 
     def _should_enter(self, half: float, coefs: Floats, correlations: Floats) -> bool:
         """Say whether any correlation exceeds t by more than rounding."""
-        slack = self.working.slack(np.array([half]), coefs[None], self.equations.norms)[0]
-        return bool(np.any(np.abs(correlations) > half + slack))
+        slack = self.working.slack(np.array([half]), coefs[None], every_column=True)[0]
+        misses = self.equations.penalties.misses(correlations, np.zeros(len(slack)), half, 0.0)
+        return bool(np.any(np.abs(misses) > slack))
 
     def _certify(self, halves: Floats, coefs: Floats, correlations: Floats) -> None:
         """Raise unless the working set meets the optimality conditions, judged from the rows."""
-        ridge = self.delta * coefs
-        misses = np.abs(correlations - ridge - halves[:, None] * np.sign(coefs))
-        misses -= halves[:, None] * (coefs == 0)
-        slack = self.working.slack(halves, coefs, self.working.norms) + ROUNDING * np.abs(ridge)
+        penalties = self.working.penalties
+        misses = np.abs(penalties.misses(correlations, coefs, halves[:, None], self.delta))
+        ridge = self.delta * penalties.l2 * np.abs(coefs)
+        slack = self.working.slack(halves, coefs) + ROUNDING * ridge
         met = np.all(misses <= CHECK_MARGIN * slack, axis=1)
         if not met.all():
             raise _unconverged(halves[np.argmin(met)])
+
+
+def largest_half(equations: Equations) -> float:
+    """Find the least lam/2 at which every column with a lasso penalty is zero.
+
+    Columns without that penalty are fitted first, and must have no ridge penalty either.
+    """
+    penalties = equations.penalties
+    free = penalties.l1 == 0
+    if not free.any():
+        return float(penalties.entry_halves(equations.sxy).max(initial=0.0))
+    lower, upper = np.where(free, [penalties.lower, penalties.upper], 0.0)
+    alone = ColumnPenalties.of(len(free), lower=lower, upper=upper)
+    fit = LassoSolver(replace(equations, given_penalties=alone), 0.0).solve(np.zeros(1))
+    correlations = equations.sxy - equations.times(fit.columns, fit.coefs)[0]
+    return _MARGIN * float(penalties.entry_halves(correlations)[~free].max(initial=0.0))
 
 
 def _largest(sizes: Floats, threshold: float, most: int) -> Ints:

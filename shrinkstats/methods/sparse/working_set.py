@@ -1,14 +1,16 @@
 """The columns that the lasso solver has in hand, and how exact its answers must be."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from shrinkstats.arrays import EPS, Floats, Ints
+from shrinkstats.methods.sparse.column_penalties import ColumnPenalties
 from shrinkstats.problem.factor_view import FactorView
 
 # With t = lam/2, column j may miss its optimality condition by
-#     RELATIVE * t + ROUNDING * |x_j| * (|y| + sum_k |x_k| |b_k|).
+#     RELATIVE * t * l1_j + ROUNDING * |x_j| * (|y| + sum_k |x_k| |b_k|).
 # The solvers aim at these figures, and the check on the rows allows CHECK_MARGIN times as much.
 RELATIVE = 1e-9
 ROUNDING = 8 * EPS
@@ -20,17 +22,30 @@ class Equations:
     """One training set's normal equations.
 
     ``norms`` are the columns' lengths, and ``source`` is Sxx itself or a factor of it.
+    ``given_penalties`` may give the columns their own penalty factors and bounds.
     """
 
     sxy: Floats
     syy: float
     norms: Floats
     source: Floats | FactorView
+    given_penalties: ColumnPenalties | None = None
+
+    @cached_property
+    def penalties(self) -> ColumnPenalties:
+        """The columns' penalty factors and bounds."""
+        return self.given_penalties or ColumnPenalties.of(len(self.sxy))
 
     @property
     def factor(self) -> FactorView | None:
         """The factor, if there is one."""
         return self.source if isinstance(self.source, FactorView) else None
+
+    def times(self, columns: Ints, coefs: Floats) -> Floats:
+        """Multiply Sxx by rows of coefficients on some columns."""
+        if isinstance(self.source, FactorView):
+            return self.source.correlate(coefs @ self.source.columns(columns).T)
+        return coefs @ self.source[columns]
 
 
 class WorkingSet:
@@ -52,6 +67,7 @@ class WorkingSet:
             self.columns = np.arange(len(equations.sxy))
             self._gram = np.ascontiguousarray(equations.source)
         self.norms = equations.norms[self.columns]
+        self.penalties = equations.penalties.take(self.columns)
         self._unformed = np.zeros(len(self.columns), dtype=bool)
 
     def __len__(self) -> int:
@@ -75,6 +91,7 @@ class WorkingSet:
         self.columns = np.concatenate([self.columns, columns[len(spare) :]])
         self.columns[spare] = columns[: len(spare)]
         self.norms = self.equations.norms[self.columns]
+        self.penalties = self.equations.penalties.take(self.columns)
         self._unformed = np.concatenate([self._unformed, np.ones(size - held, dtype=bool)])
         self._unformed[spare] = True
 
@@ -94,10 +111,12 @@ class WorkingSet:
             self._unformed[:] = False
         return self._gram
 
-    def slack(self, halves: Floats, coefs: Floats, norms: Floats) -> Floats:
-        """Return the miss allowed to columns of these norms, a row for each row of ``coefs``."""
+    def slack(self, halves: Floats, coefs: Floats, every_column: bool = False) -> Floats:
+        """Return the miss allowed to the columns in hand, or to all, for each row of ``coefs``."""
+        columns = self.equations if every_column else self
         sizes = self.y_norm + np.abs(coefs) @ self.norms
-        return RELATIVE * halves[:, None] + ROUNDING * sizes[:, None] * norms
+        relative = RELATIVE * halves[:, None] * columns.penalties.l1
+        return relative + ROUNDING * sizes[:, None] * columns.norms
 
     def _room_for(self, size: int) -> int:
         return min(2 * size + 200, len(self.equations.sxy))

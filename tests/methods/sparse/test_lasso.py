@@ -135,3 +135,11 @@ def test_predictors_that_are_all_constant_give_the_mean():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(ss.OptionError, match=message):
         ss.elastic_net("y ~ .", table(20, 4), **arguments)
+
+
+@pytest.mark.parametrize("method", [ss.lasso, ss.elastic_net])
+def test_neighbouring_channels_that_enter_together_do_not_stall_the_solver(method):
+    # In one fold, each column of a batch used to be admitted and dropped again, for ever.
+    data = ss.datasets.tecator().iloc[np.random.default_rng(1337).permutation(215)[:40]]
+    fit = method("protein ~ cols(850, 1050)", data, lam=[1e-4, 1e-3], standardize=False)
+    assert fit.rsquared_cv > 0.8
