@@ -14,6 +14,7 @@ from shrinkstats.arrays import Bools, Ints
 from shrinkstats.errors import OptionError, UnavailableError
 from shrinkstats.formula import Recipe
 from shrinkstats.formula.blocks import check_blocks
+from shrinkstats.formula.penalized import PenalizedTerms
 from shrinkstats.methods.base import Method
 from shrinkstats.problem import Problem
 from shrinkstats.problem.threads import one_thread
@@ -112,7 +113,7 @@ def analyses_of(study: Study, method: Method) -> list[Analysis]:
     check_blocks(recipe.blocks, method.name, method.takes_blocks)
     method = method.with_blocks(*_penalized_blocks(recipe))
     check_options(method, options)
-    method = _snapshot(method).with_terms(recipe.term_of_column[~recipe.unpenalized])
+    method = _snapshot(method).with_terms(PenalizedTerms(recipe))
     q = len(recipe.response_names)
     responses = [slice(0, q)] if method.joint else [slice(j, j + 1) for j in range(q)]
     scale_y = method.joint and q > 1 and options.standardize_y

@@ -117,11 +117,13 @@ def best_subset(
     size: Tunable = None,
     max_size: int | None = None,
     search: Search | None = None,
+    marginality: bool = True,
     **options: Unpack[SharedOptions],
 ) -> SubsetResult:
     """Fit least squares on the best subset of the formula's terms.
 
-    A factor's columns are one term. The search is repeated in every fold.
+    A factor's columns are one term, and an interaction enters only with its main effects. The
+    search is repeated in every fold.
 
     Parameters
     ----------
@@ -133,6 +135,9 @@ def best_subset(
     search : {"exhaustive", "forward", "backward"}, optional
         By default exhaustive where that is quick, and otherwise forward. An exhaustive search
         takes up to 60 terms if there are more rows than columns, or else a small ``max_size``.
+    marginality : bool, default True
+        False lets an interaction enter alone. The fit then depends on each factor's reference
+        level, and on where each number's zero lies.
     {options}
 
     Returns
@@ -146,4 +151,6 @@ def best_subset(
     >>> fit.search, bool(fit.subsets["bic"].idxmin() == len(fit.selected))
     ('exhaustive', True)
     """
-    return fit(SubsetResult, BestSubset(size, max_size, search), formula, data, options)
+    return fit(
+        SubsetResult, BestSubset(size, max_size, search, marginality), formula, data, options
+    )

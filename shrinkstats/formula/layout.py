@@ -20,6 +20,8 @@ from shrinkstats.formula.variables import Variable
 
 # Variables to multiply, each with whether a factor has a column for every level.
 Piece = tuple[tuple[int, bool], ...]
+# A variable, with the number of one column if each of its columns is a term, and otherwise 0.
+Part = tuple[int, int]
 
 
 class Product(NamedTuple):
@@ -95,22 +97,33 @@ class TermLayout:
     @cached_property
     def term_of_column(self) -> Ints:
         """For each column, the number of its term."""
-        starts_a_term = np.ones(self.n_columns, dtype=bool)
+        new_terms, within = np.ones(self.n_columns, dtype=int), np.zeros(self.n_columns, dtype=int)
         for product in self.products:
-            starts_a_term[product.start + 1 : product.stop] = self._is_separate(product)
-        terms: Ints = np.cumsum(starts_a_term) - 1
+            columns = slice(product.start, product.stop)
+            within[columns] = self._terms_within(product)
+            new_terms[columns] = 0
+            new_terms[product.stop - 1] = within[columns].max() + 1
+        terms: Ints = np.cumsum(new_terms) - new_terms + within
         return terms
 
     @cached_property
     def term_names(self) -> list[str]:
         """For each term, its label."""
-        names: list[str] = self.names.tolist()
+        firsts = np.unique(self.term_of_column, return_index=True)[1]
+        names: list[str] = self.names[firsts].tolist()
         for product in self.products:
-            if not self._is_separate(product):
-                labels = (self.variables[at].expression.label for at in product.variables)
-                names[product.start] = ":".join(labels)
-        firsts = np.flatnonzero(np.diff(self.term_of_column, prepend=-1))
-        return distinct_names([names[first] for first in firsts.tolist()])
+            variables = [self.variables[at] for at in reversed(product.variables)]
+            if not all(v.separate for v in variables):
+                parts = [v.labels() if v.separate else [v.expression.label] for v in variables]
+                labels = [":".join(reversed(each)) for each in itertools.product(*parts)]
+                first = self.term_of_column[product.start]
+                names[first : first + len(labels)] = labels
+        return distinct_names(names)
+
+    def parts_of_terms(self, product: Product) -> Iterator[tuple[Part, ...]]:
+        """Give what each of a product's terms multiplies, in the terms' order."""
+        each = [[(at, k) for k in range(self._n_terms(at))] for at in reversed(product.variables)]
+        return itertools.product(*each)
 
     @cached_property
     def is_indicator(self) -> Bools:
@@ -140,8 +153,18 @@ class TermLayout:
             magnitudes[start:stop] = numeric[0].magnitude if len(numeric) == 1 else 0.0
         return magnitudes if magnitudes.any() else None
 
-    def _is_separate(self, product: Product) -> bool:
-        return any(self.variables[at].separate for at in product.variables)
+    def _n_terms(self, at: int) -> int:
+        return self.variables[at].width() if self.variables[at].separate else 1
+
+    def _terms_within(self, product: Product) -> Ints:
+        """Number a product's terms. Each column of a selector has its own, with all the levels."""
+        numbers = []
+        for piece in product.pieces:
+            counts = [self._n_terms(at) for at, _ in piece]
+            widths = [self.variables[at].width(full) for at, full in piece]
+            terms = np.arange(math.prod(counts)).reshape(counts, order="F")
+            numbers.append(np.broadcast_to(terms, widths).ravel(order="F"))
+        return np.concatenate(numbers)
 
     def _labels(self, product: Product) -> Iterator[str]:
         for piece in product.pieces:

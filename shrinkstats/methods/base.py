@@ -11,6 +11,7 @@ from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import OptionError
 from shrinkstats.methods.criteria import information_criterion
 from shrinkstats.methods.grid import Grid
+from shrinkstats.methods.terms import Terms
 from shrinkstats.notes import Note
 from shrinkstats.problem import Path, Problem
 
@@ -136,8 +137,8 @@ class Method(ABC):
         """Tell, from the arguments alone, that there is only one candidate."""
         return False
 
-    def with_terms(self, term_of_column: Ints) -> Self:
-        """Learn which penalized columns belong to one term, if that matters to the method."""
+    def with_terms(self, terms: Terms) -> Self:
+        """Learn what the method needs to know of the formula, into fields of its own."""
         return self
 
     def extend(self, problem: Problem, grid: Grid, best: int) -> Grid | None:

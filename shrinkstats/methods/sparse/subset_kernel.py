@@ -200,14 +200,36 @@ def _open_size(bars: Floats, smallest: int, largest: int, bound: float) -> int:
     return 0
 
 
+@helper
+def _count_needed(needs: Ints, term: int, among: Ints, first: int, stop: int) -> int:
+    """Count a term's margins in ``among[first:stop]``."""
+    count = 0
+    for k in range(needs.shape[1]):
+        for place in range(first, stop):
+            count += needs[term, k] == among[place]
+    return count
+
+
+@helper
+def _pass_to_margins(needs: Ints, terms: Ints, free: int, costs: Floats, by_term: Floats) -> None:
+    """Raise each term's cost to that of any term that needs it, and so would leave with it."""
+    for place in range(free):  # margins come first, so none is set after it was raised
+        term = terms[place]
+        by_term[term] = costs[place]
+        for k in range(needs.shape[1]):
+            by_term[needs[term, k]] = max(by_term[needs[term, k]], costs[place])
+    for place in range(free):
+        costs[place] = by_term[terms[place]]
+
+
 @kernel(
     float64[:, :, ::1], int64[:, ::1], int64[:, ::1], MATRIX, int64[:, ::1], VECTOR, int64,
-    INDICES, INDICES, VECTOR, int64[:, ::1], float64, float64, MATRIX, MATRIX, int64,
+    INDICES, int64[:, ::1], INDICES, VECTOR, int64[:, ::1], float64, float64, MATRIX, MATRIX, int64,
 )  # fmt: skip
 def branch(
     Xs: Floats, heights: Ints, terms: Ints, costs: Floats, nodes: Ints, rss: Floats, level: int,
-    widths: Ints, chosen: Ints, bars: Floats, best: Ints, tiny: float, tie: float, V: Floats,
-    basis: Floats, effort: int,
+    widths: Ints, needs: Ints, chosen: Ints, bars: Floats, best: Ints, tiny: float, tie: float,
+    V: Floats, basis: Floats, effort: int,
 ) -> int:  # fmt: skip
     """Search on from the stack's top ``level`` for about ``effort`` operations; return the level.
 
@@ -215,9 +237,12 @@ def branch(
     free ones, from which the fixed are projected out. Its child j fixes the first j free terms and
     drops the next. No subset has a lower RSS than its node's whole set. A new node, marked by
     CHILD < 0, is in echelon form but has not been examined. The search is over at level -1.
+
+    Free terms always follow their margins, and are dropped with them, so every subset that is
+    tried holds the margins that ``needs`` lists for its terms.
     """
     order, starts = np.empty(len(chosen) + 2, np.int64), np.empty(len(chosen) + 2, np.int64)
-    spare = len(Xs) - 1
+    spare, by_term = len(Xs) - 1, np.zeros(len(chosen) + 1)
     while level >= 0 and effort > 0:
         fixed, free, width = nodes[level, FIXED], nodes[level, FREE], nodes[level, WIDTH]
         X, tops, held = Xs[level], heights[level], terms[level]
@@ -231,7 +256,8 @@ def branch(
                     chosen[fixed], wide = held[place], widths[held[place]]
                     top = tops[column + wide - 1]
                     left = total - _gain(X, column, wide, X, width, ZERO, top, tiny, basis)
-                    if left < bars[fixed + 1] + 1e-12 * total:  # a difference loses digits
+                    promising = left < bars[fixed + 1] + 1e-12 * total  # a difference loses digits
+                    if promising and not _count_needed(needs, held[place], held, ZERO, place):
                         order[0] = place
                         _gather(X, tops, held, free, widths, order, ZERO + 1, ZERO, starts,
                                 Xs[spare], heights[spare], terms[spare])  # fmt: skip
@@ -251,6 +277,7 @@ def branch(
             if ranked:
                 effort -= width * rank * rank // 8
                 _drop_costs(X, tops, held, free, width, widths, V, basis, cost)
+                _pass_to_margins(needs, held, free, cost, by_term)
                 for place in range(free):
                     slot, value = place, cost[place]
                     while slot > 0 and cost[slot - 1] < value:
@@ -285,11 +312,13 @@ def branch(
             level -= 1
             continue
         nodes[level, CHILD] = child
-        column, count = 0, free - child - 1
+        column = count = ZERO
         for place in range(child):
             column += widths[held[place]]
-        for place in range(count):
-            order[place] = child + 1 + place
+        for place in range(child + 1, free):
+            if not _count_needed(needs, held[place], held, child, child + 1):
+                order[count] = place
+                count += 1
         # The last child takes its parent's place, which bounds the depth by the largest size.
         above = level + 1 if child else level
         low = tops[column - 1] if child else ZERO

@@ -7,11 +7,13 @@ reordered at each node (Hofmann, Gatu and Kontoghiorghes 2007).
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy
 
 from shrinkstats.arrays import Floats, Ints
+from shrinkstats.methods.sparse.hierarchy import Hierarchy
 
 # A column depends on others if what they leave of it is under 1e-9 of its length.
 _TINY = 1e-18
@@ -35,11 +37,14 @@ class SubsetSearch:
     """Searches one training set, given as a factor of its cross-products and a response.
 
     ``widths`` counts the columns of each term; a term's columns are adjacent. A subset is an
-    array of term numbers.
+    array of term numbers, and every search keeps to those that the ``hierarchy`` allows.
     """
 
-    def __init__(self, factor: Floats, response: Floats, widths: Ints) -> None:
+    def __init__(
+        self, factor: Floats, response: Floats, widths: Ints, hierarchy: Hierarchy | None = None
+    ) -> None:
         self._factor, self._response = factor, response
+        self._hierarchy = hierarchy or Hierarchy(len(widths))
         self._widths = np.array(widths, dtype=np.int64)
         self._starts = np.concatenate([[0], np.cumsum(self._widths)])
         lengths = np.sqrt(np.einsum("ij,ij->j", factor, factor))
@@ -55,7 +60,12 @@ class SubsetSearch:
             gains[order] = 0.0
             if gains.max() <= self._tie**2:
                 break
-            order.append(int(np.argmax(gains >= gains.max() * (1 - 1e-12))))
+            best = int(np.argmax(gains))
+            gains[self._hierarchy.lacking_margins(order)] = 0.0
+            if gains.max() > self._tie**2:
+                order.append(int(np.argmax(gains >= gains.max() * (1 - 1e-12))))
+            else:  # a margin that explains nothing opens the way to a term that does
+                order.append(int(np.setdiff1d(self._hierarchy.needs[best], order)[0]))
         return np.array(order, dtype=np.int64)
 
     def backward(self) -> Ints:
@@ -79,6 +89,8 @@ class SubsetSearch:
         while len(places) < len(kept):
             costs = stepper.gains_after(places[-1] if places else -1)
             costs[places] = np.inf
+            left = np.delete(np.arange(len(kept)), places)
+            costs[left[self._hierarchy.needed_within(kept[left])]] = np.inf
             places.append(self._last_of_least(costs))
         return np.array([*dropped, *kept[places]], dtype=np.int64)[::-1]
 
@@ -107,8 +119,24 @@ class SubsetSearch:
         nodes = np.empty((depth, 4), dtype=np.int64)
         blocks[0], heights[0], terms[0, :-1] = reduced[:, :rank], ranks, order
         nodes[0] = 0, count, width, -1
-        stack = (blocks, heights, terms, np.empty((depth, count)), nodes, np.full(depth, rss))
-        shared = (self._widths, np.empty(count, dtype=np.int64), bars, best, _TINY, self._tie)
+        stack: tuple[Any, ...] = (
+            blocks,
+            heights,
+            terms,
+            np.empty((depth, count)),
+            nodes,
+            np.full(depth, rss),
+        )
+        chosen = np.empty(count, dtype=np.int64)
+        shared: tuple[Any, ...] = (
+            self._widths,
+            self._hierarchy.needs,
+            chosen,
+            bars,
+            best,
+            _TINY,
+            self._tie,
+        )
         scratch = (np.empty((rank, rank)), np.empty((self._widths.max(), rank)))
         level = 0
         while (level := branch(*stack, level, *shared, *scratch, _SLICE)) >= 0:
@@ -180,10 +208,11 @@ class SubsetSearch:
     def _cheapest_among_dependent(self, kept: Ints, ranks: Ints) -> int:
         """Find the place of the term to drop while some columns depend on others."""
         added = np.diff(ranks[np.cumsum(self._widths[kept]) - 1], prepend=0)
-        if not added.all():
-            return int(np.flatnonzero(added == 0)[-1])
-        refits = [self._reduce(np.delete(kept, place))[2] for place in range(len(kept))]
-        return self._last_of_least(np.array(refits))
+        loose = np.flatnonzero(~self._hierarchy.needed_within(kept))
+        if not added[loose].all():
+            return int(loose[added[loose] == 0][-1])
+        refits = [self._reduce(np.delete(kept, place))[2] for place in loose]
+        return int(loose[self._last_of_least(np.array(refits))])
 
     def _last_of_least(self, costs: Floats) -> int:
         return int(np.flatnonzero(np.sqrt(costs) <= math.sqrt(costs.min()) + self._tie)[-1])
@@ -197,7 +226,8 @@ class SubsetSearch:
         spanned = np.flatnonzero(left <= _TINY)
         ranks = self._reduce(spanned)[1][np.cumsum(self._widths[spanned]) - 1]
         earliest = spanned[np.diff(ranks, prepend=0) > 0]
-        return earliest if len(earliest) == len(subset) else subset
+        serves = len(earliest) == len(subset) and self._hierarchy.allows(earliest)
+        return earliest if serves else subset
 
 
 class _Stepper:

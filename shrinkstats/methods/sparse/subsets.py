@@ -13,7 +13,9 @@ from shrinkstats.arrays import Floats, Ints
 from shrinkstats.errors import DataError, LimitError, OptionError
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.methods.sparse.base import Piece, SparseMethod, compact_path
+from shrinkstats.methods.sparse.hierarchy import Hierarchy
 from shrinkstats.methods.sparse.subset_search import SubsetFits, SubsetSearch, count_subsets
+from shrinkstats.methods.terms import Terms
 from shrinkstats.notes import Note, note
 from shrinkstats.problem import Path, Problem
 from shrinkstats.progress import progress_bar
@@ -42,7 +44,10 @@ _HARD_COLUMNS, _HARD_SLICES, _HARD_GROWTH = 30, 60, 1.5
 
 @dataclass(frozen=True, eq=False)
 class BestSubset(SparseMethod):
-    """Subset selection. ``_widths`` counts the columns of each term.
+    """Subset selection.
+
+    ``_widths`` counts the columns of each term, and ``_order`` brings them together if they are
+    not adjacent. ``_margins`` pairs terms with those that they need.
 
     The grid's hidden columns carry to the folds what was settled on all the rows: the search, and
     for an exhaustive one the slices of work that it should take.
@@ -51,7 +56,10 @@ class BestSubset(SparseMethod):
     size: Tunable = None
     max_size: int | None = None
     search: Search | None = None
+    marginality: bool = True
     _widths: tuple[int, ...] = ()
+    _order: Ints | None = None
+    _margins: Ints | None = None
 
     name = "best_subset"
     title = "Subset selection"
@@ -66,6 +74,8 @@ class BestSubset(SparseMethod):
         if self.search is not None and self.search not in SEARCHES:
             listed = ", ".join(map(repr, SEARCHES))
             raise OptionError(f"search must be one of {listed}, not {self.search!r}.")
+        if not isinstance(self.marginality, bool | np.bool_):
+            raise OptionError(f"marginality must be True or False, not {self.marginality!r}.")
         if self.max_size is not None:
             if np.ndim(self.max_size):
                 raise OptionError("max_size must be one whole number; list candidates in size.")
@@ -87,12 +97,17 @@ class BestSubset(SparseMethod):
         """Tell whether one size was given."""
         return self.size is not None and len(candidates("size", self.size, whole=True)) == 1
 
-    def with_terms(self, term_of_column: Ints) -> Self:
-        """Learn how many columns each term has."""
-        if len(term_of_column) == 0:
+    def with_terms(self, terms: Terms) -> Self:
+        """Learn each term's columns and margins."""
+        of_column = terms.of_column
+        if len(of_column) == 0:
             raise DataError("The formula leaves no terms for best_subset to choose among.")
+        margins = terms.margins() if self.marginality else []
         return replace(
-            self, _widths=tuple(np.unique(term_of_column, return_counts=True)[1].tolist())
+            self,
+            _widths=tuple(np.bincount(of_column).tolist()),
+            _order=np.argsort(of_column, kind="stable") if (np.diff(of_column) < 0).any() else None,
+            _margins=np.array(margins) if margins else None,
         )
 
     def grid(self, problem: Problem) -> Grid:
@@ -183,7 +198,8 @@ class BestSubset(SparseMethod):
         ranks, reached = np.zeros((2, problem.n_sets, len(grid)))
         for index, search in enumerate(self._searches(problem)):
             fits = _run(search, name, sizes, _found(problem, index))
-            pieces.append([(np.arange(len(grid)), fits.columns, fits.coefs)])
+            columns = fits.columns if self._order is None else self._order[fits.columns]
+            pieces.append([(np.arange(len(grid)), columns, fits.coefs)])
             ranks[index], reached[index] = fits.ranks, [len(subset) for subset in fits.subsets]
         return compact_path(problem, pieces, len(grid), {"df": ranks, "size": reached})
 
@@ -196,8 +212,11 @@ class BestSubset(SparseMethod):
         return replace(self, **(setting | changes))
 
     def _searches(self, problem: Problem) -> list[SubsetSearch]:
-        widths = np.array(self._widths)
-        return [SubsetSearch(x, y[:, 0], widths) for x, y in zip(*_factor(problem), strict=True)]
+        widths, (xs, ys) = np.array(self._widths), _factor(problem)
+        if self._order is not None:
+            xs = xs[:, :, self._order]
+        hierarchy = Hierarchy(len(widths), self._margins)
+        return [SubsetSearch(x, y[:, 0], widths, hierarchy) for x, y in zip(xs, ys, strict=True)]
 
     def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[Note]:
         """Name the search."""
