@@ -7,7 +7,7 @@ from typing import Any, Literal, Unpack
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis, analyses_of, check_options
-from shrinkstats.analysis.options import Options, SharedOptions, check_alpha
+from shrinkstats.analysis.options import Options, SharedOptions
 from shrinkstats.api.fitting import study_of
 from shrinkstats.api.signature import shared_options
 from shrinkstats.classification.classes import check_formula, class_facts
@@ -44,8 +44,9 @@ def plsda(
     priors : "equal", "proportional" or mapping, default "equal"
         How likely each class is beforehand: all alike, as in the data, or in given proportions.
     calibrate : bool, default True
-        Soften the probabilities as far as held-out rows show them to be too sure. The predicted
-        class is not affected. Not done with ``cv=False``.
+        Soften the probabilities as far as held-out rows show them to be too sure. If one
+        class has twice the rows of another, also remove the bias against the rarer. Under equal
+        priors, only that can change a predicted class. Not done with ``cv=False``.
     {options}
 
     Returns
@@ -60,7 +61,7 @@ def plsda(
     >>> fit.confusion().shape, fit.balanced_error_nested < 0.1
     ((2, 2), True)
     """
-    pairs = prior_pairs(priors.to_dict() if isinstance(priors, pd.Series) else priors)
+    pairs = prior_pairs(priors)
     (analysis,) = _analyses(PLSDA(ncomp, "pls2", pairs, calibrate), formula, data, options)
     plsda_rule(analysis)
     return PLSDAResult([analysis])
@@ -73,12 +74,13 @@ def simca(
     *,
     ncomp: Tunable | Mapping[Any, Tunable] = None,
     alpha: float = 0.05,
+    distance: Literal["combined", "separate"] = "combined",
     **options: Unpack[SharedOptions],
 ) -> SIMCAResult:
     """Model each class by its principal components, and test each row against every class.
 
-    Each class is centred and scaled by itself. It accepts a row whose T² and Q are both within
-    their limits. The limit on Q comes from held-out members, so ``cv`` cannot be False.
+    Each class is centred and scaled by itself. It accepts a row whose T² and Q, combined, are
+    within a limit. The limit comes from held-out members, so ``cv`` cannot be False.
 
     Parameters
     ----------
@@ -88,6 +90,9 @@ def simca(
         gets the number, up to 10, with the best mean of held-out sensitivity and specificity.
     alpha : float, default 0.05
         The share of its own members that a class should reject.
+    distance : "combined" or "separate", default "combined"
+        Test one weighted sum of T² and Q, or test each at half of ``alpha``. Separate tests take
+        the scores to be Gaussian, and reject too many members when they are not.
     {options}
 
     Returns
@@ -102,13 +107,14 @@ def simca(
     >>> fit.confusion().columns.tolist()
     [False, True, '(none)']
     """
-    check_alpha(alpha)
     if options.get("cv") is False:
         raise OptionError("simca sets its limits by cross-validation, which cv=False turns off.")
     if isinstance(ncomp, Mapping | pd.Series):
-        analyses = _by_class(_analyses(SIMCA(None, alpha), formula, data, options), dict(ncomp))
+        analyses = _by_class(
+            _analyses(SIMCA(None, alpha, distance), formula, data, options), dict(ncomp)
+        )
     else:
-        analyses = _analyses(SIMCA(ncomp, alpha), formula, data, options)
+        analyses = _analyses(SIMCA(ncomp, alpha, distance), formula, data, options)
     for analysis in analyses:
         class_model(analysis)
     return SIMCAResult(analyses)

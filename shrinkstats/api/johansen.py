@@ -1,11 +1,13 @@
 """Cointegration."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, Literal
 
 import pandas as pd
 
 from shrinkstats.analysis.options import check_alpha, whole_number
+from shrinkstats.cointegration.bootstrap import Bootstrap, most_beyond
 from shrinkstats.cointegration.limits import MOST_TRENDS
 from shrinkstats.cointegration.result import JohansenResult
 from shrinkstats.cointegration.series import read_series
@@ -21,6 +23,7 @@ from shrinkstats.errors import DataError, LimitError, OptionError, suggestion
 from shrinkstats.notes import note
 
 _MOST_LAGS = 12
+_SAMPLES, _MOST_SAMPLES = 399, 100_000
 
 
 def johansen(
@@ -33,7 +36,10 @@ def johansen(
     ] = "constant",
     rank: int | None = None,
     alpha: float = 0.05,
+    min_lags: int = 1,
     max_lags: int | None = None,
+    bootstrap: bool | int = True,
+    seed: int = 0,
     context: Mapping[str, Any] | None = None,
 ) -> JohansenResult:
     """Test for cointegration, and estimate it, by Johansen's maximum likelihood method.
@@ -59,8 +65,17 @@ def johansen(
         Left out, it is the first that the trace test accepts.
     alpha : float, default 0.05
         The level of the tests and their critical values.
+    min_lags : int, default 1
+        The fewest lags that a criterion may choose, unless ``max_lags`` is smaller. A criterion
+        easily misses a weak lag, and leaving that out makes the tests overstate the rank.
     max_lags : int, optional
         The most lags that a criterion tries. By default 12, or fewer for a short series.
+    bootstrap : bool or int, default True
+        Take p-values and critical values from a wild bootstrap, or give its number of samples.
+        True is 399, or more if ``alpha`` is below 0.01. It runs when a test is first needed.
+        False uses the limiting laws, which overstate the rank of short or driftless series.
+    seed : int, default 0
+        The seed of the bootstrap.
     context : mapping, optional
         Your own functions and values for the formula.
 
@@ -78,18 +93,21 @@ def johansen(
     (1, [-2.0])
     """
     _check_options(lags, deterministic, max_lags)
+    whole_number("min_lags", min_lags, least=0)
     check_alpha(alpha)
+    resampling = _bootstrap_of(bootstrap, seed, alpha)
     series, notes = read_series(formula, data, context)
     names, terms = list(series.columns), DETERMINISTIC[deterministic]
     _check_rank(rank, len(names))
     criteria, rule = None, None
     if isinstance(lags, str):
-        most = _default_max_lags(series, terms) if max_lags is None else max_lags
+        most = _default_max_lags(series, terms, min_lags) if max_lags is None else max_lags
         _check_rows(series, most, terms)
         values = lag_criteria(series.to_numpy(), names, most, terms)
-        criteria, rule = pd.DataFrame(values, columns=CRITERIA).rename_axis("lags"), lags
-        order = int(criteria[lags].argmin())
-        if order == most > 0:
+        criteria = pd.DataFrame(values, pd.RangeIndex(most + 1, name="lags"), CRITERIA)
+        rule, least = lags, min(min_lags, most)
+        order = least + int(values[least:, CRITERIA.index(lags)].argmin())
+        if order == most > least:
             notes.append(note("most_lags", most=most))
     else:
         order = int(lags)
@@ -97,7 +115,7 @@ def johansen(
     solution = cointegrate(series.to_numpy(), names, order, terms)
     return JohansenResult(
         formula, deterministic, order, alpha, series.columns, series, solution, rank, rule,
-        criteria, tuple(notes),
+        criteria, tuple(notes), resampling,
     )  # fmt: skip
 
 
@@ -115,6 +133,25 @@ def _check_options(lags: object, deterministic: object, max_lags: int | None) ->
         whole_number("max_lags", max_lags, least=0)
         if not isinstance(lags, str):
             raise OptionError("max_lags bounds a criterion's search, but lags is fixed.")
+
+
+def _bootstrap_of(wanted: bool | int, seed: int, alpha: float) -> Bootstrap | None:
+    whole_number("seed", seed, least=0)
+    if wanted is False:
+        return None
+    samples = max(_SAMPLES, math.ceil(4 / alpha) - 1) if wanted is True else wanted
+    whole_number("bootstrap, unless True or False,", samples, least=1)
+    if samples > _MOST_SAMPLES:
+        raise LimitError(
+            f"The bootstrap takes up to {_MOST_SAMPLES:,} samples, and this needs {samples:,}. "
+            "Ask for fewer, for a larger alpha, or for bootstrap=False."
+        )
+    if most_beyond(samples, alpha) < 1:
+        raise OptionError(
+            f"With {samples} bootstrap samples no p-value can fall below alpha={alpha:g}. "
+            f"Use at least {math.floor(1 / alpha)}, or bootstrap=True."
+        )
+    return Bootstrap(int(samples), int(seed))
 
 
 def _check_rank(rank: int | None, q: int) -> None:
@@ -138,8 +175,9 @@ def _check_rows(series: pd.DataFrame, lags: int, terms: Terms) -> None:
         )
 
 
-def _default_max_lags(series: pd.DataFrame, terms: Terms) -> int:
+def _default_max_lags(series: pd.DataFrame, terms: Terms, least: int) -> int:
     """Stop well short of an exact fit, where every criterion falls without limit."""
     n, q = series.shape
     roomy = [lags for lags in range(_MOST_LAGS + 1) if 2 * rows_needed(q, lags, terms) <= n]
-    return max(roomy, default=0)
+    possible = [lags for lags in range(min(least, n) + 1) if rows_needed(q, lags, terms) <= n]
+    return max([*roomy, *possible], default=0)

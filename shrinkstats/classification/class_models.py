@@ -3,13 +3,12 @@
 With scores t and eigenvalues ℓ, T² = (n - 1) Σ t²/ℓ, and Q is the squared distance from their span.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from shrinkstats.arrays import Bools, Floats, Ints, ratio
+from shrinkstats.arrays import Floats, Ints
 from shrinkstats.inference.distance_laws import HotellingLaw
 from shrinkstats.methods.base import Factors
 from shrinkstats.problem import Problem
@@ -63,29 +62,32 @@ class Components:
         ranks: Ints = np.count_nonzero(self.precisions[:, 0], axis=1)
         return ranks
 
+    def scaled(self, x: Floats) -> Floats:
+        """Centre and scale rows (sets, rows, p)."""
+        scaled = x - self.center
+        scaled *= self.inverse_scale
+        return scaled
+
     def distances(self, x: Floats, counts: Ints) -> tuple[Floats, Floats]:
         """Give T² and Q of rows (sets, rows, p) by count of components: (sets, rows, counts)."""
-        scaled = (x - self.center) * self.inverse_scale
-        scores = scaled @ self.directions
+        scaled = self.scaled(x)
+        squares = (scaled @ self.directions) ** 2
         total = np.einsum("brp,brp->br", scaled, scaled)[..., None]
-        none, squares = np.zeros_like(total), scores**2
-        kept = np.minimum(counts, scores.shape[2])
-        t2 = np.concatenate([none, squares * self.precisions], axis=2).cumsum(axis=2)[..., kept]
-        q = total - np.concatenate([none, squares], axis=2).cumsum(axis=2)[..., kept]
-        return t2, np.where(ratio(q, total) < _ROUNDING, 0.0, q)
+        kept = (np.arange(squares.shape[2])[:, None] < counts).astype(float)
+        q = total - squares @ kept
+        q[q < _ROUNDING * total] = 0.0
+        return squares @ (self.precisions.mT * kept), q
 
     def law(self, index: int, count: int) -> HotellingLaw:
         """Give the law of a new member's T² in one set."""
         return HotellingLaw(float(self.n[index]), int(min(count, self.ranks[index])))
 
-    def judge(
-        self, t2: Floats, counts: Ints, verdict: Callable[[HotellingLaw, Floats], Floats | Bools]
-    ) -> Floats:
-        """Pass the T² that `distances` gave to ``verdict``, each with its own law."""
-        verdicts = np.empty_like(t2)
+    def hotelling_pvalues(self, t2: Floats, counts: Ints) -> Floats:
+        """Judge the T² that `distances` gave, each by its own law."""
+        pvalues = np.empty_like(t2)
         sizes = np.column_stack([self.n, self.ranks])
         for first in np.unique(sizes, axis=0, return_index=True)[1]:
             alike = (sizes == sizes[first]).all(axis=1)
             for place, count in enumerate(counts):
-                verdicts[alike, :, place] = verdict(self.law(first, count), t2[alike, :, place])
-        return verdicts
+                pvalues[alike, :, place] = self.law(first, count).pvalue(t2[alike, :, place])
+        return pvalues

@@ -1,10 +1,13 @@
 """What both classifiers know of their training rows."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis, part
+from shrinkstats.analysis.new_rows.calibration import remembered
+from shrinkstats.analysis.study import Study
 from shrinkstats.analysis.tuning import QUICK_NESTING, RELEARNING_PER_CELL, plans_of
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.errors import DataError, FormulaError
@@ -15,6 +18,7 @@ from shrinkstats.validation.nested import count_fits
 
 # In the multiplications that `Method.cost` counts.
 _PER_SCORE = 1500
+MEMBER = "member"
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +71,7 @@ def class_facts(analysis: Analysis) -> ClassFacts:
 def class_nesting_is_quick(analysis: Analysis) -> bool:
     """Judge from the sizes whether nested validation takes at most a few seconds."""
     plans, method, recipe = plans_of(analysis), analysis.method, analysis.recipe
-    n, p, n_classes = analysis.study.n, recipe.n_columns, len(recipe.response_names)
+    n, p, n_classes = analysis.study.n, recipe.n_columns, len(labels_of(analysis))
     n_models, grid = 1 if method.joint else n_classes, Grid({"ncomp": np.arange(FIRST_FACTORS)})
     per_fit = method.cost(n / n_models, p, grid) + recipe.learns * n * p * RELEARNING_PER_CELL
     n_measured = n * sum(len(plan.outer.splits) for plan in plans)
@@ -75,19 +79,35 @@ def class_nesting_is_quick(analysis: Analysis) -> bool:
     return bool(count_fits(plans, "min") * n_models * per_fit + scoring <= QUICK_NESTING)
 
 
+def labels_of(analysis: Analysis) -> tuple[Any, ...]:
+    """Give the classes. Without a left side, the rows are all of one class."""
+    return analysis.recipe.classes or (MEMBER,)
+
+
 def observed(analysis: Analysis) -> tuple[Ints, Floats]:
     """Give each row's class, by number, and its weight."""
     design = analysis.study.design
-    return design.y.argmax(axis=1), design.weights
+    return _class_numbers(analysis.study), design.weights
+
+
+@remembered
+def _class_numbers(study: Study) -> Ints:
+    indicators = study.design.y
+    return (indicators @ np.arange(indicators.shape[1])).astype(int)
 
 
 def confusion_of(analysis: Analysis, rows: Ints, assigned: Ints, n_rounds: int = 1) -> Confusion:
     """Tabulate the classes given to these rows; the number of classes stands for none."""
     classes, weights = observed(analysis)
-    size = len(analysis.recipe.response_names)
+    size = len(labels_of(analysis))
     cells = classes[rows] * (size + 1) + assigned
     tables = (np.bincount(cells, w, size * (size + 1)) for w in (None, weights[rows]))
     return Confusion(*(table.reshape(size, size + 1) / n_rounds for table in tables))
+
+
+def sum_by_class(classes: Ints, values: Floats, size: int) -> Floats:
+    """Add up a value of each row within each of ``size`` classes."""
+    return np.bincount(classes, values, size).astype(float)
 
 
 def error_rates(
@@ -98,17 +118,17 @@ def error_rates(
     The first two are (classes, candidates). The variance is binomial.
     """
     classes, weights = observed(analysis)
-    member = classes[rows] == np.arange(len(analysis.recipe.response_names))[:, None]
-    weighted = member * weights[rows]
-    totals = weighted.sum(axis=1)
-    rates = ratio(weighted @ wrong, totals[:, None]).clip(max=1.0)
-    inverse_size = n_rounds * ratio((weighted**2).sum(axis=1), totals**2)
+    classes, weights, size = classes[rows], weights[rows], len(labels_of(analysis))
+    totals = sum_by_class(classes, weights, size)
+    sums = np.column_stack([sum_by_class(classes, weights * each, size) for each in wrong.T])
+    rates = ratio(sums, totals[:, None]).clip(max=1.0)
+    inverse_size = n_rounds * ratio(sum_by_class(classes, weights**2, size), totals**2)
     return rates, rates * (1 - rates) * inverse_size[:, None], totals
 
 
 def _confined_classes(analysis: Analysis, classes: Ints) -> list[Note]:
     """Name the classes that lie in one fold; refuse folds that leave no class to learn from."""
-    labels, names = plans_of(analysis)[0].blocks.labels, analysis.recipe.classes or ()
+    labels, names = plans_of(analysis)[0].blocks.labels, labels_of(analysis)
     confined = [str(name) for k, name in enumerate(names) if not np.ptp(labels[classes == k])]
     if len(confined) == len(names):
         raise DataError(

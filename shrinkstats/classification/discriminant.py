@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import scipy
 
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.problem import Problem
@@ -16,7 +15,6 @@ from shrinkstats.problem import Problem
 # The within-class share of a score's variance is zero where the score separates classes exactly.
 _LEAST_WITHIN = 1e-10
 _ABSENT = 1e-12
-_SOFTEST = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,28 +66,3 @@ class Discriminants:
         """Give the first set's intercepts and slopes on the scaled predictors, with all factors."""
         means = self.means[0]
         return self.log_priors[0] - (means**2).sum(axis=0) / 2, self.whitening[0] @ means
-
-
-def sharpness(scores: Floats, classes: Ints, weights: Floats, n: int) -> float:
-    """Find the factor, at most 1, on held-out scores that gives the best probabilities.
-
-    Factors are fitted to separate the training rows, so plain discriminant probabilities are far
-    too sure on wide data. The targets stop short of 0 and 1 by half a row's worth, much as
-    in Platt (1999), since n rows without an error do not show that errors never happen.
-    """
-    usable = np.isfinite(scores).all(axis=1)
-    if not usable.any():
-        return 1.0
-    scores, n_classes = scores[usable], scores.shape[1]
-    targets = (n * np.eye(n_classes)[classes[usable]] + 0.5 / n_classes) / (n + 0.5)
-
-    def slope(log_factor: float) -> float:
-        probabilities = scipy.special.softmax(np.exp(log_factor) * scores, axis=1)
-        return float(weights[usable] @ ((probabilities - targets) * scores).sum(axis=1))
-
-    # The log loss is convex in the factor, so its slope changes sign once.
-    if slope(0.0) <= 0:
-        return 1.0
-    if slope(np.log(_SOFTEST)) >= 0:
-        return _SOFTEST
-    return float(np.exp(scipy.optimize.brentq(slope, np.log(_SOFTEST), 0.0)))

@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
+import pandas as pd
 
+from shrinkstats.analysis.options import check_alpha
 from shrinkstats.errors import OptionError
 from shrinkstats.methods.base import Method
 from shrinkstats.methods.pcr import PCR
 from shrinkstats.methods.pls import PLS
+
+Priors: TypeAlias = Literal["equal", "proportional"] | tuple[tuple[Any, float], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +23,7 @@ class PLSDA(PLS):
     ``priors`` is a rule, or pairs of a class and its prior.
     """
 
-    priors: Literal["equal", "proportional"] | tuple[tuple[Any, float], ...] = "equal"
+    priors: Priors = "equal"
     calibrate: bool = True
 
     name = "plsda"
@@ -38,6 +42,8 @@ class PLSDA(PLS):
 
 def prior_pairs(priors: Any) -> Any:
     """Check ``priors``, and copy a mapping into pairs."""
+    if isinstance(priors, pd.Series):
+        priors = priors.to_dict()
     if isinstance(priors, str) and priors in ("equal", "proportional"):
         return priors
     if not isinstance(priors, Mapping):
@@ -59,6 +65,7 @@ class SIMCA(PCR):
     """The principal components of one class, with limits that reject ``alpha`` of its members."""
 
     alpha: float = 0.05
+    distance: Literal["combined", "separate"] = "combined"
 
     name = "simca"
     title = "SIMCA"
@@ -68,3 +75,9 @@ class SIMCA(PCR):
     rotates = True
     threaded = True
     rules = Method.rules  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        PCR.__post_init__(self)
+        check_alpha(self.alpha)
+        if self.distance not in ("combined", "separate"):
+            raise OptionError(f"distance must be 'combined' or 'separate', not {self.distance!r}.")

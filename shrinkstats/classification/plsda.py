@@ -1,22 +1,32 @@
 """The parts of a PLS discriminant analysis."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.tuning import Choice, plans_of, tune
-from shrinkstats.arrays import Floats, Ints
-from shrinkstats.classification.classes import Confusion, confusion_of, error_rates, observed
-from shrinkstats.classification.discriminant import Discriminants, sharpness
-from shrinkstats.classification.methods import PLSDA
+from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.classification.calibration import centring_shifts, sharpness, softened
+from shrinkstats.classification.classes import (
+    Confusion,
+    class_facts,
+    confusion_of,
+    error_rates,
+    observed,
+    sum_by_class,
+)
+from shrinkstats.classification.discriminant import Discriminants
+from shrinkstats.classification.methods import PLSDA, Priors
 from shrinkstats.errors import OptionError, suggestion
 from shrinkstats.inference.factors import FactorModel
 from shrinkstats.methods.grid import Grid
 from shrinkstats.problem import Problem
 from shrinkstats.validation.crossval import select
 from shrinkstats.validation.row_scores import Examiner, Measured
+
+_IMBALANCE = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +58,18 @@ class Rule:
 
 @dataclass(frozen=True, eq=False)
 class HeldOutFit:
-    """The chosen candidate's held-out confusion, and what its probabilities should be scaled by."""
+    """The chosen candidate's held-out confusion, and the calibration of its scores.
+
+    Attributes
+    ----------
+    sharpness, shifts
+        The factor on the evidence, and what is first added to each class's. A model of format 1
+        has no shifts, and its factor scales the log priors too.
+    """
 
     confusion: Confusion
     sharpness: float
+    shifts: Floats | None = None
 
 
 @part("plsda_choice")
@@ -91,45 +109,81 @@ def plsda_rule(analysis: Analysis) -> Rule:
 @part("plsda_training")
 def plsda_training(analysis: Analysis) -> Confusion:
     """Classify the training rows."""
-    assigned = plsda_rule(analysis).scores(analysis.study.design.x).argmax(axis=1)
+    assigned = likeliest(analysis, analysis.study.design.x)
     return confusion_of(analysis, np.arange(len(assigned)), assigned)
 
 
 @part("plsda_held_out")
 def plsda_held_out(analysis: Analysis) -> HeldOutFit:
     """Classify each tested row by the chosen candidate as fitted without it."""
-    tested, (classes, weights) = held_out_scores(analysis), observed(analysis)
-    rows, scores = tested.row, tested.values
-    confusion = confusion_of(analysis, rows, scores.argmax(axis=1), len(plans_of(analysis)))
-    under_priors = weights * (priors_of(analysis) / np.bincount(classes, weights))[classes]
-    factor = sharpness(scores, classes[rows], under_priors[rows], len(np.unique(rows)))
-    return HeldOutFit(confusion, factor)
+    tested = _examiner(analysis, plsda_choice(analysis).chosen, scores=True).test(
+        plans_of(analysis)
+    )
+    assigned = _assigned(analysis, tested, tested)[:, 0]
+    confusion = confusion_of(analysis, tested.row, assigned, len(plans_of(analysis)))
+    shifts = _shifts(analysis, tested)
+    return HeldOutFit(confusion, _sharpness(analysis, tested, shifts).item(), shifts[0])
 
 
 @part("plsda_nested")
 def plsda_nested(analysis: Analysis) -> Confusion:
     """Classify each outer fold with the number of factors that the other folds choose."""
     tuned = plsda_choice(analysis)
-    if tuned.rule is None:
+    if tuned.rule is None and not calibration_moves_rows(analysis):
         return plsda_held_out(analysis).confusion
     plans = plans_of(analysis)
     rows, assigned = [np.zeros(0, dtype=int)], [np.zeros(0, dtype=int)]
-    for inner, outer in _examiner(analysis, tuned.grid, _labels).nested(plans):
+    for inner, outer in _examiner(analysis, tuned.grid).nested(plans):
         errors = _errors(analysis, inner, 1)
         rows.append(outer.row)
-        assigned.append(outer.values[:, errors.pick(tuned.rule)])
+        assigned.append(_assigned(analysis, inner, outer)[:, errors.pick(tuned.rule or "min")])
     return confusion_of(analysis, np.concatenate(rows), np.concatenate(assigned), len(plans))
 
 
-def held_out_scores(analysis: Analysis) -> Measured:
-    """Give the chosen candidate's discriminant scores of the tested rows."""
-    examiner = _examiner(analysis, plsda_choice(analysis).chosen, lambda scores: scores[:, :, 0])
-    return examiner.test(plans_of(analysis))
+def held_out_classes(analysis: Analysis) -> Measured:
+    """Give the class that the chosen candidate assigns to each tested row."""
+    tested = _examiner(analysis, plsda_choice(analysis).chosen).test(plans_of(analysis))
+    return replace(tested, values=_assigned(analysis, tested, tested)[:, 0])
 
 
-def given_priors(analysis: Analysis) -> Floats | None:
+def calibration_of(analysis: Analysis) -> HeldOutFit | None:
+    """Give the calibration of the fit to all rows, if it has one."""
+    is_wanted = _method(analysis).calibrate and analysis.options.cv is not False
+    has_factors = plsda_rule(analysis).factors.rotation.size
+    return plsda_held_out(analysis) if is_wanted and has_factors else None
+
+
+def calibration_moves_rows(analysis: Analysis) -> bool:
+    """Tell whether calibration can change a row's class: by shifts, or through unequal priors."""
+    method, fitted = _method(analysis), analysis.parts.get(plsda_held_out.key)
+    if not method.calibrate or analysis.options.cv is False or (fitted and fitted.shifts is None):
+        return False
+    return method.priors != "equal" or _is_imbalanced(analysis)
+
+
+def log_odds(analysis: Analysis, x: Floats, priors: Priors | None = None) -> Floats:
+    """Give the log probabilities of rows of the design, up to a constant for each row."""
+    scores, own = plsda_rule(analysis).scores(x), priors_of(analysis)
+    if (fitted := calibration_of(analysis)) is not None:
+        if fitted.shifts is None and priors is None:
+            return fitted.sharpness * scores
+        shifted = scores if fitted.shifts is None else scores + fitted.shifts
+        scores = softened(shifted, fitted.sharpness, own)
+    return scores if priors is None else scores + np.log(priors_of(analysis, priors) / own)
+
+
+def likeliest(analysis: Analysis, x: Floats, priors: Priors | None = None) -> Ints:
+    """Number the class with the largest `log_odds`."""
+    is_plain = priors is None and not calibration_moves_rows(analysis)
+    scores = plsda_rule(analysis).scores(x) if is_plain else log_odds(analysis, x, priors)
+    classes: Ints = scores.argmax(axis=1)
+    return classes
+
+
+def given_priors(analysis: Analysis, instead: Priors | None = None) -> Floats | None:
     """Give the priors in the order of the classes, or None if they are the classes' shares."""
-    priors, classes = _method(analysis).priors, list(analysis.recipe.classes or ())
+    priors = _method(analysis).priors if instead is None else instead
+    classes = list(analysis.recipe.classes or ())
     if isinstance(priors, str):
         return None if priors == "proportional" else np.full(len(classes), 1 / len(classes))
     given = dict(priors)
@@ -141,9 +195,9 @@ def given_priors(analysis: Analysis) -> Floats | None:
     return np.array([given[label] / sum(given.values()) for label in classes])
 
 
-def priors_of(analysis: Analysis) -> Floats:
-    """Give the priors of the fit to all rows."""
-    priors = given_priors(analysis)
+def priors_of(analysis: Analysis, instead: Priors | None = None) -> Floats:
+    """Give the priors of the fit to all rows, or these others."""
+    priors = given_priors(analysis, instead)
     return plsda_rule(analysis).factors.y_center if priors is None else priors
 
 
@@ -152,13 +206,57 @@ def _method(analysis: Analysis) -> PLSDA:
     return analysis.method
 
 
-def _labels(scores: Floats) -> Ints:
-    labels: Ints = scores.argmax(axis=-1).astype(np.min_scalar_type(scores.shape[-1]))
-    return labels
+def _assigned(analysis: Analysis, tuned_on: Measured, tested: Measured) -> Ints:
+    """Give the classes (entries, candidates) of what `_examiner` measured."""
+    if tested.values.ndim == 2:
+        return tested.values
+    scores = tested.values
+    if calibration_moves_rows(analysis):
+        shifts = _shifts(analysis, tuned_on)
+        scores = scores + shifts
+        if _method(analysis).priors != "equal":
+            factors = _sharpness(analysis, tuned_on, shifts)
+            scores = softened(scores, factors[:, None], _under_priors(analysis, tuned_on)[2])
+    classes: Ints = scores.argmax(axis=-1)
+    return classes
 
 
-def _examiner(analysis: Analysis, grid: Grid, keep: Callable[[Floats], np.ndarray]) -> Examiner:
+def _is_imbalanced(analysis: Analysis) -> bool:
+    counts = class_facts(analysis).counts
+    return bool(counts.max() >= _IMBALANCE * counts.min())
+
+
+def _shifts(analysis: Analysis, tested: Measured) -> Floats:
+    """Give each candidate's shifts. Between classes of like size they would be only noise."""
+    if not _is_imbalanced(analysis):
+        return np.zeros(tested.values.shape[1:])
+    return centring_shifts(tested.values, *_under_priors(analysis, tested))
+
+
+def _sharpness(analysis: Analysis, tested: Measured, shifts: Floats) -> Floats:
+    (classes, weights, priors), n = _under_priors(analysis, tested), len(np.unique(tested.row))
+    by_candidate = (tested.values + shifts).swapaxes(0, 1)
+    return np.array([sharpness(scores, classes, weights, n, priors) for scores in by_candidate])
+
+
+def _under_priors(analysis: Analysis, tested: Measured) -> tuple[Ints, Floats, Floats]:
+    """Give the entries' classes, weights that make the classes' shares the priors, and those."""
+    classes, weights = observed(analysis)
+    classes, weights = classes[tested.row], weights[tested.row]
+    totals = sum_by_class(classes, weights, tested.values.shape[2])
+    if (priors := given_priors(analysis)) is None:
+        priors = totals / totals.sum() if totals.all() else np.full(len(totals), 1 / len(totals))
+    return classes, weights * ratio(priors, totals)[classes], priors
+
+
+def _examiner(analysis: Analysis, grid: Grid, *, scores: bool = False) -> Examiner:
+    """Measure discriminant scores if they are wanted or needed, and otherwise just the classes."""
     priors, counts = given_priors(analysis), grid["ncomp"].astype(int)
+
+    def keep(values: Floats) -> np.ndarray:
+        if scores or calibration_moves_rows(analysis):
+            return values
+        return np.asarray(values.argmax(axis=-1), np.min_scalar_type(values.shape[-1]))
 
     def measure(problem: Problem) -> Callable[[Floats], np.ndarray]:
         rotation = _method(analysis).factors(problem, grid.take(len(grid) - 1)).rotation
@@ -170,11 +268,11 @@ def _examiner(analysis: Analysis, grid: Grid, keep: Callable[[Floats], np.ndarra
 
 def _cross_validate(analysis: Analysis, grid: Grid) -> ClassErrors:
     plans = plans_of(analysis)
-    return _errors(analysis, _examiner(analysis, grid, _labels).test(plans), len(plans))
+    return _errors(analysis, _examiner(analysis, grid).test(plans), len(plans))
 
 
 def _errors(analysis: Analysis, tested: Measured, n_rounds: int) -> ClassErrors:
-    wrong = tested.values != observed(analysis)[0][tested.row, None]
+    wrong = _assigned(analysis, tested, tested) != observed(analysis)[0][tested.row, None]
     rates, variances, totals = error_rates(analysis, tested.row, wrong, n_rounds)
     priors = given_priors(analysis)
     shares = totals if priors is None else priors * (totals > 0)

@@ -9,7 +9,7 @@ import scipy
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.classification import permutation, plsda
 from shrinkstats.classification.classes import Confusion
-from shrinkstats.classification.methods import PLSDA
+from shrinkstats.classification.methods import PLSDA, prior_pairs
 from shrinkstats.classification.plsda import plsda_choice, plsda_held_out, plsda_rule
 from shrinkstats.classification.result import Classifier, Kind, Missing, check_missing
 from shrinkstats.display.numbers import format_fixed
@@ -43,12 +43,16 @@ class PLSDAResult(Classifier):
 
     @property
     def params(self) -> pd.DataFrame:
-        """Each class's discriminant function in original units. The largest wins."""
+        """Each class's discriminant function in original units, before calibration."""
         terms = self._analysis.recipe.names.insert(0, "Intercept")
         return pd.DataFrame(plsda_rule(self._analysis).coefficients, terms, self.classes)
 
-    def predict(self, new: Any = None, *, missing: Missing = "nan") -> pd.Series:
+    def predict(
+        self, new: Any = None, *, missing: Missing = "nan", priors: Any = None
+    ) -> pd.Series:
         """Give the likeliest class of new rows, or of the rows used. An incomplete row gets NaN.
+
+        ``priors`` is as for `predict_proba`.
 
         Examples
         --------
@@ -58,14 +62,37 @@ class PLSDAResult(Classifier):
         [True, False, False]
         """
         rows = self._rows(new, missing)
-        best = plsda_rule(self._analysis).scores(rows.x).argmax(axis=1)
+        best = plsda.likeliest(
+            self._analysis, rows.x, None if priors is None else prior_pairs(priors)
+        )
         return self._labelled(np.where(rows.complete, best, -1), rows.index)
 
-    def predict_proba(self, new: Any = None, *, missing: Missing = "nan") -> pd.DataFrame:
-        """Give each class's posterior probability, assuming that a row belongs to one of them."""
+    def predict_proba(
+        self, new: Any = None, *, missing: Missing = "nan", priors: Any = None
+    ) -> pd.DataFrame:
+        """Give each class's probability, assuming that a row belongs to one of them.
+
+        Parameters
+        ----------
+        new, missing
+            The rows, by default those used, and whether an incomplete one gets NaN or an error.
+        priors : "equal", "proportional" or mapping, optional
+            How common the classes are where the rows come from. By default, the fit's `priors`.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> meats = ss.datasets.tecator().assign(fatty=lambda meats: meats["fat"] > 20)
+        >>> fit = ss.plsda("fatty ~ cols(850, 1050)", meats)
+        >>> rare = fit.predict_proba(meats[:5], priors={True: 0.01, False: 0.99})
+        >>> bool((rare[True] < fit.predict_proba(meats[:5])[True]).all())
+        True
+        """
         rows = self._rows(new, missing)
-        scores = plsda_rule(self._analysis).scores(rows.x) * self._sharpness
-        probabilities = scipy.special.softmax(scores, axis=1) if len(scores) else scores
+        odds = plsda.log_odds(
+            self._analysis, rows.x, None if priors is None else prior_pairs(priors)
+        )
+        probabilities = scipy.special.softmax(odds, axis=1) if len(odds) else odds
         return pd.DataFrame(probabilities, rows.index, self.classes)
 
     @property
@@ -125,13 +152,9 @@ class PLSDAResult(Classifier):
         return self._analysis.method
 
     @property
-    def _sharpness(self) -> float:
-        softens = self._method.calibrate and self._analysis.options.cv is not False and self.ncomp
-        return plsda_held_out(self._analysis).sharpness if softens else 1.0
-
-    @property
     def _is_tuned(self) -> bool:
-        return plsda_choice(self._analysis).rule is not None
+        is_chosen = plsda_choice(self._analysis).rule is not None
+        return is_chosen or plsda.calibration_moves_rows(self._analysis)
 
     def _confusion(self, kind: Kind) -> Confusion:
         if kind == "cv":
@@ -139,8 +162,8 @@ class PLSDAResult(Classifier):
         return (plsda.plsda_nested if kind == "nested" else plsda.plsda_training)(self._analysis)
 
     def _held_out_classes(self) -> tuple[Ints, Ints, Ints]:
-        tested = plsda.held_out_scores(self._analysis)
-        return tested.split, tested.row, tested.values.argmax(axis=1)
+        tested = plsda.held_out_classes(self._analysis)
+        return tested.split, tested.row, tested.values
 
     def _summary_facts(self) -> list[tuple[str, str]]:
         rule, priors = plsda_choice(self._analysis).rule, self._method.priors
@@ -154,8 +177,9 @@ class PLSDAResult(Classifier):
             notes.append(note("class_factors_run_out", found=self.ncomp, asked=int(asked)))
         if self.ncomp == 0:
             return [], [*notes, note("no_class_factors")]
-        if self._sharpness < 1:
-            notes.append(note("softened", factor=self._sharpness))
+        notes.append(note("class_shares", equal=self._method.priors == "equal"))
+        if (fitted := plsda.calibration_of(self._analysis)) and fitted.sharpness < 1:
+            notes.append(note("softened", factor=fitted.sharpness))
         vip = self.vip.nlargest(_MOST_SHOWN)
         rows = [[str(name), format_fixed(value, 2)] for name, value in vip.items()]
         return [Table(["", "VIP"], rows, "The most important predictors")], notes

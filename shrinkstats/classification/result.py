@@ -15,6 +15,7 @@ from shrinkstats.classification.classes import (
     Confusion,
     class_facts,
     class_nesting_is_quick,
+    labels_of,
     observed,
 )
 from shrinkstats.display.numbers import format_fixed, format_number
@@ -23,12 +24,13 @@ from shrinkstats.errors import OptionError
 from shrinkstats.notes import Note, note, sentences
 from shrinkstats.results import outlets
 from shrinkstats.results.summaries import describe_predictors
-from shrinkstats.results.view import View
+from shrinkstats.results.view import Entries, View
 
 Kind: TypeAlias = Literal["cv", "nested", "training"]
 Missing: TypeAlias = Literal["nan", "raise"]
 
 NO_CLASS = "(none)"
+MOST_CLASSES_SHOWN = 12
 _FEW_ROWS = 5
 
 
@@ -50,8 +52,10 @@ class Classifier(ABC):
     @property
     def classes(self) -> pd.Index:
         """The classes, named after the response."""
-        recipe = self._analysis.recipe
-        return pd.Index(list(recipe.classes or ()), name=recipe.responses[0].expression.label)
+        responses = self._analysis.recipe.responses
+        name = responses[0].expression.label if responses else "class"
+        classes: pd.Index = pd.Index(list(labels_of(self._analysis)), name=name)
+        return classes
 
     @property
     def nobs(self) -> float:
@@ -126,21 +130,11 @@ class Classifier(ABC):
             ("Predictors", describe_predictors(analysis)),
             *self._summary_facts(),
         ]
-        right = [("Balanced error, training", format_fixed(self.balanced_error))]
-        tables, notes = self._summary_extras()
-        notes.append(note("balanced_error"))
-        if analysis.options.cv is False:
-            tables.insert(0, self._confusion_table("training", "Training rows"))
-            notes.append(note("classes_not_validated"))
-        else:
+        if analysis.options.cv is not False:
             left.append(("Folds", facts.folds))
-            right.append(("Balanced error, cross-validated", format_fixed(self.balanced_error_cv)))
-            tables.insert(0, self._confusion_table("cv", "Cross-validated"))
-            nested = class_nesting_is_quick(analysis) if nested is None else nested
-            if self._is_tuned and nested and not np.isnan(error := self.balanced_error_nested):
-                right.append(("Nested (allows for tuning)", format_fixed(error)))
-            elif self._is_tuned:
-                notes.append(note("classes_not_nested", too_few=bool(nested)))
+        right, tables, notes = self._summary_errors(nested)
+        more_tables, more_notes = self._summary_extras()
+        tables, notes = [*tables, *more_tables], [*more_notes, *notes]
         if len(small := self.classes[facts.counts < _FEW_ROWS]):
             notes.append(note("small_classes", names=tuple(map(str, small)), rows=_FEW_ROWS))
         title = title or f"{analysis.method.title}: {self.formula}"
@@ -160,7 +154,7 @@ class Classifier(ABC):
         facts = "; ".join(f"{name} {value}" for name, value in self._summary_facts())
         return (
             f"{self._analysis.method.title}: {self.formula:.50}\n"
-            f"  {self.nobs:.0f} rows in {len(self.classes)} classes; "
+            f"  {self.nobs:.0f} rows in {len(self.classes)} class{'es' * (len(self.classes) > 1)}; "
             f"predictors: {describe_predictors(self._analysis)}\n  {facts}"
         )
 
@@ -170,10 +164,34 @@ class Classifier(ABC):
         values = pd.Categorical.from_codes(np.where(codes < len(classes), codes, -1), classes)
         return pd.Series(values, index.copy(), name=classes.name)
 
+    def _summary_errors(self, nested: bool | None) -> tuple[Entries, list[Table], list[Note]]:
+        """Give the error rates and the confusion table, with notes about them."""
+        right = [("Balanced error, training", format_fixed(self.balanced_error))]
+        notes = [note("balanced_error")]
+        if self._analysis.options.cv is False:
+            notes.append(note("classes_not_validated"))
+            return right, [self._confusion_table("training", "Training rows")], notes
+        right.append(("Balanced error, cross-validated", format_fixed(self.balanced_error_cv)))
+        nested = class_nesting_is_quick(self._analysis) if nested is None else nested
+        if self._is_tuned and nested and not np.isnan(error := self.balanced_error_nested):
+            right.append(("Nested (allows for tuning)", format_fixed(error)))
+        elif self._is_tuned:
+            notes.append(note("classes_not_nested", too_few=bool(nested)))
+        return right, [self._confusion_table("cv", "Cross-validated")], notes
+
     def _confusion_table(self, kind: Kind, which: str) -> Table:
-        table = counts_table(self.confusion(kind), f"{which}: true class (rows) by predicted class")
-        errors = map(format_fixed, self._confusion(kind).errors)
-        rows = [[*row, error] for row, error in zip(table.rows, errors, strict=True)]
+        frame, errors = self.confusion(kind), self._confusion(kind).errors
+        if len(frame) > MOST_CLASSES_SHOWN:
+            worst = np.argsort(-errors, kind="stable")[:MOST_CLASSES_SHOWN]
+            wrong = frame.to_numpy() * (1 - np.eye(*frame.shape))
+            taken_for = np.where(wrong.any(axis=1), frame.columns[wrong.argmax(axis=1)], "")
+            rows = [
+                [str(frame.index[k]), format_fixed(errors[k]), str(taken_for[k])] for k in worst
+            ]
+            title = f"{which}: the {len(worst)} worst of {len(frame)} classes"
+            return Table(["", "error", "most often taken for"], rows, title)
+        table = counts_table(frame, f"{which}: true class (rows) by predicted class")
+        rows = [[*row, format_fixed(error)] for row, error in zip(table.rows, errors, strict=True)]
         return Table([*table.header, "error"], rows, table.title)
 
     @property

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.arrays import Ints
+from shrinkstats.arrays import Ints, ratio
 from shrinkstats.classification import simca
+from shrinkstats.classification.class_folds import method_of
 from shrinkstats.classification.classes import Confusion, class_facts
 from shrinkstats.classification.result import (
+    MOST_CLASSES_SHOWN,
     Classifier,
     Kind,
     Missing,
@@ -24,6 +26,7 @@ from shrinkstats.formula import NewRows
 from shrinkstats.notes import Note, note
 from shrinkstats.notes.rules import rule_name
 from shrinkstats.results import prediction
+from shrinkstats.results.view import Entries
 
 
 class SIMCAResult(Classifier):
@@ -45,7 +48,16 @@ class SIMCAResult(Classifier):
     @property
     def alpha(self) -> float:
         """The share of its members that a class is meant to reject."""
-        return 2 * simca.threshold(self._analysis)
+        return method_of(self._analysis).alpha
+
+    @property
+    def rejection_rate(self) -> pd.Series:
+        """The share of each class's held-out members that it rejects, to set beside `alpha`.
+
+        Each fold is judged by a limit that the other folds set.
+        """
+        rates = [class_limits(analysis).rejected for analysis in self._analyses]
+        return pd.Series(rates, self.classes, name="rejection_rate")
 
     def predict(
         self, new: Any = None, *, missing: Missing = "nan", force: bool = False
@@ -54,7 +66,7 @@ class SIMCAResult(Classifier):
 
         ``force`` gives every complete row a class, however unlike it they all are.
         """
-        pvalues = self._smaller_pvalues(new, missing)
+        pvalues = self._pvalues(new, missing)
         values = pvalues.to_numpy()
         codes = values.argmax(axis=1) if force else simca.assign(self._analysis, values)
         return self._labelled(np.where(np.isnan(values).any(axis=1), -1, codes), pvalues.index)
@@ -74,20 +86,25 @@ class SIMCAResult(Classifier):
         return (pvalues >= self.alpha).astype("boolean").mask(pvalues.isna())
 
     def pvalues(self, new: Any = None, *, missing: Missing = "nan") -> pd.DataFrame:
-        """Test each row against each class: twice the smaller p-value of T² and Q, at most 1.
+        """Test each row against each class, giving the share of members that lie as far out.
 
         A class accepts the rows whose p-value is at least `alpha`.
         """
-        return (2 * self._smaller_pvalues(new, missing)).clip(upper=1.0)
+        return self._pvalues(new, missing).clip(upper=1.0)
 
     def distances(self, new: Any = None, *, missing: Missing = "nan") -> pd.DataFrame:
-        """Give ``t2`` and ``q``, each with its ``_limit``, under each class's name."""
-        frames, level = [], self.alpha / 2
+        """Give ``t2``, ``q`` and the ``distance`` that joins them, under each class's name.
+
+        A class accepts a row whose ``distance`` is at most 1. That is T² over ``t2_limit`` plus Q
+        over ``q_limit``; with ``distance="separate"``, it is the larger of the two.
+        """
+        frames = []
         for analysis, rows in self._rows(new, missing):
-            model, limits = class_model(analysis), class_limits(analysis)
-            t2, q = model.distances(rows.x)
-            t2_limit = model.components.law(0, limits.count).limit(level)
-            columns = {"t2": t2, "t2_limit": t2_limit, "q": q, "q_limit": limits.q_law.limit(level)}
+            model, law = class_model(analysis), class_limits(analysis).law
+            pairs, limits = model.distances(rows.x), law.limits(model.components, self.alpha)
+            relative = np.where(pairs > 0, ratio(pairs, limits, np.inf), pairs)
+            columns = {"t2": pairs[:, 0], "t2_limit": limits[0], "q": pairs[:, 1]}
+            columns |= {"q_limit": limits[1], "distance": law.distance(relative)}
             frames.append(pd.DataFrame(columns, rows.index))
         return pd.concat(frames, axis=1, keys=self.classes)
 
@@ -101,16 +118,17 @@ class SIMCAResult(Classifier):
         """A row for each class and candidate, with the ``error`` that tuning minimises.
 
         ``sensitivity`` is the share of held-out members accepted, ``specificity`` the mean share
-        of the other classes rejected, and ``error`` one less their mean.
+        of the other classes rejected, and ``error`` one less their mean. For a class that is alone,
+        ``error`` is the share of held-out variance that the components fail to reconstruct.
         """
         frames = []
         for label, limits in zip(self.classes, map(class_limits, self._analyses), strict=True):
             rates = {"sensitivity": limits.sensitivity, "specificity": limits.specificity}
-            error = {"error": 1 - (limits.sensitivity + limits.specificity) / 2, "se": limits.se}
+            error = {"error": limits.error, "se": limits.se}
             frames.append(pd.DataFrame({"class": label, "ncomp": limits.counts} | rates | error))
         return pd.concat(frames, ignore_index=True)
 
-    def _smaller_pvalues(self, new: Any, missing: str) -> pd.DataFrame:
+    def _pvalues(self, new: Any, missing: str) -> pd.DataFrame:
         each = self._rows(new, missing)
         values = [simca.pvalues_of(analysis, rows.x) for analysis, rows in each]
         return pd.DataFrame(np.column_stack(values), each[0][1].index, self.classes)
@@ -140,22 +158,44 @@ class SIMCAResult(Classifier):
         tested = simca.held_out_pvalues(self._analyses, "cv")
         return tested.split, tested.row, simca.assign(self._analysis, tested.values)
 
-    def _summary_facts(self) -> list[tuple[str, str]]:
+    def _summary_facts(self) -> Entries:
         tuned = any(len(class_limits(analysis).counts) > 1 for analysis in self._analyses)
-        how = f" ({rule_name(self._analysis.rule)})" if tuned else ""
-        return [("ncomp", ", ".join(map(str, self.ncomp)) + how), ("alpha", f"{self.alpha:g}")]
+        rule = "reconstruction" if len(self.classes) == 1 else rule_name(self._analysis.rule)
+        counts = self.ncomp
+        shown = ", ".join(map(str, counts))
+        if len(counts) > MOST_CLASSES_SHOWN:
+            shown = f"{counts.min()} to {counts.max()}"
+        return [("ncomp", shown + f" ({rule})" * tuned), ("alpha", f"{self.alpha:g}")]
+
+    def _summary_errors(self, nested: bool | None) -> tuple[Entries, list[Table], list[Note]]:
+        several = len(self.classes) > 1
+        right, tables, notes = super()._summary_errors(nested) if several else ([], [], [])
+        rates, sizes = self.rejection_rate.to_numpy(), class_facts(self._analysis).counts
+        if (known := ~np.isnan(rates)).any():
+            rate = format_fixed(float(np.average(rates[known], weights=sizes[known])))
+            right = [*right, (f"Held-out members rejected at {self.alpha:g}", rate)]
+        return right, tables, notes
 
     def _summary_extras(self) -> tuple[list[Table], list[Note]]:
+        if len(self.classes) == 1:
+            limits = class_limits(self._analysis)
+            rows = [
+                [f"{'* ' * (count == limits.count)}{count}", format_fixed(1 - error)]
+                for count, error in zip(limits.counts.tolist(), limits.error, strict=True)
+            ]
+            title = "Share of variance reconstructed in held-out members (* used)"
+            return [Table(["ncomp", "Q²"], rows, title)], [note("one_class")]
         rows, sizes = [], class_facts(self._analysis).counts
         for (label, count), size, one in zip(
             self.ncomp.items(), sizes, self._analyses, strict=True
         ):
             limits = class_limits(one)
-            rates = limits.sensitivity[limits.index], limits.specificity[limits.index]
+            rates = limits.rejected, limits.specificity[limits.index]
             rows.append([str(label), str(size), str(count), *map(format_fixed, rates)])
-        tables = [
-            counts_table(self.acceptance(), "Cross-validated: true class by accepting class"),
-            Table(["", "rows", "ncomp", "sensitivity", "specificity"], rows, "Class models"),
-        ]
+        header = ["", "rows", "ncomp", "members rejected", "others rejected"]
+        tables = [Table(header, rows, "Class models, on held-out rows")]
+        if len(self.classes) <= MOST_CLASSES_SHOWN:
+            title = "Cross-validated: true class by accepting class"
+            tables.insert(0, counts_table(self.acceptance(), title))
         several = round(simca.assignments(self._analyses, "cv").n_several, 1)
         return tables, [note("several_accept", count=several)]

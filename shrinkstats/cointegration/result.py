@@ -8,6 +8,7 @@ import pandas as pd
 
 from shrinkstats.arrays import Floats
 from shrinkstats.cointegration import limits
+from shrinkstats.cointegration.bootstrap import Bootstrap
 from shrinkstats.cointegration.solution import DETERMINISTIC, Cointegration, complement
 from shrinkstats.display.numbers import format_column, format_fixed, format_pvalue
 from shrinkstats.display.summary import Summary, Table
@@ -17,7 +18,8 @@ from shrinkstats.notes import Note, note, sentences
 from shrinkstats.results import outlets
 
 _TESTS = ("trace", "max_eigen")
-# With fewer rows than this for each coefficient of an equation, the tests reject too often.
+_STATISTICS = pd.Index(["eigenvalue", *_TESTS])
+# With fewer rows than this for each coefficient of an equation, asymptotic tests reject too often.
 _ROWS_PER_COEFFICIENT = 10
 
 
@@ -44,6 +46,14 @@ class JohansenResult:
     _lag_rule: str | None
     _lag_criteria: pd.DataFrame | None
     _notes: tuple[Note, ...]
+    _bootstrap: Bootstrap | None
+
+    @property
+    def statistics(self) -> pd.DataFrame:
+        """The ``eigenvalue``, ``trace`` and ``max_eigen`` of each rank, without the bootstrap."""
+        found = self._solution
+        values = np.column_stack([found.eigenvalues, found.trace, found.max_eigen])
+        return pd.DataFrame(values, pd.RangeIndex(len(values), name="rank"), _STATISTICS.copy())
 
     @property
     def tests(self) -> pd.DataFrame:
@@ -54,11 +64,9 @@ class JohansenResult:
         """
         ranks = pd.RangeIndex(len(self._names), name="rank")
         columns = {"eigenvalue": self._solution.eigenvalues}
-        for test in _TESTS:
-            statistics = getattr(self._solution, test)
-            critical = limits.critical_values(self.level, len(statistics), self.deterministic, test)
-            columns[test], columns[f"{test}_critical"] = statistics, critical
-            columns[f"{test}_pvalue"] = self._pvalues(test)
+        for test, (critical, pvalues) in zip(_TESTS, self._verdicts().T, strict=True):
+            columns[test], columns[f"{test}_critical"] = getattr(self._solution, test), critical
+            columns[f"{test}_pvalue"] = pvalues
         return pd.DataFrame(np.column_stack([*columns.values()]), ranks, [*columns])
 
     @property
@@ -66,7 +74,8 @@ class JohansenResult:
         """The number of cointegrating relations: as given, or the first that `tests` accepts."""
         if self._given_rank is not None:
             return int(self._given_rank)
-        return first_accepted(self._pvalues("trace"), self.level)
+        q = len(self._names)
+        return next((rank for rank in range(q) if self._verdict(rank)[1, 0] >= self.level), q)
 
     @property
     def nobs(self) -> int:
@@ -146,6 +155,10 @@ class JohansenResult:
             ("Observations", f"{self.nobs} of {self.nobs + self.lags + 1} rows"),
             ("Lagged differences", lags),
             ("Deterministic", self.deterministic),
+            (
+                "P-values",
+                f"{self._bootstrap.samples} bootstraps" if self._bootstrap else "asymptotic",
+            ),
         ]
         right = [
             (f"Rank ({how})", str(self.rank)),
@@ -175,8 +188,23 @@ class JohansenResult:
     def __repr__(self) -> str:
         return self.summary().as_text()
 
-    def _pvalues(self, test: str) -> Floats:
-        return limits.pvalues(getattr(self._solution, test), self.deterministic, test)
+    def _verdicts(self) -> Floats:
+        return np.array([self._verdict(rank) for rank in range(len(self._names))])
+
+    def _verdict(self, rank: int) -> Floats:
+        """Give the critical values and the p-values (rows) of both tests (columns) of a rank."""
+        solution, bootstrap, trends = self._solution, self._bootstrap, len(self._names) - rank
+        if trends > limits.MOST_TRENDS:
+            return np.full((2, 2), np.nan)
+        if bootstrap is None:
+            case = self.deterministic
+            critical = [limits.critical_values(self.level, trends, case, t)[0] for t in _TESTS]
+            pvalues = [limits.pvalues(getattr(solution, t)[rank:], case, t)[0] for t in _TESTS]
+            return np.array([critical, pvalues])
+        if rank not in bootstrap.found:
+            series, terms = self._series.to_numpy(), DETERMINISTIC[self.deterministic]
+            bootstrap.found[rank] = bootstrap.test(series, solution, terms, rank, self.level)
+        return bootstrap.found[rank]
 
     def _level_names(self) -> pd.Index:
         return pd.Index([*self._names, *DETERMINISTIC[self.deterministic].restricted])
@@ -198,13 +226,15 @@ class JohansenResult:
         return Table(["Rank ≤", "eigenvalue", "trace", *verdict, "max eigen", *verdict], rows)
 
     def _cautions(self) -> list[Note]:
-        q = len(self._names)
-        notes = [note("asymptotic", short=self.nobs < _ROWS_PER_COEFFICIENT * q * (self.lags + 1))]
-        if self.deterministic == "constant":
-            notes.append(note("assumes_drift"))
+        q, notes = len(self._names), []
+        if self._bootstrap is None:
+            short = self.nobs < _ROWS_PER_COEFFICIENT * q * (self.lags + 1)
+            notes.append(note("asymptotic", short=short))
+            if self.deterministic == "constant":
+                notes.append(note("assumes_drift"))
         if q > limits.MOST_TRENDS:
             notes.append(note("too_many_trends", most=limits.MOST_TRENDS))
-        elif (other := first_accepted(self._pvalues("max_eigen"), self.level)) != self.rank:
+        elif (other := first_accepted(self._verdicts()[:, 1, 1], self.level)) != self.rank:
             notes.append(note("other_rank", rank=other))
         if self.rank == q:
             notes.append(note("full_rank"))

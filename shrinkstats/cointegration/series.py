@@ -68,7 +68,7 @@ def _check_times(table: pd.DataFrame, times: pd.Index) -> list[Note]:
     skip = f"The dates skip from {times[row]} to {times[row + 1]}"
     if steps.median() >= _WEEK:
         raise DataError(f"{skip}. Fill the gap, or pass the rows on one side of it.")
-    return [note("dates_skip", before=str(times[row]), after=str(times[row + 1]))]
+    return [note("dates_skip", times=float(steps.max() / steps.median()))]
 
 
 def _numbering_notes(index: pd.Index) -> list[Note]:

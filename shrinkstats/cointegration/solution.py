@@ -64,6 +64,11 @@ class Cointegration:
     log_det: float
 
     @property
+    def lags(self) -> int:
+        """The number of lagged differences."""
+        return int(self.short_run.shape[1]) // len(self.alpha)
+
+    @property
     def trace(self) -> Floats:
         """The trace statistics."""
         return np.cumsum(self.max_eigen[::-1])[::-1]
@@ -119,6 +124,31 @@ def cointegrate(series: Floats, names: list[str], lags: int, terms: Terms) -> Co
     )
 
 
+def max_eigen_of_each(series: Floats, lags: int, terms: Terms) -> Floats:
+    """Give only the maximum-eigenvalue statistics, (samples, q), of (samples, time, q) series."""
+    _, length, q = series.shape
+    root = _root(_side_by_side(_blocks(series - _origin(series[0], terms), lags, terms)))
+    levels = slice(len(terms.free) + q * lags, -q)
+    canonical = canonical_analysis(root[:, levels, -q:], root[:, -q:, -q:])
+    return np.asarray((length - lags - 1) * canonical.log_unexplained())
+
+
+def unexplained_changes(
+    series: Floats, solution: Cointegration, terms: Terms, rank: int
+) -> tuple[Floats, Floats]:
+    """Give Δy_t less what the model of this rank takes from the past, and also its residuals.
+
+    The two differ by the unrestricted deterministic terms.
+    """
+    q, lags, n_free = series.shape[1], solution.lags, len(terms.free)
+    columns = _side_by_side(_blocks(series, lags, terms))
+    free, lagged, levels, changes = np.split(columns, [n_free, n_free + q * lags, -q], axis=1)
+    relations = np.roll(levels, -len(terms.restricted), axis=1) @ solution.beta[:, :rank]
+    steps = changes - relations @ solution.alpha[:, :rank].T - lagged @ solution.gamma(rank).T
+    basis = np.linalg.qr(free)[0]
+    return steps, steps - basis @ (basis.T @ steps)
+
+
 def lag_criteria(series: Floats, names: list[str], most: int, terms: Terms) -> Floats:
     """Give AIC, BIC and HQIC (most + 1, 3) of the full-rank model, all on the same rows."""
     q, n = len(names), len(series) - most - 1
@@ -152,24 +182,34 @@ def _origin(series: Floats, terms: Terms) -> Floats:
     return np.asarray(series.mean(axis=0) * ("const" in terms.free + terms.restricted))
 
 
-def _triangle(series: Floats, names: list[str], lags: int, terms: Terms) -> Floats:
-    """Give R of [free terms, lagged differences, restricted terms, y_{t−1}, Δy_t] = QR."""
-    changes, n = np.diff(series, axis=0), len(series) - lags - 1
+def _blocks(series: Floats, lags: int, terms: Terms) -> list[Floats]:
+    """Give [free terms, lagged differences, restricted terms, y_{t−1}, Δy_t] of (..., time, q)."""
+    changes, length = np.diff(series, axis=-2), series.shape[-2]
+    ones = np.ones((*series.shape[:-2], length - lags - 1, 1))
     # The trend counts the rows from 1, and is dated like y_{t−1}.
-    columns = {"const": np.ones((n, 1)), "trend": np.arange(lags + 1.0, len(series))[:, None]}
-    blocks = [
-        *((columns[term], [term]) for term in terms.free),
-        *((changes[lags - lag : -lag], names) for lag in range(1, lags + 1)),
-        *((columns[term], [term]) for term in terms.restricted),
-        (series[lags:-1], names),
-        (changes[lags:], names),
+    columns = {"const": ones, "trend": ones * np.arange(lags + 1.0, length)[:, None]}
+    return [
+        *(columns[term] for term in terms.free),
+        *(changes[..., lags - lag : -lag, :] for lag in range(1, lags + 1)),
+        *(columns[term] for term in terms.restricted),
+        series[..., lags:-1, :],
+        changes[..., lags:, :],
     ]
+
+
+def _side_by_side(blocks: list[Floats], rows: slice = slice(None)) -> Floats:
+    return np.concatenate([block[..., rows, :] for block in blocks], axis=-1)
+
+
+def _triangle(series: Floats, names: list[str], lags: int, terms: Terms) -> Floats:
+    """Give R of the `_blocks` = QR."""
+    blocks = _blocks(series, lags, terms)
     # A few thousand rows at a time stay in the cache, and the whole matrix is never formed.
-    parts = [_root(np.hstack([block[rows] for block, _ in blocks])) for rows in slices(n, 2048)]
+    parts = [_root(_side_by_side(blocks, rows)) for rows in slices(len(blocks[0]), 2048)]
     root = _root(np.vstack(parts)) if len(parts) > 1 else parts[0]
     redundant = np.abs(np.diag(root)) <= _DEPENDENT * np.linalg.norm(root, axis=0)
     if redundant.any():
-        name = [name for _, labels in blocks for name in labels][int(np.argmax(redundant))]
+        name = [*terms.free, *names * lags, *terms.restricted, *names * 2][int(redundant.argmax())]
         raise DataError(
             f"{name!r} follows exactly from the other series, their past and the deterministic "
             "terms, as a constant, a date, a counter or a total does. Leave that series out."

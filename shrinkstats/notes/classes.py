@@ -19,8 +19,15 @@ WORDING: Wording = {
     ),
     "class_factors_run_out": "The data hold only {found} of the {asked} factors asked for.",
     "no_class_factors": "Without factors, every row goes to the class of largest prior.",
-    "softened": "Probabilities are calibrated on held-out rows: the log odds are multiplied by "
+    "class_shares": lambda equal: (
+        "The probabilities hold for samples in which the classes "
+        f"{'are equally common' if equal else 'have the shares of the priors'}. For other shares, "
+        "use predict_proba(new, priors=...)."
+    ),
+    "softened": "To match held-out rows, the evidence in the probabilities is multiplied by "
     "{factor:.2g}.",
+    "one_class": "With one class, nothing shows how many strangers would be accepted; validate() "
+    "measures that on a test set.",
     "several_accept": "Held-out rows that several classes accept: {count:g}. They go to the class "
     "with the largest p-value. A row that no class accepts counts as an error.",
 }

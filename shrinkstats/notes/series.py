@@ -4,8 +4,8 @@ from shrinkstats.notes.phrases import Wording
 
 WORDING: Wording = {
     "ends_trimmed": "Incomplete rows at the start or end were left out: {count}.",
-    "dates_skip": "The dates skip from {before} to {after}; the rows are taken as equally spaced, "
-    "as trading days are.",
+    "dates_skip": "The longest step between dates is {times:.3g} times the usual one; the rows are "
+    "taken as equally spaced, as trading days are.",
     "uneven_labels": "The row labels do not rise evenly; the rows are taken as consecutive times.",
     "most_lags": "The criterion chose the most lags tried; max_lags sets more than {most}.",
     "asymptotic": lambda short: (

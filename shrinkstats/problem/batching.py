@@ -72,7 +72,13 @@ class Assembler:
     def batches(self, sets: Ints) -> Iterator[Pending]:
         """Yield all these sets, in order."""
         blocks, width = self.blocks, self.blocks.layout.width
-        if self.pooled:
+        left_out = self.left_out[sets]
+        omissions = np.bincount(left_out[left_out >= 0], minlength=len(blocks))
+        held = np.flatnonzero(omissions < len(sets))
+        if blocks.sizes[held].sum() <= min(blocks.n_rows / 4, _LEAST_SHARED_ROWS):
+            # A few rows among many, such as one of many classes.
+            yield from self._from_rows(sets, blocks.members(held), None)
+        elif self.pooled:
             yield from self._from_pool(sets)
         elif blocks.n_rows <= 1.5 * width or len(sets) * blocks.n_rows * width <= _CHEAP_BATCH:
             yield from self._from_rows(sets, slice(None), None)

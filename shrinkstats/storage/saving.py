@@ -14,6 +14,7 @@ from shrinkstats.analysis.new_rows import windows
 from shrinkstats.analysis.new_rows.intervals import fold_errors, prefers_folds
 from shrinkstats.analysis.shrinkage import shrinkage
 from shrinkstats.classification.result import Classifier
+from shrinkstats.classification.saved import saved_analyses
 from shrinkstats.cointegration.result import JohansenResult, series_of
 from shrinkstats.errors import ModelFileError, OptionError, ShrinkstatsError, UnavailableError
 from shrinkstats.formula import Recipe
@@ -60,8 +61,7 @@ def save(
         if isinstance(result, JohansenResult):
             content = _dump_johansen(result, data, codec)
         elif isinstance(result, Classifier):
-            _complete(result)
-            content = dump_analyses(view_of(result).analyses, data, codec)
+            content = dump_analyses(saved_analyses(result), data, codec)
         else:
             view = view_of(result)
             analyses = [_kept(analysis, view.parts, data) for analysis in view.analyses]
@@ -113,13 +113,6 @@ def _tag_of(result: Result | Classifier | JohansenResult, kinds: Kinds) -> str:
     return method.name
 
 
-def _complete(classifier: Classifier) -> None:
-    """Compute every part that a saved classifier needs."""
-    classifier.summary()
-    if view_of(classifier).analysis.options.cv is not False:
-        _ = classifier.cv_table
-
-
 def _kept(analysis: Analysis, own: tuple[Part[Any], ...], data: bool) -> Analysis:
     """Give the analysis with a fixed choice of parts, whatever has been asked of it before."""
     p = analysis.recipe.n_columns
@@ -148,6 +141,7 @@ def _checked(result: Any) -> Any:
 
 
 def _dump_johansen(result: JohansenResult, data: bool, codec: Codec) -> dict[str, Any]:
+    _ = result.tests  # The bootstrap needs the series.
     fields = {name.lstrip("_"): value for name, value in fields_of(result).items()}
     tables = {"rows": series_of(result) if data else None, "lag_criteria": result.lag_criteria}
     plain = {name: value for name, value in fields.items() if name not in tables}
@@ -167,5 +161,5 @@ def _load_johansen(content: dict[str, Any], codec: Codec) -> JohansenResult:
     return JohansenResult(
         field("formula"), field("deterministic"), field("lags"), field("level"),
         pd.Index(field("names")), table("rows"), field("solution"), field("given_rank"),
-        field("lag_rule"), table("lag_criteria"), field("notes"),
+        field("lag_rule"), table("lag_criteria"), field("notes"), field("bootstrap"),
     )  # fmt: skip

@@ -14,8 +14,9 @@ from shrinkstats.analysis.sparse_paths import BestOfEachSize
 from shrinkstats.analysis.spectral import Agreement
 from shrinkstats.analysis.tuning import Choice, Validation
 from shrinkstats.analysis.variates import VariateShrinkage
-from shrinkstats.classification import classes, plsda, simca
+from shrinkstats.classification import acceptance, classes, plsda, simca
 from shrinkstats.classification.class_models import Components
+from shrinkstats.cointegration.bootstrap import Bootstrap
 from shrinkstats.cointegration.solution import Cointegration
 from shrinkstats.inference.distance_laws import HeldOutLaw
 from shrinkstats.inference.distances import Metric, Scaling
@@ -61,6 +62,7 @@ RECORDS: dict[str, type] = {
     "variate_shrinkage": VariateShrinkage,
     "best_of_each_size": BestOfEachSize,
     "cointegration": Cointegration,
+    "bootstrap": Bootstrap,
     # Intervals and outliers
     "error_laws": ErrorLaws,
     "error_law": ErrorLaw,
@@ -78,6 +80,8 @@ RECORDS: dict[str, type] = {
     "discriminant_rule": plsda.Rule,
     "discriminant_held_out": plsda.HeldOutFit,
     "class_limits": simca.Limits,
+    "combined_law": acceptance.CombinedLaw,
+    "separate_laws": acceptance.SeparateLaws,
     "class_model": simca.ClassModel,
     "class_components": Components,
     "assignments": simca.Assignments,

@@ -14,7 +14,7 @@ from shrinkstats.storage.schema import RECORDS
 from shrinkstats.tagged import Codec
 
 # Tags and keys of released formats that a step below rewrites, so that nothing else reads them.
-RETIRED: frozenset[str] = frozenset({"fold_fits"})
+RETIRED: frozenset[str] = frozenset({"fold_fits", "class_limits"})
 
 _NOTES = Codec({"note": Note}, {})
 _PARTS = Codec(RECORDS, {})
@@ -35,10 +35,12 @@ def upgraded(content: dict[str, Any]) -> dict[str, Any]:
 def _from_1(content: dict[str, Any]) -> None:
     """Name the family after the method, and turn sentences into records."""
     if content["family"] == "johansen":
-        content["notes"] = _as_records(content["notes"])
+        content["notes"], content["bootstrap"] = _as_records(content["notes"]), None
         return
     (content["family"],) = content["analyses"][0]["method"]
     for analysis in content["analyses"]:
+        if content["family"] == "simca":
+            _with_separate_tests(analysis)
         for key in analysis["parts"].keys() & {"facts", "validation", "class_facts"}:
             fields = analysis["parts"][key][key]
             fields["notes"] = _as_records(fields["notes"])
@@ -88,6 +90,14 @@ def _over_folds(coefficients: Floats, round: Ints, each_left_out: bool) -> Any:
     root = np.concatenate([each.root for each in rounds], axis=1) / np.sqrt(len(rounds))
     whole = Jackknife(root, min(each.deletions for each in rounds), "fold")
     return Codec({"jackknife": Jackknife}, {}).encode(whole.anonymous())
+
+
+def _with_separate_tests(analysis: dict[str, Any]) -> None:
+    """Keep a class's two tests, the only rule of format 1."""
+    analysis["method"]["simca"]["distance"] = "separate"
+    limits = analysis["parts"]["class_limits"]["class_limits"]
+    limits["law"] = {"separate_laws": {"q_law": limits.pop("q_law")}}
+    limits["rejected"] = 1 - float(limits["sensitivity"][limits["index"]])
 
 
 def _as_records(sentences: dict[str, list[str]]) -> Any:

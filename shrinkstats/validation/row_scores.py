@@ -47,12 +47,16 @@ def joined(pieces: Sequence[Measured]) -> Measured:
 
 @dataclass(frozen=True, eq=False)
 class Examiner:
-    """Runs a measure through the folds. Without ``make_sets``, on the plan's own training sets."""
+    """Runs a measure through the folds. Without ``make_sets``, on the plan's own training sets.
+
+    Wide data may be rotated first, unless the measure ``reads_columns``.
+    """
 
     model: Model
     grid: Grid
     measure: Measure
     make_sets: SetMaker | None = None
+    reads_columns: bool = False
 
     def test(self, plans: Sequence[Plan]) -> Measured:
         """Measure the tested rows of each split, numbering the splits on through the rounds."""
@@ -64,17 +68,15 @@ class Examiner:
             first += len(plan.splits)
         return self._joined(pieces)
 
-    def nested(
-        self, plans: Sequence[Plan], final: "Examiner | None" = None
-    ) -> Iterator[tuple[Measured, Measured]]:
-        """Yield each outer split's inner entries, and its own, measured by ``final`` if given."""
+    def nested(self, plans: Sequence[Plan]) -> Iterator[tuple[Measured, Measured]]:
+        """Yield each outer split's inner entries, and its own."""
         for plan in (plan.outer for plan in plans):
             pairs, sets = plan.inner
             if not len(sets):
                 continue
             serves = np.where(pairs.serves, pairs.outer[:, :, None], -1)
             inner = self._joined(self._run(plan, sets, serves, "Nested validation"))
-            outer = (final or self).test([plan])
+            outer = self.test([plan])
             for split in np.intersect1d(inner.split, outer.split):
                 yield inner.take(inner.split == split), outer.take(outer.split == split)
 
@@ -95,7 +97,9 @@ class Examiner:
             at = index, slot, place
             return Measured(serves[batch.sets][index, use, slot], members[at], values[at])
 
-        results = self.model.run(sets, self.grid, work, label, predictions_only=True)
+        results = self.model.run(
+            sets, self.grid, work, label, predictions_only=not self.reads_columns
+        )
         return [tested for _, tested in results] if len(sets) else []
 
     def _measure(self, batch: Batch, source: Rows, members: Ints) -> NDArray[Any]:

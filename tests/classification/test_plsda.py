@@ -10,6 +10,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import balanced_accuracy_score, confusion_matrix
 
 import shrinkstats as ss
+from benchmarks.classifier_rates import split
 from tests.classification.common import classes, pls_lda
 from tests.simulate import assert_close, predictors
 
@@ -67,7 +68,7 @@ def test_cross_validation_matches_literal_refits(sizes, p, scale, collinear):
         data["x10"] = data["x0"] + 1e-6 * np.random.default_rng(1).standard_normal(len(data))
     counts = [0, 1, 2, 4, *[11] * collinear]
     folds = np.arange(len(data)) % 4
-    fit = ss.plsda("kind ~ .", data, ncomp=counts, cv=folds, standardize=scale)
+    fit = ss.plsda("kind ~ .", data, ncomp=counts, cv=folds, standardize=scale, calibrate=False)
     expected = [literal_held_out(data, folds, k, scale=scale) for k in counts]
     assert_close(fit.cv_table["error"], [balanced_error(data, each) for each in expected])
     chosen = expected[counts.index(fit.ncomp)]
@@ -83,7 +84,7 @@ def test_nested_error_repeats_the_tuning():
         errors = [balanced_error(train, literal_held_out(train, folds[~test], k)) for k in counts]
         best = counts[np.argmin(np.round(errors, 12))]
         predicted[test] = LETTERS[pls_lda(train, data[test], best).argmax(axis=1)]
-    fit = ss.plsda("kind ~ .", data, ncomp=counts, cv=folds)
+    fit = ss.plsda("kind ~ .", data, ncomp=counts, cv=folds, calibrate=False)
     assert (fit.confusion("nested").to_numpy() == confusion_matrix(data["kind"], predicted)).all()
     assert fit.balanced_error_nested == pytest.approx(balanced_error(data, predicted))
     assert f"{fit.balanced_error_nested:.3f}" in fit.summary().as_text()
@@ -218,3 +219,52 @@ def test_without_cross_validation():
 def test_bad_input(formula, options, message):
     with pytest.raises(ss.ShrinkstatsError, match=message):
         ss.plsda(formula, classes([10, 10], 3), **options)
+
+
+def test_other_priors_give_the_probabilities_of_a_fit_with_those_priors():
+    data, rare = classes([40, 25, 30], 6), {"a": 8, "b": 1, "c": 1}
+    fit = ss.plsda("kind ~ .", data, ncomp=3, calibrate=False)
+    assert_close(
+        fit.predict_proba(data, priors=rare), pls_lda(data, data, 3, priors=[0.8, 0.1, 0.1])
+    )
+    assert_close(
+        fit.predict_proba(data, priors="proportional"),
+        pls_lda(data, data, 3, priors="proportional"),
+    )
+    assert (fit.predict(priors=rare) == fit.predict_proba(priors=rare).idxmax(axis=1)).all()
+    assert "equally common" in " ".join(fit.summary().notes)
+    with pytest.raises(ss.OptionError, match="no number for the class 'c'"):
+        fit.predict_proba(data, priors={"a": 1, "b": 1})
+
+
+def test_softening_leaves_the_priors_alone():
+    data = classes([90, 10], 150, gap=0)
+    fit = ss.plsda("kind ~ .", data[:80], ncomp=4, priors={"a": 0.9, "b": 0.1})
+    chances = fit.predict_proba(data[80:])
+    assert chances["b"].between(0.03, 0.25).all()
+    assert (fit.predict(data[80:]) == chances.idxmax(axis=1)).all()
+    assert fit.cv_table["balanced_error"][0] == pytest.approx(fit.balanced_error_cv)
+
+
+@pytest.mark.parametrize("priors", ["equal", "proportional", {"a": 1, "b": 2, "c": 5}])
+@pytest.mark.parametrize("counts", [2, [1, 2, 4]])
+def test_nested_validation_repeats_the_calibration(priors, counts):
+    data = classes([50, 22, 14], 40)
+    folds, options = np.arange(len(data)) % 4, {"ncomp": counts, "priors": priors}
+    refits = [
+        ss.plsda("kind ~ .", data[folds != k], cv=folds[folds != k], **options) for k in range(4)
+    ]
+    predicted = pd.concat([fit.predict(data[folds == k]) for k, fit in enumerate(refits)])
+    found = ss.plsda("kind ~ .", data, cv=folds, **options).confusion("nested")
+    assert (found.to_numpy() == confusion_matrix(data["kind"], predicted.sort_index())).all()
+
+
+def test_a_rare_class_in_wide_data_gets_its_due():
+    given, missed = [], []
+    for seed in range(10):
+        train, new = split([90, 12], [450, 50], 100, seed)
+        fit = ss.plsda("kind ~ .", train, ncomp=4)
+        given.append(fit.predict_proba(new, priors={"a": 0.9, "b": 0.1})["b"].mean())
+        missed.append((fit.predict(new) != new["kind"]).groupby(new["kind"]).mean())
+    assert np.mean(given) == pytest.approx(0.1, abs=0.025)
+    assert np.ptp(np.mean(missed, axis=0)) < 0.1

@@ -4,6 +4,8 @@ import pytest
 import scipy.stats
 
 import shrinkstats as ss
+from benchmarks.classifier_rates import split
+from shrinkstats.classification.acceptance import CombinedLaw
 from shrinkstats.inference.distance_laws import HeldOutLaw
 from tests.classification.common import classes, pca_distances
 from tests.simulate import assert_close, predictors
@@ -13,10 +15,12 @@ from tests.simulate import assert_close, predictors
     ("sizes", "p", "scale"),
     [([30, 25], 8, True), ([20, 20], 90, True), ([20, 20], 90, False), ([600, 500], 10, True)],
 )
-def test_distances_and_limits_match_literal_refits(sizes, p, scale):
+def test_separate_tests_match_literal_refits(sizes, p, scale):
     data = classes(sizes, p)
     x, folds = predictors(data).to_numpy(), np.arange(len(data)) % 5
-    fit = ss.simca("kind ~ .", data, ncomp={"a": 2, "b": 3}, cv=folds, standardize=scale)
+    fit = ss.simca(
+        "kind ~ .", data, ncomp={"a": 2, "b": 3}, cv=folds, standardize=scale, distance="separate"
+    )
     accepted = {}
     for label, k in fit.ncomp.items():
         own, found = (data["kind"] == label).to_numpy(), fit.distances(data)[label]
@@ -34,6 +38,59 @@ def test_distances_and_limits_match_literal_refits(sizes, p, scale):
         accepted[label] = (t2 <= limit) & (q <= q_limit)
     assert fit.tuning == {"ncomp": {"a": 2, "b": 3}}
     assert (fit.membership(data).to_numpy(bool) == pd.DataFrame(accepted)).all(axis=None)
+
+
+@pytest.mark.parametrize(("sizes", "p"), [([59, 39], 8), ([39, 59], 120), ([39, 39, 200], 6)])
+@pytest.mark.parametrize("scale", [True, False])
+def test_the_combined_limit_is_a_rank_of_literal_held_out_sums(sizes, p, scale):
+    data = classes(sizes, p)
+    x, folds = predictors(data).to_numpy(), np.arange(len(data)) % 5
+    fit = ss.simca("kind ~ .", data, ncomp=2, cv=folds, standardize=scale)
+
+    def rule(held_out):
+        mean = held_out.mean(axis=0)
+        weights = (2 * mean**2 / held_out.var(axis=0, ddof=1)).clip(1, 250) / mean
+        return weights, np.quantile(held_out @ weights, 0.95, method="weibull")
+
+    for label in "ab":
+        own = (data["kind"] == label).to_numpy()
+        held_out = [
+            np.transpose(pca_distances(x[own & (folds != j)], x[own & (folds == j)], 2, scale))
+            for j in range(5)
+        ]
+        weights, limit = rule(np.vstack(held_out))
+        relative = np.transpose(pca_distances(x[own], x, 2, scale)) @ weights / limit
+        assert_close(fit.distances(data)[label]["distance"], relative)
+        assert (fit.membership(data)[label] == (relative <= 1)).all()
+        others = [rule(np.vstack(held_out[:j] + held_out[j + 1 :])) for j in range(5)]
+        beyond = [rows @ w > most for rows, (w, most) in zip(held_out, others, strict=True)]
+        assert fit.rejection_rate[label] == pytest.approx(np.concatenate(beyond).mean())
+    assert "Held-out members rejected at 0.05" in fit.summary(nested=False).as_text()
+
+
+@pytest.mark.parametrize(
+    ("n", "alpha"), [(3, 0.05), (12, 0.05), (70, 0.001), (500, 0.05), (9, 0.95)]
+)
+def test_the_pvalue_at_the_limit_is_alpha(n, alpha):
+    law = CombinedLaw.of(np.random.default_rng(0).chisquare([2, 9], (n, 2)), n)
+    assert_close(law.pvalue(np.diag(law.limit(alpha) / law.weights)), [alpha, alpha])
+
+
+def test_heavy_tailed_members_are_rejected_at_about_alpha():
+    rates = []
+    for seed in range(12):
+        train, new = split([80, 80], [300, 0], 10, seed, heavy=True)
+        rates.append(1 - ss.simca("kind ~ .", train, ncomp=2).membership(new)["a"].mean())
+    assert 0.03 < np.mean(rates) < 0.07
+
+
+def test_many_small_classes_match_literal_refits_and_get_a_short_summary():
+    random, codes = np.random.default_rng(0), np.repeat(np.arange(20), 8)
+    x = random.normal(size=(160, 5)) + 3 * random.normal(size=(20, 5))[codes]
+    data = pd.DataFrame(x).add_prefix("x").assign(kind=codes)
+    fit = ss.simca("kind ~ .", data, ncomp=1, cv=4)
+    assert_close(fit.distances()[7][["t2", "q"]].T, pca_distances(x[codes == 7], x, 1))
+    assert "the 12 worst of 20 classes" in fit.summary(nested=False).as_text()
 
 
 @pytest.mark.parametrize("terms", [".", "msc(starts_with('x'))"])
@@ -95,6 +152,7 @@ def test_the_table_agrees_with_the_acceptances():
         ([20, 1], {}, "class 'b' .1 rows. is too small"),
         ([20, 20], {"ncomp": {"z": 1}}, "'z', which is not a class"),
         ([20, 20], {"alpha": 5}, "alpha"),
+        ([20, 20], {"distance": "both"}, "'combined' or 'separate'"),
         ([20, 20], {"cv": False}, "cv=False"),
         ([20, 20], {"select": "aic"}, "select"),
     ],

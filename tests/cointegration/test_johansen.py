@@ -25,7 +25,7 @@ def test_agrees_with_urca(deterministic):
     fit = ss.johansen("a + b + c", SERIES, lags=2, deterministic=deterministic, rank=1)
     expected = R["johansen"][deterministic]
     for column in ("eigenvalue", "trace", "max_eigen"):
-        assert_close(fit.tests[column], expected[column])
+        assert_close(fit.statistics[column], expected[column])
     assert_close(fit.cointegrating_vectors[1], expected["beta"])
     assert_close(fit.loadings[1], expected["alpha"])
 
@@ -46,7 +46,7 @@ def test_agrees_with_statsmodels(deterministic, lags, rank):
 def test_a_long_series_agrees_with_statsmodels():
     walks = np.random.default_rng(0).normal(size=(4100, 2)).cumsum(axis=0)
     fit = ss.johansen(".", pd.DataFrame(walks, columns=["a", "b"]), lags=1)
-    assert_close(fit.tests["trace"], coint_johansen(walks, 0, 1).lr1)
+    assert_close(fit.statistics["trace"], coint_johansen(walks, 0, 1).lr1)
 
 
 def test_lags_are_chosen_as_for_the_var_in_levels():
@@ -152,7 +152,7 @@ def test_more_than_twelve_series_need_a_rank():
     walks = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 13)).cumsum(0)).add_prefix("s")
     with pytest.raises(ss.LimitError, match="up to 12 series"):
         ss.johansen(".", walks)
-    assert ss.johansen(".", walks, rank=1).tests["trace_pvalue"].isna().sum() == 1
+    assert ss.johansen(".", walks, rank=1, bootstrap=20).tests["trace_pvalue"].isna().sum() == 1
 
 
 @pytest.mark.parametrize(
@@ -168,6 +168,9 @@ def test_more_than_twelve_series_need_a_rank():
         ("a + b", {"lags": -1}, "lags must be"),
         ("a + b", {"lags": "sic"}, "lags must be"),
         ("a + b", {"lags": 1, "max_lags": 3}, "lags is fixed"),
+        ("a + b", {"bootstrap": 19}, "at least 20"),
+        ("a + b", {"bootstrap": "wild"}, "bootstrap, unless"),
+        ("a + b", {"alpha": 1e-9}, "up to 100,000 samples"),
         ("a + b", {"rank": 3}, "from 0 to 2"),
         ("a + b", {"deterministic": "const"}, "Did you mean 'constant'"),
     ],

@@ -182,9 +182,14 @@ def biplot(
 
 
 def distance_map(
-    ax: "Axes", clouds: Sequence[Cloud], labels: tuple[str, str], tags: Sequence[Tag] = ()
+    ax: "Axes",
+    clouds: Sequence[Cloud],
+    labels: tuple[str, str],
+    tags: Sequence[Tag] = (),
+    *,
+    summed: bool = False,
 ) -> None:
-    """Draw two distances whose limits are 1, on axes that turn logarithmic above 1."""
+    """Draw two distances whose limits, or that of their sum, are 1. Axes turn logarithmic there."""
     ax.set_xscale("symlog", linthresh=1, linscale=1.2)
     ax.set_yscale("symlog", linthresh=1, linscale=1.2)
     scatter(ax, clouds, labels)
@@ -199,7 +204,10 @@ def distance_map(
         ticks = np.array([0, 0.5, *ticks[ticks <= top]])
         axis.set_ticks(ticks, [literal(style.number_label(tick)) for tick in ticks])
         set_limits(-0.03, top)
-    style.guide(ax, x=1, y=1, dash="--")
+    if summed:
+        ax.plot([0, 1], [1, 0], color=GREY, linewidth=0.9, linestyle="--")
+    else:
+        style.guide(ax, x=1, y=1, dash="--")
     write_tags(ax, tags)
     style.legend(ax)
 
