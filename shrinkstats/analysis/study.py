@@ -99,6 +99,7 @@ def blank_layout(recipe: Recipe, options: Options) -> Layout:
         y_shift=np.zeros(len(recipe.response_names)),
         scale_power=1.0 if standardize is True else 0.5 if standardize == "pareto" else 0.0,
         divisors=divisors,
+        source_magnitudes=recipe.layout.source_magnitudes,
     )
 
 

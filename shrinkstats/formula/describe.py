@@ -9,7 +9,7 @@ import numpy as np
 from shrinkstats.errors import DataError, FormulaError
 from shrinkstats.formula.cells import check_no_look_alikes, quote
 from shrinkstats.formula.diagnosis import warn
-from shrinkstats.formula.expressions import Call, Columns, Evaluator, Expression, walk
+from shrinkstats.formula.expressions import Call, Columns, Evaluator, Expression, calls_of
 from shrinkstats.formula.functions import PRETREATMENTS
 from shrinkstats.formula.values import Block
 from shrinkstats.formula.variables import Variable
@@ -60,8 +60,7 @@ def term(expression: Expression, value: Any, evaluate: Evaluator) -> Variable:
     pass for rank. Their size is found by nudging the inputs of a few rows.
     """
     variable = Variable.describe(expression, value)
-    calls = (node for node in walk([expression]) if isinstance(node, Call))
-    if not (isinstance(value, Block) and any(call.function in PRETREATMENTS for call in calls)):
+    if not (isinstance(value, Block) and calls_of([expression], PRETREATMENTS)):
         return variable
     rows = np.array([0, len(value.values) // 2, len(value.values) - 1])
     inputs = evaluate.inputs.take(rows)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import DataError, FormulaError
-from shrinkstats.formula.expressions import Call, Evaluator, Expression, Inputs, walk
+from shrinkstats.formula.expressions import Evaluator, Expression, Inputs, calls_of, walk
 from shrinkstats.formula.recipe import Recipe, side_by_side
 from shrinkstats.formula.rows import NO_ROWS, UsableRows, check_finite
 from shrinkstats.formula.tables import SourceTable, finite_rows
@@ -152,9 +152,7 @@ class Design:
         evaluate = Evaluator(self._inputs, self.recipe.functions, {}, of_all_rows=learned)
         known: dict[Expression, Any] = {
             call: evaluate(call)
-            for call in walk(self.recipe.layout.expressions)
-            if isinstance(call, Call)
-            and call.function == "baseline"
-            and not any(node.label in learned for node in walk([call]))
+            for call in calls_of(self.recipe.layout.expressions, ["baseline"])
+            if not any(node.label in learned for node in walk([call]))
         }
         return replace(evaluate, known=known)

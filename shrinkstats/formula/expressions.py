@@ -5,7 +5,7 @@ They are interpreted node by node: nothing in a formula or a saved model reaches
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
@@ -63,6 +63,12 @@ def walk(expressions: Iterable[Expression]) -> Iterator[Expression]:
         yield expression
         if isinstance(expression, Call):
             yield from walk([*expression.args, *expression.keywords.values()])
+
+
+def calls_of(expressions: Iterable[Expression], names: Container[str]) -> list[Call]:
+    """List the calls of our own functions with these names."""
+    calls = (node for node in walk(expressions) if isinstance(node, Call))
+    return [call for call in calls if call.function in names and not call.is_users]
 
 
 def columns_read(expressions: Iterable[Expression], *kinds: Kind) -> Ints:

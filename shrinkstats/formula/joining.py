@@ -8,7 +8,7 @@ import pandas as pd
 from shrinkstats.arrays import Ints
 from shrinkstats.errors import FormulaError
 from shrinkstats.formula.axis import wavelengths
-from shrinkstats.formula.expressions import Call, Columns, Constant, Expression, walk
+from shrinkstats.formula.expressions import Call, Columns, Constant, Expression, calls_of
 from shrinkstats.formula.functions import CUTS, PRETREATMENTS
 
 
@@ -25,8 +25,7 @@ def channels_read(expression: Expression) -> Ints:
 def cut(spectrum: Call, positions: Ints, header: pd.Index) -> Call:
     """Drop the channels of the table's columns at ``positions``, after the call has been made."""
     names = header[positions].tolist()
-    calls = [node.function for node in walk([spectrum]) if isinstance(node, Call)]
-    if "resample" not in calls:
+    if not calls_of([spectrum], ["resample"]):
         return Call(spectrum.label, "<Without>", (spectrum, Constant("", names)))
     # Resampled channels have other headers, so each run of columns stands for its range.
     for run in np.split(wavelengths(names), np.flatnonzero(np.diff(positions) != 1) + 1):

@@ -20,8 +20,8 @@ from shrinkstats.formula.expressions import (
     Evaluator,
     Expression,
     Inputs,
+    calls_of,
     columns_read,
-    walk,
 )
 from shrinkstats.formula.functions import Function
 from shrinkstats.formula.layout import TermLayout, distinct_names
@@ -211,8 +211,7 @@ class Recipe:
 
     @cached_property
     def _resamples(self) -> bool:
-        calls = (node for node in walk(self.layout.expressions) if isinstance(node, Call))
-        return any(call.function == "resample" for call in calls)
+        return bool(calls_of(self.layout.expressions, ["resample"]))
 
     @cached_property
     def _input_positions(self) -> Ints:

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 
 from shrinkstats.arrays import Floats
+from shrinkstats.formula.axis import wavelengths
 from shrinkstats.formula.channels import axis_of, joined, spectra, stretches
 from shrinkstats.formula.limits import check_memory
 from shrinkstats.formula.tables import finite_rows
+from shrinkstats.formula.units import unit_of
 from shrinkstats.formula.values import Block
 
 _MOST_CHANNELS = 1_000_000
@@ -39,15 +41,17 @@ def resample(
             f"only {first:g} to {last:g}"
         )
     check_memory(len(x.values), len(wanted), "The resampled spectra")
-    pieces = []
+    pieces, header = [], unit_of((x.names or [""])[0]).header
     for part, axis in zip(parts, known, strict=True):
         if len(inside := wanted[(wanted >= axis.min() - slack) & (wanted <= axis.max() + slack)]):
             values = _interpolated(part.values, axis, inside, method)
-            pieces.append(Block(values, [f"{at:.12g}" for at in inside], separate=True))
+            pieces.append(
+                Block(values, [header.format(f"{at:.12g}") for at in inside], separate=True)
+            )
     if not pieces:
         raise ValueError("every wavelength falls between the stretches of the spectra")
     pieces.sort(
-        key=lambda piece: float((piece.names or [])[0]), reverse=bool(wanted[0] > wanted[-1])
+        key=lambda piece: wavelengths(piece.names or [])[0], reverse=bool(wanted[0] > wanted[-1])
     )
     return joined(*pieces)
 

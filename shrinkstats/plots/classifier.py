@@ -19,7 +19,7 @@ from shrinkstats.display.plots.points import Cloud
 from shrinkstats.display.plots.scales import Scale
 from shrinkstats.display.plots.style import shorten
 from shrinkstats.errors import OptionError, UnavailableError
-from shrinkstats.plots import distances, latent, predictors, rows
+from shrinkstats.plots import distances, latent, predictors, rows, spectra
 from shrinkstats.plots.gallery import Gallery, available
 from shrinkstats.plots.predictors import MOST_TERMS
 from shrinkstats.plots.tuning import require_folds
@@ -68,6 +68,10 @@ class ClassifierPlots(Gallery):
         """Cross-validated error against the number of factors; for SIMCA, of each class."""
         return show([_cv(self._fit)], ax)
 
+    def spectra(self, color: Any = None, *, ax: Any = None) -> Any:
+        """The raw and the pretreated spectra, by class or by the column or values in ``color``."""
+        return show(spectra.spectra(view_of(self._fit).analysis.study.design, color), ax)
+
     def confusion(self, kind: Kind | None = None, *, ax: Any = None) -> Any:
         """The confusion table: cross-validated, or of kind "nested" or "training"."""
         return show([_confusion(self._fit, kind)], ax)
@@ -111,7 +115,8 @@ class ClassifierPlots(Gallery):
 
     def _names(self) -> list[str]:
         foreign = _PLSDA_ONLY if isinstance(self._fit, SIMCAResult) else _SIMCA_ONLY
-        return [name for name in super()._names() if name not in foreign]
+        lacking = () if spectra.has_spectra(view_of(self._fit).analysis.recipe) else ("spectra",)
+        return [name for name in super()._names() if name not in (*foreign, *lacking)]
 
     def _fit_for(self, name: str) -> Any:
         if name not in self._names():

@@ -9,6 +9,7 @@ from shrinkstats.display.plots.chart import Chart
 from shrinkstats.display.plots.style import shorten
 from shrinkstats.plots import distances, latent, predictors, rows, shrinkage, tuning
 from shrinkstats.plots.gallery import available
+from shrinkstats.plots.spectra import has_spectra
 from shrinkstats.results.base import Result
 from shrinkstats.results.factors import FactorResult
 from shrinkstats.results.ridge import RidgeResult
@@ -28,6 +29,8 @@ _AUDIENCES: dict[str, tuple[type[Result], str]] = {
 
 def applies(name: str, fit: Result) -> bool:
     """Tell whether a plot is meant for this fit's method."""
+    if name == "spectra":
+        return has_spectra(view_of(fit).analysis.recipe)
     if name in ("cv", "path"):
         return bool(choice(view_of(fit).analysis).grid.columns)
     return name not in _AUDIENCES or isinstance(fit, _AUDIENCES[name][0])

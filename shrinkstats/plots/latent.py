@@ -14,10 +14,11 @@ from shrinkstats.display.plots import curves, points
 from shrinkstats.display.plots.chart import Chart
 from shrinkstats.display.plots.points import Cloud
 from shrinkstats.display.plots.style import shorten
-from shrinkstats.errors import OptionError, UnavailableError, suggestion
+from shrinkstats.errors import OptionError, UnavailableError
 from shrinkstats.inference.distance_laws import HeldOutLaw
+from shrinkstats.plots.colors import color_of, is_quantity
 from shrinkstats.plots.predictors import factor_numbers
-from shrinkstats.plots.rows import grouped, observed, row_chart, tags
+from shrinkstats.plots.rows import grouped, row_chart, tags
 from shrinkstats.results.base import Result
 from shrinkstats.results.diagnostics import factor_labels
 from shrinkstats.results.view import view_of
@@ -37,7 +38,7 @@ def scores(
     numbers = _pair(factors, fit.ncomp)
     frame = fit.scores
     values, labels = frame[numbers].to_numpy(), _axis_names(numbers, shares)
-    name, is_number = shorten(color.name or "", 30), _is_quantity(color)
+    name, is_number = shorten(color.name or "", 30), is_quantity(color)
     if len(numbers) == 1:
         if new is not None:
             raise OptionError(
@@ -114,7 +115,7 @@ def regression_scores(
     fit: Result, factors: Sequence[int] | None = None, color: Any = None, new: Any = None
 ) -> Chart:
     """Chart a regression's scores."""
-    colors = _color_of(fit[fit.responses[0]], color)
+    colors = color_of(view_of(fit).analysis.study.design, color, fit.responses[0])
     return scores(fit, colors, factors, new, x_shares(fit))
 
 
@@ -123,29 +124,6 @@ def x_shares(fit: Result) -> pd.Series:
     model = factor_model(view_of(fit).analysis)
     shares = ratio((model.loadings**2).sum(axis=0), np.array(model.x_squares))
     return pd.Series(shares, factor_labels(len(shares)))
-
-
-def _color_of(one: Result, color: Any) -> pd.Series:
-    """Give what colours the rows: the response, a column of the data, or values for the rows."""
-    design = view_of(one).analysis.study.design
-    if color is None:
-        return pd.Series(observed(one), name=one.responses[0])
-    if isinstance(color, str):
-        table = design.table.rename(columns=str)
-        if color not in table:
-            raise OptionError(
-                f"color names no column: {color!r}.{suggestion(color, table.columns)}"
-            )
-        return table[color]
-    if isinstance(color, pd.Series) and not color.index.equals(design.index):
-        if not color.index.is_unique or not design.index.isin(color.index).all():
-            raise OptionError("color's index must hold the label of each row used, once.")
-        return color.reindex(design.index)
-    if np.shape(color) != (len(design.index),):
-        raise OptionError(
-            f"color must be a column's name, or {len(design.index)} values: one for each row used."
-        )
-    return pd.Series(color)
 
 
 def _pair(factors: Sequence[int] | None, count: int) -> list[int]:
@@ -159,10 +137,6 @@ def _axis_names(numbers: list[int], shares: pd.Series | None) -> list[str]:
     if shares is None:
         return [f"Factor {number}" for number in numbers]
     return [f"Factor {number} ({shares[number]:.1%} of X)" for number in numbers]
-
-
-def _is_quantity(color: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(color) and not pd.api.types.is_bool_dtype(color)
 
 
 def _ellipse(fit: Any, values: Floats, numbers: list[int]) -> Floats | None:

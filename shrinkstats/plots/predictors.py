@@ -14,6 +14,7 @@ from shrinkstats.display.plots.chart import Chart, height_for
 from shrinkstats.display.plots.style import shorten
 from shrinkstats.errors import OptionError, UnavailableError
 from shrinkstats.formula.axis import spectrum_of
+from shrinkstats.formula.units import unit_of
 from shrinkstats.results.base import Result
 from shrinkstats.results.view import view_of
 
@@ -56,7 +57,7 @@ def profile(
             caption,
             height_for(len(kept)),
         )
-    labels = (_axis_label(str(names[kept[0]])), measure)
+    labels = (unit_of(str(names[kept[0]])).label, measure)
     return Chart(
         title,
         lambda ax: profiles.by_wavelength(ax, axis[kept], shown, labels, ends, reference),
@@ -182,19 +183,3 @@ def axis_of(fit: Any, names: pd.Index) -> Floats | None:
     """Give the wavelengths of these columns, if they are a spectrum."""
     recipe = view_of(fit).analysis.recipe
     return spectrum_of(pd.Series(recipe.axis, recipe.names).reindex(names).to_numpy())
-
-
-def _axis_label(name: str) -> str:
-    """Name the spectral axis after the unit in a header, if it has one."""
-    header = name.rsplit("[", maxsplit=1)[-1].lower()
-    units = {
-        "Wavelength (nm)": ("nm",),
-        "Wavelength (µm)": ("µm", "μm", "um"),
-        "Wavenumber (cm⁻¹)": ("cm", "wn"),
-        "Chemical shift (ppm)": ("ppm",),
-        "Energy (eV)": ("ev",),
-        "Frequency (Hz)": ("hz",),
-    }
-    return next(
-        (label for label, marks in units.items() if any(m in header for m in marks)), "Wavelength"
-    )

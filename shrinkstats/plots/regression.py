@@ -13,6 +13,7 @@ from shrinkstats.plots import (
     predictors,
     rows,
     shrinkage,
+    spectra,
     tuning,
 )
 from shrinkstats.plots.gallery import Gallery
@@ -71,6 +72,24 @@ class Plots(Gallery):
             The parameter to vary, if several were tuned.
         """
         return self._each(partial(tuning.path, along=along), ax)
+
+    def spectra(self, color: Any = None, *, ax: Any = None) -> Any:
+        """The raw spectra, and beside them the pretreated ones.
+
+        Parameters
+        ----------
+        color
+            A column's name, or a value for each row. By default the response.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> fit = ss.pls("fat ~ snv(cols(850, 1050))", ss.datasets.tecator(), ncomp=5)
+        >>> [ax.get_title().splitlines()[0] for ax in fit.plot.spectra(color="water")]
+        ['Raw spectra', 'Pretreated spectra']
+        """
+        design = view_of(self._fit).analysis.study.design
+        return show(spectra.spectra(design, color, self._fit.responses[0]), ax)
 
     def coefficients(
         self,

@@ -15,6 +15,7 @@ from shrinkstats.notes import find
 from shrinkstats.notes.phrases import counted, listed
 from shrinkstats.notes.rules import rule_phrase
 from shrinkstats.plots.sweeps import Sweep, words
+from shrinkstats.reports.pretreatments import pretreatment_sentences
 from shrinkstats.reports.wording import INTERVALS
 from shrinkstats.results.base import Result
 from shrinkstats.results.comparison import Comparison
@@ -110,7 +111,11 @@ def exclusions(analysis: Analysis) -> str:
 
 def _preparation(analysis: Analysis) -> list[str]:
     """Describe centring, scaling and weights."""
-    options, recipe, sentences = analysis.options, analysis.recipe, []
+    options, recipe, sentences = (
+        analysis.options,
+        analysis.recipe,
+        pretreatment_sentences(analysis.recipe),
+    )
     if not recipe.intercept:
         sentences.append("The model has no intercept, so nothing was centred and R² is uncentred.")
     if analysis.method.shrinks:

@@ -116,6 +116,10 @@ def test_subtracting_what_was_set_aside_is_quiet():
         ("detrend(X)", 8),
         ("detrend(snv(X), 2)", 7),
         ("msc(X)", 8),
+        ("savgol(X, 7, 3, deriv=2)", 6),
+        ("snv(savgol(X, 7, 2))", 7),
+        ("diff(savgol(X, 7, 2), 2)", 6),
+        ("msc(savgol(X, 7, 2, deriv=1))", 4),
     ],
 )
 def test_rounding_in_a_pretreatment_adds_no_rank(terms, rank, standardize):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shrinkstats.arrays import Bools, Floats
+from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.display.plots import style
 from shrinkstats.display.plots.style import BLUE, FAINT, literal
 
@@ -58,7 +58,7 @@ def by_wavelength(
     """Draw each series as a line, or as stems if most of it is zero, with a band for the first."""
     order = np.argsort(wavelengths)
     steps = np.diff(wavelengths[order])
-    gaps = np.flatnonzero(steps > _GAP * np.median(steps)) + 1
+    gaps = gaps_in(wavelengths[order])
 
     def broken(values: Floats) -> Floats:
         return np.insert(values[order], gaps, np.nan)
@@ -80,6 +80,12 @@ def by_wavelength(
     style.label_axes(ax, *labels)
     if len(series) > 1:
         style.legend(ax, beside=True)
+
+
+def gaps_in(wavelengths: Floats) -> Ints:
+    """Find where each band after the first starts, along a rising axis."""
+    steps = np.diff(wavelengths)
+    return np.flatnonzero(steps > _GAP * np.median(steps if len(steps) else 0)) + 1
 
 
 def counts_table(
