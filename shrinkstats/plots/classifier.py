@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from shrinkstats.arrays import Floats
+from shrinkstats.classification.class_folds import method_of
 from shrinkstats.classification.plsda import plsda_choice
 from shrinkstats.classification.plsda_result import PLSDAResult
 from shrinkstats.classification.result import Classifier, Kind
@@ -167,26 +167,34 @@ def _confusion(fit: Classifier, kind: Kind | None) -> Chart:
 
 def _distances(fit: SIMCAResult, label: Any, new: Any) -> Chart:
     t2, q = distances.relative(fit.distances(new)[_known_class(fit, label)])
-    return _map(fit, f"Model of {shorten(label)}", t2, q, distances.AXES, new)
+    summed = method_of(view_of(fit).analysis).distance == "combined"
+    return _map(fit, f"Model of {shorten(label)}", t2, q, distances.AXES, new, summed=summed)
 
 
 def _coomans(fit: SIMCAResult, labels: Sequence[Any], new: Any) -> Chart:
     if not pd.api.types.is_list_like(labels) or len(labels) != 2:
         raise OptionError(f"A Coomans plot needs a pair of classes, not {labels!r}.")
     table = fit.distances(new)
-    x, y = (np.fmax(*distances.relative(table[_known_class(fit, label)])) for label in labels)
+    x, y = (table[_known_class(fit, label)]["distance"].to_numpy() for label in labels)
     across, up = (f"Distance from {shorten(label)} ÷ limit" for label in labels)
     return _map(fit, "Coomans plot", x, y, (across, up), new)
 
 
 def _map(
-    fit: SIMCAResult, title: str, x: Floats, y: Floats, axes: tuple[str, str], new: Any
+    fit: SIMCAResult,
+    title: str,
+    x: Floats,
+    y: Floats,
+    axes: tuple[str, str],
+    new: Any,
+    *,
+    summed: bool = False,
 ) -> Chart:
     clouds = rows.grouped(x, y, fit.observed) if new is None else [Cloud(x, y)]
     return rows.row_chart(
         title,
-        lambda ax: points.distance_map(ax, clouds, axes),
-        "Distances over their limits. A class accepts the rows that are within its limits.",
+        lambda ax: points.distance_map(ax, clouds, axes, summed=summed),
+        "Distances over their limits. A class accepts the rows that lie inside its dashed line.",
         len(x),
     )
 
