@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import facts
 from shrinkstats.errors import OptionError, suggestion
+from shrinkstats.methods.sparse.columnwise import ColumnwiseMethod
 from shrinkstats.results.base import Result
 from shrinkstats.results.view import view_of
 
@@ -31,6 +33,9 @@ def convert_penalty(
     Our objective is RSS + lam * sum(abs(b)) + delta * sum(b**2). The translated penalty gives the
     same fit on equally scaled predictors: glmnet and MASS standardize as we do by default,
     while scikit-learn, statsmodels and lars (``normalize=FALSE``) take the columns as they come.
+
+    For glmnet, give ``penalty.factor`` the fit's factors, with 0 for each unpenalized column.
+    glmnet rescales them to average 1, and the translated penalty allows for that.
 
     Parameters
     ----------
@@ -106,4 +111,26 @@ def _factors(peer: str, names: tuple[str, ...], fit: Result) -> list[float]:
         raise OptionError(f"{peer} does not fit {view_of(fit).analysis.method.name}.")
     if peer == "MASS" and view_of(fit).analysis.options.standardize is not True:
         raise OptionError("MASS always standardizes, so no penalty of its own matches this fit.")
-    return [table[name] for name in names]
+    rescaling = _glmnet_rescaling(view_of(fit).analysis) if peer == "glmnet" else 1.0
+    return [rescaling * table[name] for name in names]
+
+
+def _glmnet_rescaling(analysis: Analysis) -> float:
+    """Give the mean penalty factor, which glmnet divides by. It counts an infinite one as 1."""
+    recipe, method = analysis.recipe, analysis.method
+    if not recipe.intercept and analysis.options.standardize is True:
+        raise OptionError(
+            "Without an intercept, glmnet scales each column by its standard deviation and this "
+            "fit by its root mean square, so no penalty matches. Use standardize=False in both; or "
+            "give this fit glmnet's scales, as standardize=dict(X.std(ddof=0))."
+        )
+    if getattr(method, "adaptive", False):
+        raise OptionError(
+            "glmnet has no adaptive lasso, so no penalty of its own matches this fit."
+        )
+    factors = (~recipe.unpenalized).astype(float)
+    if isinstance(method, ColumnwiseMethod) and (given := method.factors_given) is not None:
+        factors[~recipe.unpenalized] = np.where(np.isinf(given), 1.0, given)
+    if not factors.any():
+        raise OptionError("Every penalty factor is 0, so the fit has no penalty to translate.")
+    return float(factors.mean())

@@ -6,6 +6,7 @@ from shrinkstats.analysis.options import SharedOptions
 from shrinkstats.api.fitting import fit
 from shrinkstats.api.signature import shared_options
 from shrinkstats.methods.grid import Tunable
+from shrinkstats.methods.sparse.columnwise import ByColumn
 from shrinkstats.methods.sparse.lasso import ElasticNet, Lasso
 from shrinkstats.methods.sparse.subsets import BestSubset, Search
 from shrinkstats.results.sparse import LassoResult
@@ -20,6 +21,10 @@ def lasso(
     lam: Tunable = None,
     budget: Tunable = None,
     relax: Tunable | bool = False,
+    adaptive: bool = False,
+    penalty_factor: ByColumn = None,
+    lower: ByColumn = None,
+    upper: ByColumn = None,
     **options: Unpack[SharedOptions],
 ) -> LassoResult:
     """Fit the lasso: minimise RSS + lam * sum(abs(b)) over the scaled coefficients b.
@@ -38,6 +43,15 @@ def lasso(
     relax : bool, float or sequence, default False
         The share of the shrinkage to undo, from 0 (the lasso) to 1 (least squares on the selected
         columns); glmnet's ``gamma`` is 1 - relax. True tunes it.
+    adaptive : bool, default False
+        Whether to weight each column's lasso penalty by the inverse size of its coefficient in a
+        first ridge fit, which is made again in each fold.
+    penalty_factor : mapping, optional
+        What to multiply the penalty by, for the terms or columns named, as in ``{"Cu": 0.5}``.
+        0 leaves a term unshrunk, and infinity leaves it out.
+    lower, upper : float or mapping, optional
+        Bounds on the penalized coefficients, in the units of ``params``: one for all, or by name.
+        They must allow 0. ``lower=0`` keeps the coefficients from being negative.
     {options}
 
     Returns
@@ -58,7 +72,16 @@ def lasso(
     >>> fit.entry_order.index[0] in fit.selected
     True
     """
-    return fit(LassoResult, Lasso(lam, budget, relax), formula, data, options)
+    method = Lasso(
+        lam,
+        budget,
+        relax,
+        adaptive=adaptive,
+        penalty_factor=penalty_factor,
+        lower=lower,
+        upper=upper,
+    )
+    return fit(LassoResult, method, formula, data, options)
 
 
 @shared_options
@@ -70,6 +93,10 @@ def elastic_net(
     delta: Tunable = None,
     budget: Tunable = None,
     relax: Tunable | bool = False,
+    adaptive: bool = False,
+    penalty_factor: ByColumn = None,
+    lower: ByColumn = None,
+    upper: ByColumn = None,
     **options: Unpack[SharedOptions],
 ) -> LassoResult:
     """Fit the elastic net: minimise RSS + lam * sum(abs(b)) + delta * sum(b**2).
@@ -89,6 +116,15 @@ def elastic_net(
     relax : bool, float or sequence, default False
         The share of the lasso penalty's shrinkage to undo; 1 gives ridge regression on the
         selected columns. True tunes it.
+    adaptive : bool, default False
+        Whether to weight each column's lasso penalty by the inverse size of its coefficient in a
+        first ridge fit, which is made again in each fold.
+    penalty_factor : mapping, optional
+        What to multiply the penalty by, for the terms or columns named, as in ``{"Cu": 0.5}``.
+        0 leaves a term unshrunk, and infinity leaves it out.
+    lower, upper : float or mapping, optional
+        Bounds on the penalized coefficients, in the units of ``params``: one for all, or by name.
+        They must allow 0. ``lower=0`` keeps the coefficients from being negative.
     {options}
 
     Returns
@@ -106,7 +142,17 @@ def elastic_net(
     >>> list(fit.tuning)
     ['lam', 'delta']
     """
-    return fit(LassoResult, ElasticNet(lam, budget, relax, delta), formula, data, options)
+    method = ElasticNet(
+        lam,
+        budget,
+        relax,
+        delta,
+        adaptive=adaptive,
+        penalty_factor=penalty_factor,
+        lower=lower,
+        upper=upper,
+    )
+    return fit(LassoResult, method, formula, data, options)
 
 
 @shared_options

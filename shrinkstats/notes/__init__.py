@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from shrinkstats.notes import classes, coefficients, data, fits, series, validation
+from shrinkstats.notes import classes, coefficients, data, fits, penalties, series, validation
 
 # For each kind, a template for `str.format` or a function of the values.
 WORDING: dict[str, str | Callable[..., str]] = {
     **data.WORDING,
     **fits.WORDING,
+    **penalties.WORDING,
     **validation.WORDING,
     **coefficients.WORDING,
     **classes.WORDING,

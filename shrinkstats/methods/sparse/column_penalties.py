@@ -50,6 +50,11 @@ class ColumnPenalties:
         parts = (self.l1[columns], self.l2[columns], self.lower[columns], self.upper[columns])
         return type(self)(*parts, self.is_plain)
 
+    def weighted(self, weights: Floats) -> Self:
+        """Multiply the lasso factors by weights, which may be infinite. A factor of 0 stays 0."""
+        l1 = self.l1 * np.where(self.l1 > 0, weights, 0.0)
+        return self.of(len(l1), l1, self.l2, self.lower, self.upper)
+
     @cached_property
     def is_bounded(self) -> bool:
         """Whether any bound is finite."""

@@ -1,11 +1,13 @@
 """The lasso (Tibshirani 1996) and the elastic net (Zou and Hastie 2005, without their rescaling).
 
 b minimises RSS + λΣ|b| + δΣb². The relaxed fit (Meinshausen 2007) is b + relax·(b₀ − b), where b₀
-is the fit on the same columns with λ = 0.
+is the fit on the same columns with λ = 0. A penalty factor multiplies both of a column's penalties,
+and an adaptive weight only the first.
 """
 
 import itertools
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,8 +18,13 @@ from shrinkstats.methods.criteria import information_criterion
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.methods.ridge import ridge_path
 from shrinkstats.methods.sparse import lasso_path
+from shrinkstats.methods.sparse.adaptive import adaptive_weights
 from shrinkstats.methods.sparse.base import Piece, SparseMethod, compact_path
+from shrinkstats.methods.sparse.column_penalties import ColumnPenalties
+from shrinkstats.methods.sparse.columnwise import ColumnwiseMethod
+from shrinkstats.methods.sparse.lasso_solver import largest_half
 from shrinkstats.methods.sparse.working_set import Equations
+from shrinkstats.notes import Note, note
 from shrinkstats.problem import Path, Problem
 from shrinkstats.problem.factor_view import FactorView
 
@@ -35,12 +42,13 @@ _RIDGE_SLOWDOWN, _PATHS_PER_BUDGET = 3, 10
 
 
 @dataclass(frozen=True, eq=False)
-class Lasso(SparseMethod):
+class Lasso(ColumnwiseMethod):
     """The lasso, with the penalty given as λ or as a bound on Σ|b|."""
 
     lam: Tunable = None
     budget: Tunable = None
     relax: Tunable | bool = False
+    adaptive: bool = field(default=False, kw_only=True)
 
     name = "lasso"
     title = "Lasso"
@@ -54,7 +62,50 @@ class Lasso(SparseMethod):
     def __post_init__(self) -> None:
         if self.lam is not None and self.budget is not None:
             raise OptionError("Give only one of lam and budget: each of them sets the penalty.")
-        self._axes()
+        if not isinstance(self.adaptive, bool | np.bool_):
+            raise OptionError(
+                f"adaptive must be True or False, not {self.adaptive!r:.60}. "
+                "Give weights of your own as penalty_factor."
+            )
+        if "relax" in self._axes() and (self.lower is not None or self.upper is not None):
+            raise OptionError(
+                "relax would undo the bounds along with the shrinkage. Leave out one of them."
+            )
+
+    def column_penalties(self, problem: Problem) -> list[ColumnPenalties | None]:
+        """Give each set's factors and bounds, with its own adaptive weights."""
+        given = ColumnwiseMethod.column_penalties(self, problem)
+        if not self.adaptive:
+            return given
+        plain = ColumnPenalties.of(problem.p)
+        pairs = zip(given, adaptive_weights(problem), strict=True)
+        return [(own or plain).weighted(weights) for own, weights in pairs]
+
+    def equations(self, problem: Problem) -> list[Equations]:
+        """Give each set's normal equations, with its columns' penalties."""
+        return equations_of(problem, self.column_penalties(problem))
+
+    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[Note]:
+        """Say how the columns' penalties differ."""
+        adaptive = [note("adaptive")] * self.adaptive
+        return [*adaptive, *ColumnwiseMethod.notes(self, problem, chosen, details)]
+
+    def _lam_max(self, problem: Problem) -> float:
+        if self._settings is None and not self.adaptive:
+            return 2 * float(np.abs(problem.sxy).max())
+        return 2 * largest_half(self.equations(problem)[0])
+
+    def _typical_lam(self, problem: Problem) -> float:
+        """Give the λ that depths are counted from: λmax, unless a few small factors inflate it."""
+        largest = self._lam_max(problem)
+        factors = np.ones(1) if self.factors_given is None else self.factors_given
+        if not len(factors := factors[(factors > 0) & np.isfinite(factors)]):
+            return largest
+        return min(largest, 2 * float(np.abs(problem.sxy).max() / np.median(factors)))
+
+    def _last_lam(self, problem: Problem) -> float:
+        decades = _DECADES_IF_WIDE if _is_wide(problem) else _DECADES_IF_TALL
+        return self._typical_lam(problem) * 10.0**-decades
 
     def _axes(self) -> dict[str, Floats | None]:
         """List each parameter's candidates from simple to complex; None if left to the data."""
@@ -77,10 +128,9 @@ class Lasso(SparseMethod):
         return _combinations({k: self._automatic(problem, k) if v is None else v for k, v in axes})
 
     def _automatic(self, problem: Problem, name: str) -> Floats:
-        largest = _lam_max(problem)
-        decades = _DECADES_IF_WIDE if _is_wide(problem) else _DECADES_IF_TALL
-        lams = largest * np.logspace(0, -decades, self.n_lams)[1:]
-        return np.append(np.inf, lams[lams > 0])
+        largest, last = self._lam_max(problem), self._last_lam(problem)
+        lams = np.geomspace(largest, last, self.n_lams)[1:] if last > 0 else []
+        return np.append(np.inf, lams)
 
     def extend(self, problem: Problem, grid: Grid, best: int) -> Grid | None:
         """Carry on any automatic list of candidates at whose end the best one lies."""
@@ -96,7 +146,7 @@ class Lasso(SparseMethod):
     def _longer(self, problem: Problem, name: str, values: Floats, best: float) -> Floats:
         if best > values[-1] or not 0 < best < np.inf:
             return values
-        decades = round(np.log10(_lam_max(problem) / best))
+        decades = round(np.log10(self._typical_lam(problem) / best))
         if decades >= _MOST_DECADES:
             return values
         added = best * np.logspace(0, -_DECADES_ADDED, _STEPS_ADDED + 1)[1:]
@@ -108,34 +158,40 @@ class Lasso(SparseMethod):
         deltas = _column(grid, "delta")
         lams = np.tile(_column(grid, "lam"), (problem.n_sets, 1))
         pieces: list[list[Piece]] = [[] for _ in range(problem.n_sets)]
+        counts, penalties = np.zeros(lams.shape), self.column_penalties(problem)
         try:
-            for index, equations in enumerate(equations_of(problem)):
+            for index, equations in enumerate(equations_of(problem, penalties)):
                 for delta in np.unique(deltas):
                     places = np.flatnonzero(deltas == delta)
                     if "budget" in grid:
                         budgets = grid["budget"][places]
                         lams[index, places] = lasso_path.lams_for_budgets(equations, budgets, delta)
                     relax = _column(grid, "relax")[places]
-                    fits = _fit(problem, equations, lams[index, places], delta, relax)
-                    pieces[index].append((places, *fits))
+                    columns, coefs = _fit(problem, equations, lams[index, places], delta, relax)
+                    pieces[index].append((places, columns, coefs))
+                    moving = equations.penalties.take(columns).is_moving(coefs)
+                    counts[index, places] = moving.sum(axis=1)
         except ConvergenceError:
             problem.require(-np.inf)
             raise
-        _replace_unpenalized_fits(problem, lams, deltas, pieces)
+        if self._settings is None:
+            _replace_unpenalized_fits(problem, lams, deltas, pieces)
         path = compact_path(problem, pieces, len(grid), {"lam": lams})
         # With δ, df needs eigenvalues, which only `_with_df` pays for. A relaxed fit has no df.
         if deltas.any() or _column(grid, "relax").any():
             return path
-        counts = np.count_nonzero(path.coordinates[..., 0], axis=1)
-        return replace(path, details={"lam": lams, "df": counts.astype(float)})
+        if self._settings is None:
+            counts[:] = np.count_nonzero(path.coordinates[..., 0], axis=1)
+        return replace(path, details={"lam": lams, "df": counts})
 
     def _with_df(self, problem: Problem, grid: Grid) -> Path:
         path = self.path(problem, grid)
         if "df" in path.details:
             return path
-        (equations,), used = equations_of(problem), np.asarray(path.basis.columns)
+        (equations,), used = self.equations(problem), np.asarray(path.basis.columns)
+        own = equations.penalties.take(used)
         df = [
-            lasso_path.degrees_of_freedom(equations, used[coefs != 0], delta)
+            lasso_path.degrees_of_freedom(equations, used[own.is_moving(coefs)], delta)
             for coefs, delta in zip(path.coordinates[0, :, :, 0].T, grid["delta"], strict=True)
         ]
         return replace(path, details={"df": np.array([df])})
@@ -162,10 +218,8 @@ class Lasso(SparseMethod):
 
     def entries(self, problem: Problem, grid: Grid, chosen: Grid) -> tuple[Ints, Floats]:
         """List the columns in their order of entry at the chosen δ, with the λ of each."""
-        (equations,), delta = equations_of(problem), _column(chosen, "delta")[0]
-        last = _lam_max(problem) * 10.0 ** -(
-            _DECADES_IF_WIDE if _is_wide(problem) else _DECADES_IF_TALL
-        )
+        (equations,), delta = self.equations(problem), _column(chosen, "delta")[0]
+        last = self._last_lam(problem)
         lams = grid["lam"] if "lam" in grid else self.path(problem, chosen).details["lam"]
         most = problem.p if delta == 0 else int(problem.max_rank[0])
         return lasso_path.entries(equations, delta, min(last, lams.min()), most)
@@ -178,13 +232,17 @@ class Lasso(SparseMethod):
         return replace(self, **new)
 
     def residual_identity(self, coefficients: Floats, tuning: dict[str, float]) -> float:
-        """Give δ‖b‖² + (λ/2)Σ|b|, which relaxing spoils."""
-        if tuning.get("relax", 0.0) > 0:
+        """Give δ‖b‖² + (λ/2)Σ|b|, with its factors. Relaxing spoils it, as does a bound but 0."""
+        settings = np.ones((1, len(coefficients))) if self._settings is None else self._settings
+        bounds = settings[1:]
+        if tuning.get("relax", 0.0) > 0 or self.adaptive or bounds[np.isfinite(bounds)].any():
             return np.nan
+        charged = (coefficients != 0) & (settings[0] > 0)
+        coefficients, factors = coefficients[charged], settings[0, charged]
         if not coefficients.any():
             return 0.0
-        ridge_part = tuning.get("delta", 0.0) * (coefficients @ coefficients)
-        return float(ridge_part + tuning["lam"] / 2 * np.abs(coefficients).sum())
+        ridge_part = tuning.get("delta", 0.0) * (factors @ coefficients**2)
+        return float(ridge_part + tuning["lam"] / 2 * (factors @ np.abs(coefficients)))
 
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Estimate the work in a path. Ridge penalties let more columns be active."""
@@ -196,7 +254,8 @@ class Lasso(SparseMethod):
         one = _PER_PATH + _PER_ACTIVE_CUBE * active**3 + scans
         deltas = np.unique(_column(grid, "delta"))
         searches = _PATHS_PER_BUDGET * len(grid) / len(deltas) if "budget" in grid else 1
-        return float(one * np.where((deltas > 0) & screened, _RIDGE_SLOWDOWN, 1).sum() * searches)
+        paths = np.where((deltas > 0) & screened, _RIDGE_SLOWDOWN, 1).sum() * searches
+        return float(one * paths + self.adaptive * SparseMethod.cost(self, n, p, grid))
 
 
 @dataclass(frozen=True, eq=False)
@@ -239,15 +298,18 @@ class ElasticNet(Lasso):
         return np.concatenate([best * np.array([1e3, 1e2, 1e1]), values])
 
 
-def equations_of(problem: Problem) -> list[Equations]:
+def equations_of(
+    problem: Problem, penalties: Sequence[ColumnPenalties | None] | None = None
+) -> list[Equations]:
     """Give each set's normal equations, as a factor if there is one."""
     syy, norms = problem.syy[:, 0], np.sqrt(problem.column_squares.clip(min=0))
+    own = penalties or [None] * problem.n_sets
     if not problem.has_factor:
-        parts = zip(problem.sxy[:, :, 0], syy, norms, problem.gram(), strict=True)
+        parts = zip(problem.sxy[:, :, 0], syy, norms, problem.gram(), own, strict=True)
         return [Equations(*part) for part in parts]
     return [
-        Equations(view.correlate(view.response[None])[0], syy[index], norms[index], view)
-        for index, view in enumerate(FactorView.each_of(problem))
+        Equations(view.correlate(view.response[None])[0], syy[k], norms[k], view, own[k])
+        for k, view in enumerate(FactorView.each_of(problem))
     ]
 
 
@@ -286,10 +348,6 @@ def _combinations(axes: dict[str, Floats]) -> Grid:
 
 def _column(grid: Grid, name: str) -> Floats:
     return grid[name] if name in grid else np.zeros(len(grid))
-
-
-def _lam_max(problem: Problem) -> float:
-    return 2 * float(np.abs(problem.sxy).max())
 
 
 def _is_wide(problem: Problem) -> bool:

@@ -7,7 +7,6 @@ reordered at each node (Hofmann, Gatu and Kontoghiorghes 2007).
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import scipy
@@ -119,24 +118,9 @@ class SubsetSearch:
         nodes = np.empty((depth, 4), dtype=np.int64)
         blocks[0], heights[0], terms[0, :-1] = reduced[:, :rank], ranks, order
         nodes[0] = 0, count, width, -1
-        stack: tuple[Any, ...] = (
-            blocks,
-            heights,
-            terms,
-            np.empty((depth, count)),
-            nodes,
-            np.full(depth, rss),
-        )
-        chosen = np.empty(count, dtype=np.int64)
-        shared: tuple[Any, ...] = (
-            self._widths,
-            self._hierarchy.needs,
-            chosen,
-            bars,
-            best,
-            _TINY,
-            self._tie,
-        )
+        stack = (blocks, heights, terms, np.empty((depth, count)), nodes, np.full(depth, rss))
+        chosen, needs = np.empty(count, dtype=np.int64), self._hierarchy.needs
+        shared = (self._widths, needs, chosen, bars, best, _TINY, self._tie)
         scratch = (np.empty((rank, rank)), np.empty((self._widths.max(), rank)))
         level = 0
         while (level := branch(*stack, level, *shared, *scratch, _SLICE)) >= 0:

@@ -37,3 +37,23 @@ def test_other_forms_equal_literal_refits_with_several_responses(method, argumen
     battery = Battery()
     battery.method, battery.fixed, battery.responses = method, arguments, ("y", "y2")
     battery.check_folds(battery.data(n, p), np.arange(n) % 4)
+
+
+FACTORS = {"x1": 0.0, "x2": 0.3, "x3": 4.0}
+
+
+class TestBoundedElasticNet(Battery):
+    method = staticmethod(ss.elastic_net)
+    own: ClassVar = {"penalty_factor": FACTORS, "lower": 0}
+    fixed: ClassVar = {"lam": 1.5, "delta": 2.0, **own}
+    candidates: ClassVar = {"lam": [0.3, 3, 10], "delta": [0, 5], **own}
+
+
+class TestAdaptiveLasso(Battery):
+    method = staticmethod(ss.lasso)
+    fixed: ClassVar = {"lam": 0.5, "adaptive": True}
+    candidates: ClassVar = {"lam": [0.03, 0.3, 3, float("inf")], "adaptive": True}
+    exceptions: ClassVar = {
+        "test_integer_weights_are_repeated_rows": "The first fit's GCV counts rows, not weights.",
+        "test_residual_identity": "It would need the weights, which are not kept.",
+    }
