@@ -14,7 +14,8 @@ class Units(NamedTuple):
     """Working rows, the unit of each, numbered from 0, and what a unit is.
 
     ``kind`` is ``"row"``, ``"group"``, or ``"sample"`` for a row with its replicates. Rows that
-    are not in memory are known only by their ``"fold"``.
+    are not in memory are known only by their ``"fold"``; folds that may split a group count as
+    one unit.
     """
 
     rows: Rows
@@ -32,8 +33,19 @@ def units_of(analysis: Analysis) -> Units:
     study = analysis.study
     if not isinstance(study, MemoryStudy):
         blocks = study.whole().blocks
-        return Units(blocks.source, blocks.labels, "fold")
+        options = study.options
+        is_whole = (
+            options.folds_from == "rules"
+            or not has_groups(analysis)
+            or options.cv == options.groups
+        )
+        return Units(blocks.source, blocks.labels * is_whole, "fold")
     labels = independent_units(study.design, study.options)
     if labels.max() + 1 == study.n:
         return Units(study.sample, np.arange(study.n), "row")
     return Units(study.sample, labels, "group" if "groups" in study.design.extras else "sample")
+
+
+def has_groups(analysis: Analysis) -> bool:
+    """Tell whether the user declared groups."""
+    return "groups" in analysis.options.row_values()

@@ -3,17 +3,28 @@
 from typing import Any, Unpack
 
 from shrinkstats.analysis.options import SharedOptions
+from shrinkstats.analysis.units import has_groups, units_of
 from shrinkstats.api.fitting import fit
 from shrinkstats.api.signature import shared_options
+from shrinkstats.errors import OptionError
+from shrinkstats.methods.covariance import CLUSTERED
 from shrinkstats.methods.grid import Tunable
 from shrinkstats.methods.ridge import LeastSquares, Ridge
 from shrinkstats.results.least_squares import LeastSquaresResult
 from shrinkstats.results.ridge import RidgeResult
+from shrinkstats.results.view import view_of
 
 
 @shared_options
-def ols(formula: str, data: Any, **options: Unpack[SharedOptions]) -> LeastSquaresResult:
-    """Fit by least squares, with classical inference.
+def ols(
+    formula: str,
+    data: Any,
+    *,
+    cov_type: str | None = None,
+    maxlags: int | None = None,
+    **options: Unpack[SharedOptions],
+) -> LeastSquaresResult:
+    """Fit by least squares, with classical or robust inference.
 
     Under exact collinearity the coefficients are the shortest that fit best, on the scale that
     ``standardize`` sets, and those that the data do not determine have no standard error.
@@ -21,6 +32,14 @@ def ols(formula: str, data: Any, **options: Unpack[SharedOptions]) -> LeastSquar
     Parameters
     ----------
     {formula_and_data}
+    cov_type : str, optional
+        The standard errors. By default ``"cluster"`` if there are groups or evident replicates,
+        and otherwise ``"nonrobust"``. ``"cluster"`` is CR2 with Satterthwaite's degrees of freedom;
+        ``"CR0"``, ``"CR1"`` (the clustered errors of statsmodels and Stata) and ``"CR3"`` use t on
+        groups - 1. ``"HC0"`` to ``"HC3"`` allow for unequal variances, and ``"HAC"`` (Newey and
+        West) for serial correlation too.
+    maxlags : int, optional
+        For ``"HAC"``, the most lags. By default 4 (n/100)^(2/9), rounded down.
     {options}
 
     Returns
@@ -34,7 +53,14 @@ def ols(formula: str, data: Any, **options: Unpack[SharedOptions]) -> LeastSquar
     >>> fit.df_resid, fit.rsquared_cv < fit.rsquared
     (15.0, True)
     """
-    return fit(LeastSquaresResult, LeastSquares(), formula, data, options)
+    result = fit(LeastSquaresResult, LeastSquares(cov_type, maxlags), formula, data, options)
+    analysis = view_of(result).analysis
+    if cov_type in CLUSTERED and not has_groups(analysis) and units_of(analysis).kind != "sample":
+        raise OptionError(
+            f"cov_type={cov_type!r} needs clusters. Name their column, as in groups='site', or use "
+            "cov_type='HC3' for independent rows."
+        )
+    return result
 
 
 @shared_options
@@ -45,6 +71,7 @@ def ridge(
     delta: Tunable = None,
     df: Tunable = None,
     budget: Tunable = None,
+    prior_sd: Tunable = None,
     **options: Unpack[SharedOptions],
 ) -> RidgeResult:
     """Fit ridge regression: minimise RSS + delta * sum(b**2) over the scaled coefficients b.
@@ -60,6 +87,9 @@ def ridge(
         The penalty as effective degrees of freedom, without the intercept.
     budget : float or sequence, optional
         The penalty as an upper bound on sum(b**2).
+    prior_sd : float or sequence, optional
+        The penalty as the size of effect that you expect: the prior standard deviation of a scaled
+        coefficient. By default that is the response's change for one sd of a predictor.
     {options}
 
     Returns
@@ -79,4 +109,4 @@ def ridge(
     >>> ss.ridge("tox ~ .", data).rsquared_cv > ss.ols("tox ~ .", data).rsquared_cv
     True
     """
-    return fit(RidgeResult, Ridge(delta, df, budget), formula, data, options)
+    return fit(RidgeResult, Ridge(delta, df, budget, prior_sd), formula, data, options)

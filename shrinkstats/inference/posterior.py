@@ -10,9 +10,12 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+import scipy
 
 from shrinkstats.arrays import Floats, Ints, ratio, slices
 from shrinkstats.inference.mixture import TMixture
+from shrinkstats.inference.spread import Margins
+from shrinkstats.inference.targets import Coordinates, Targets, largest_involved
 from shrinkstats.methods.ridge_rules import marginal_deviance
 from shrinkstats.problem import Geometry, Projection
 
@@ -24,11 +27,15 @@ _WINDOW = 2_000
 
 @dataclass(frozen=True, eq=False)
 class RidgePosterior:
-    """The posterior for one response, as a weighted list of ridge constants."""
+    """The posterior for one response, as a weighted list of ridge constants.
+
+    ``pinned`` is as in `Coordinates`; it matters to coefficients, and never to predictions.
+    """
 
     geometry: Geometry
     deltas: Floats
     weights: Floats
+    pinned: "scipy.sparse.csc_array | None" = None
 
     @classmethod
     def at(cls, geometry: Geometry, delta: float) -> Self:
@@ -56,6 +63,16 @@ class RidgePosterior:
                 return cls(geometry, unit * np.exp(t[kept]), weights / weights.sum())
             t = np.arange(t[kept][0] - step, t[kept][-1] + step, step / 3)
             step /= 3
+
+    @cached_property
+    def coordinates(self) -> Coordinates:
+        """The way from coefficients to canonical coordinates."""
+        return Coordinates(self.geometry, self.pinned)
+
+    @property
+    def typical_delta(self) -> float:
+        """The posterior median of δ."""
+        return float(self.deltas[np.searchsorted(np.cumsum(self.weights), 0.5)])
 
     @property
     def is_classical(self) -> bool:
@@ -108,9 +125,36 @@ class RidgePosterior:
             [mean.mean(), mean.sd(self.inflation), mean.interval(alpha), new.interval(alpha)]
         )
 
-    def coefficient_law(self, which: Ints) -> TMixture:
-        """Give the laws of some coefficients, where 0 is the intercept."""
-        return self.law(self._coefficients(which))
+    def coefficient_law(self, targets: Targets) -> TMixture:
+        """Give the laws of some coefficients, or of linear functions of them."""
+        return self.law(self.project(targets))
+
+    def bias_law(self, functions: Projection, lost: Floats) -> TMixture:
+        """Give the laws of what a fit misses by losing these shares of the directions."""
+        return self.law(
+            Projection(
+                np.zeros_like(functions.base),
+                np.zeros_like(functions.free_leverage),
+                functions.inside * lost,
+                functions.outside,
+            )
+        )
+
+    def bias_products(self, which: Ints, lost: Floats) -> Floats:
+        """Give the expected cross-products of what it misses of some coefficients."""
+        spread = self.variances * self.weights
+        inside, prior = lost**2 * (self._inverse @ spread), float(spread @ (1.0 / self.deltas))
+        means = self.bias_law(self.project(which), lost).locations * np.sqrt(self.weights)
+        return self._covariance(which, 0.0, inside, prior) + means @ means.T
+
+    def project(self, targets: Targets) -> Projection:
+        """Describe targets. Least squares knows nothing of a constant column's coefficient."""
+        functions = self.coordinates.project(targets)
+        if self.is_classical:
+            is_constant = np.zeros(1 + len(self.geometry.layout.x_shift))
+            is_constant[1:][self.geometry.layout.penalized] = self.geometry.inverse_scale == 0
+            functions.outside[largest_involved(targets, is_constant) > 0] = 1.0
+        return functions
 
     def sd(self, which: Ints) -> Floats:
         """Give posterior standard deviations, or standard errors at δ = 0."""
@@ -120,6 +164,22 @@ class RidgePosterior:
         """Give equal-tailed limits, as columns."""
         parts = slices(len(which), _WINDOW)
         return np.vstack([self.coefficient_law(which[part]).interval(alpha) for part in parts])
+
+    def margins(self, functions: Floats, alpha: float) -> Margins:
+        """Describe linear functions, with equal-tailed limits."""
+        law = self.coefficient_law(functions)
+        lower, upper = law.interval(alpha).T
+        return Margins(law.sd(self.inflation), lower, upper, np.nan * lower)
+
+    def distance_from(self, delta: float) -> float:
+        """Give the squared distance of the estimate at δ from the mean, over the total variance."""
+        geometry, mean = self.geometry, self._means @ self.weights
+        gap = geometry.d * geometry.z[:, 0] / (geometry.d**2 + delta) - mean
+        n_pinned = 0 if self.pinned is None else self.pinned.shape[1]
+        n_unseen = np.count_nonzero(geometry.inverse_scale) - len(geometry.d) - n_pinned
+        within = self.variances * (self._inverse.sum(axis=0) + n_unseen / self.deltas)
+        between = ((self._means - mean[:, None]) ** 2).sum(axis=0)
+        return float(ratio(gap @ gap, (within + between) @ self.weights))
 
     def cov(self, which: Ints) -> Floats:
         """Give the posterior covariance, or the classical one at δ = 0."""
@@ -150,8 +210,9 @@ class RidgePosterior:
             self._means[:, drawn] + sigma * np.sqrt(self._inverse[:, drawn]) * inside
         )
         if not self.is_classical:
-            penalized += sigma / np.sqrt(self.deltas[drawn]) * (noise - directions @ inside)
-        free_noise = self._free_root @ random.standard_normal((len(self._free_root), size))
+            penalized += sigma / np.sqrt(self.deltas[drawn]) * self.coordinates.unseen(noise)
+        free_root = self.coordinates.free_root
+        free_noise = free_root @ random.standard_normal((len(free_root), size))
         draws = geometry.to_design(penalized, geometry.y_regression + sigma * free_noise)
         draws[0] += geometry.y_shift
         return draws.T
@@ -164,21 +225,6 @@ class RidgePosterior:
     def _means(self) -> Floats:
         return self.geometry.d[:, None] * self.geometry.z * self._inverse
 
-    @property
-    def _free_root(self) -> Floats:
-        inverse = self.geometry.free_inverse
-        sizes = np.sqrt(np.diagonal(inverse))
-        values, vectors = np.linalg.eigh(ratio(inverse, np.outer(sizes, sizes)))
-        root: Floats = sizes[:, None] * vectors * np.sqrt(values.clip(min=0))
-        return root
-
-    def _coefficients(self, which: Ints) -> Projection:
-        """Describe coefficients. Least squares knows nothing of a constant column's."""
-        functions = self.geometry.project_coefficients(which)
-        if self.is_classical:
-            functions.outside[(functions.free_leverage == 0) & ~functions.inside.any(axis=1)] = 1.0
-        return functions
-
     def _outside(self, squared_lengths: Floats) -> Floats:
         """Give the prior variance left where the data say nothing; least squares has no prior."""
         if self.is_classical:
@@ -187,13 +233,13 @@ class RidgePosterior:
 
     def _covariance(self, which: Ints, free: float, inside: Floats, outside: float) -> Floats:
         """Combine variances of the free coefficients, along the directions, and across them."""
-        geometry, root = self.geometry, self._free_root
+        geometry = self.geometry
         p, m = geometry.directions.shape
-        through_free = geometry.to_design(np.zeros((p, len(root))), root)[which]
+        through_free = self.coordinates.along_free(which)
         along = geometry.to_design(geometry.directions)[which]
         cov = free * through_free @ through_free.T + (along * inside) @ along.T
         if outside and m < np.count_nonzero(geometry.inverse_scale):
-            null = np.eye(p) - geometry.directions @ geometry.directions.T
+            null = self.coordinates.unseen(np.eye(p))
             cov += outside * geometry.to_design(geometry.to_design(null).T)[np.ix_(which, which)]
         return cov
 

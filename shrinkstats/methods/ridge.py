@@ -12,6 +12,7 @@ from shrinkstats.arrays import Floats, ratio
 from shrinkstats.errors import OptionError
 from shrinkstats.methods import ridge_rules
 from shrinkstats.methods.base import Method
+from shrinkstats.methods.covariance import check_covariance
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.methods.search import bisect_decreasing
 from shrinkstats.notes import Note, note
@@ -21,6 +22,7 @@ from shrinkstats.problem.precision import SQUARED_CONDITION_LIMIT
 _POINTS_PER_DECADE = 10
 # The automatic grid reaches this factor beyond both ends of the spectrum.
 _MARGIN = 1e3
+_NEARLY_ZERO = 1e-15
 
 
 def penalty_grid(
@@ -61,11 +63,12 @@ def ridge_path(problem: Problem, deltas: Floats) -> Path:
 
 @dataclass(frozen=True, eq=False)
 class Ridge(Method):
-    """Ridge regression, with the penalty given as δ, degrees of freedom, or a bound on ‖b‖²."""
+    """Ridge regression, with the penalty given as δ, df, a bound on ‖b‖², or the prior's sd."""
 
     delta: Tunable = None
     df: Tunable = None
     budget: Tunable = None
+    prior_sd: Tunable = None
 
     name = "ridge"
     title = "Ridge regression"
@@ -84,7 +87,12 @@ class Ridge(Method):
             )
 
     def _given(self) -> dict[str, Floats]:
-        given = {"delta": self.delta, "df": self.df, "budget": self.budget}
+        given = {
+            "delta": self.delta,
+            "df": self.df,
+            "budget": self.budget,
+            "prior_sd": self.prior_sd,
+        }
         return {name: candidates(name, value) for name, value in given.items() if value is not None}
 
     def is_fixed(self) -> bool:
@@ -97,6 +105,8 @@ class Ridge(Method):
             if name == "df" and values[-1] > (rank := problem.spectrum().rank[0]):
                 problem.require(problem.spectrum().smallest)
                 raise OptionError(f"df={values[-1]:g} exceeds {rank}, the rank of the predictors.")
+            if name == "prior_sd":
+                _check_prior_sd(problem, values[-1])
             return Grid({name: values[::-1] if name == "delta" else values})
         return Grid({"delta": penalty_grid(problem)})
 
@@ -107,7 +117,7 @@ class Ridge(Method):
         return Grid({"delta": penalty_grid(problem, to_zero=True)})
 
     def path(self, problem: Problem, grid: Grid) -> Path:
-        """Fit each penalty. One given as ``df`` or ``budget`` is solved for in each set."""
+        """Fit each penalty. One that is not given as δ is solved for in each set."""
         if "delta" in grid:
             return ridge_path(problem, grid["delta"])
         spectrum = problem.spectrum()
@@ -115,6 +125,8 @@ class Ridge(Method):
             return ridge_path(
                 problem, _solve_penalty(spectrum, spectrum.eigenvalues, 1, grid["df"])
             )
+        if "prior_sd" in grid:
+            return ridge_path(problem, _delta_of_prior(spectrum, grid["prior_sd"]))
         numerators = (spectrum.d * spectrum.z[:, :, 0]) ** 2
         return ridge_path(problem, _solve_penalty(spectrum, numerators, 2, grid["budget"]))
 
@@ -142,7 +154,7 @@ class Ridge(Method):
 
     def at(self, setting: dict[str, Any], changes: dict[str, Any]) -> Self:
         """Fix the penalty, in whichever form it is given."""
-        blank: dict[str, Any] = dict.fromkeys(("delta", "df", "budget"))
+        blank: dict[str, Any] = dict.fromkeys(("delta", "df", "budget", "prior_sd"))
         return replace(self, **(blank | (changes or setting)))
 
     def complement(self, problem: Problem, grid: Grid) -> Floats | None:
@@ -166,6 +178,9 @@ class Ridge(Method):
 class LeastSquares(Method):
     """Ordinary least squares; under collinearity, the solution of least norm."""
 
+    cov_type: str | None = None
+    maxlags: int | None = None
+
     name = "ols"
     title = "Least squares"
     phrase = "least squares"
@@ -174,6 +189,9 @@ class LeastSquares(Method):
     one_hot = False
     shrinks = False
     threaded = True
+
+    def __post_init__(self) -> None:
+        check_covariance(self.cov_type, self.maxlags)
 
     def is_fixed(self) -> bool:
         """There is nothing to tune."""
@@ -227,8 +245,30 @@ def _solve_penalty(spectrum: Spectrum, numerators: Floats, power: int, targets: 
         total: Floats = terms.sum(axis=1)
         return total
 
-    low = np.log(eigenvalues.min(axis=1)) - 40 + np.zeros(len(targets))
-    high = np.log(eigenvalues.max(axis=1)) + 60 + np.zeros(len(targets))
+    low = np.log(eigenvalues.min(axis=1)) - 40 + np.zeros_like(targets, dtype=float)
+    high = np.log(eigenvalues.max(axis=1)) + 60 + np.zeros_like(targets, dtype=float)
     deltas = np.exp(bisect_decreasing(size, targets, low, high))
     unshrunk = ratio(numerators, spectrum.eigenvalues**power).sum(axis=1, keepdims=True)
     return np.where(targets == 0, np.inf, np.where(targets >= unshrunk, 0.0, deltas))
+
+
+def _delta_of_prior(spectrum: Spectrum, sds: Floats) -> Floats:
+    """Find δ (sets, sds) with σ²/δ = sd², where σ² = (RSS + δ‖b‖²)/dof as in the posterior."""
+    squares, rss = spectrum.z[:, :, 0] ** 2, spectrum.rss[:, :1]
+    targets = sds**2 * spectrum.dof[:, None]
+    # RSS/δ is a further term of the sum, with an eigenvalue that is as good as zero.
+    d = np.hstack([spectrum.d, _NEARLY_ZERO * spectrum.d[:, :1]])
+    return _solve_penalty(replace(spectrum, d=d), np.hstack([squares, rss]), 1, targets)
+
+
+def _check_prior_sd(problem: Problem, sd: float) -> None:
+    """Refuse a prior under which the predictors alone would vary more than the response does."""
+    spectrum = problem.spectrum()
+    problem.require(spectrum.least_positive, spectrum.eigenvalues[:, 0])
+    if spectrum.rank[0] == spectrum.dof[0]:
+        largest = np.sqrt(np.sum(ratio(spectrum.z[0, :, 0], spectrum.d[0]) ** 2) / spectrum.dof[0])
+        if sd >= largest:
+            raise OptionError(
+                f"With this many predictors, prior_sd={sd:g} expects more variation than the "
+                f"response has, and leaves none for the errors. Use one below {largest:.3g}."
+            )

@@ -2,6 +2,20 @@
 
 from shrinkstats.notes.phrases import Wording
 
+_MANY_CLUSTERS = 50
+
+
+def _clustered(unit: str, number: int, kind: str) -> str:
+    units = {
+        "group": f"the {number:,} groups",
+        "sample": f"replicates, as {number:,} independent samples",
+        "fold": f"the groups, taken as {number:,} folds of whole groups",
+    }
+    is_liberal = kind in ("CR0", "CR1") and number < _MANY_CLUSTERS
+    advice = " With so few they are too small; cov_type='cluster' is not." * is_liberal
+    return f"The errors allow for {units[unit]}.{advice}"
+
+
 WORDING: Wording = {
     "no_errors": "This method has no valid standard errors; see bootstrap().",
     "no_errors_after_selection": "Ordinary standard errors and p-values ignore the selection, so "
@@ -13,10 +27,28 @@ WORDING: Wording = {
     "shrinkage, so they are not confidence intervals.",
     "flat_prior": "At delta = 0 the prior is flat, and these are least squares' intervals.",
     "given_prior": "The estimate is the posterior mean for {scale}coefficients ~ N(0, {sd}²).",
-    "integrated_prior": "The intervals allow for uncertainty in delta, taking any share of signal "
-    "in the response as equally likely. At a typical delta the prior is {scale}coefficients ~ "
-    "N(0, {sd}²).",
-    "other_centres": "coef is at the chosen delta; posterior() gives the intervals' own centres.",
+    "integrated_prior": "The intervals allow for uncertainty in delta. At a typical delta the "
+    "prior is {scale}coefficients ~ N(0, {sd}²).",
+    "large_effects": "A credible interval can miss a single large effect; to test one, use "
+    "inference().",
+    "unpenalized_widened": "Unpenalized terms' intervals allow for what they absorb from shrunken "
+    "confounders.",
+    "level_deviations": "A factor's levels are deviations from their mean; contrast() compares "
+    "them.",
+    "prefers_other_delta": "The likelihood prefers a delta near {delta}; select='reml' would "
+    "narrow the intervals.",
+    "posterior_of_rows": "This posterior takes the rows as independent; the fit's conf_int() "
+    "allows for their groups or replicates.",
+    "clustered_errors": _clustered,
+    "uneven_errors": "The errors allow for unequal variances ({kind}).",
+    "serial_errors": "The errors allow for unequal variances and serial correlation ({kind}).",
+    "groups_ignored": "The errors take the rows as independent, despite their groups.",
+    "decided_alone": "A coefficient that one {unit} decides alone has no standard error.",
+    "one_cluster": "Errors that allow for groups need at least two groups. On a Dask frame they "
+    "need folds of whole groups: leave cv out.",
+    "errors_need_rows": "{kind} errors need the rows in memory; fit data.compute().",
+    "errors_withheld": "With so few rows for the predictors, errors that allow for groups would "
+    "give rows away, so they were not saved. Save with data=True to keep them.",
     "many_small_effects": "The prior expects many small effects. These are not confidence "
     "intervals: a single large effect is shrunk, and its interval can miss it.",
     "bootstrap": "The percentiles show stability; they are not confidence limits.",

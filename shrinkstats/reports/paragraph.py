@@ -16,7 +16,7 @@ from shrinkstats.notes.phrases import counted, listed
 from shrinkstats.notes.rules import rule_phrase
 from shrinkstats.plots.sweeps import Sweep, words
 from shrinkstats.reports.pretreatments import pretreatment_sentences
-from shrinkstats.reports.wording import INTERVALS
+from shrinkstats.reports.wording import ALLOWANCES, INTERVALS
 from shrinkstats.results.base import Result
 from shrinkstats.results.comparison import Comparison
 from shrinkstats.results.header import shows_nested
@@ -56,7 +56,8 @@ def regression_paragraph(fit: Result) -> str:
         delta="with δ integrated out" if is_tuned else "given δ",
         variance=" with variances inverse to the weights" if is_weighted else " of equal variance",
     )
-    return " ".join(filter(None, [*sentences, intervals, *_closing(analysis)]))
+    allowed = [str(each) for each in uncertainty.notes if each.kind in ALLOWANCES]
+    return " ".join(filter(None, [*sentences, intervals, *allowed, *_closing(analysis)]))
 
 
 def comparison_paragraph(comparison: Comparison) -> str:

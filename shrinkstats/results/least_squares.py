@@ -1,52 +1,87 @@
-"""The result of least squares, with classical inference."""
+"""The result of least squares, with classical or robust inference."""
 
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import degrees_of_freedom, geometry
-from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.analysis.robust import linear_spread, sandwich, saved_sandwich
+from shrinkstats.analysis.units import has_groups
+from shrinkstats.arrays import Floats, Ints
 from shrinkstats.display.numbers import format_fixed, format_number, format_pvalue
-from shrinkstats.errors import OptionError
-from shrinkstats.inference.posterior import RidgePosterior
-from shrinkstats.notes import note
+from shrinkstats.inference.joint_tests import wald_test
+from shrinkstats.inference.linear_spreads import LeastSquaresSpread, LinearSpread
+from shrinkstats.inference.spread import t_statistics
+from shrinkstats.notes import Note, note
+from shrinkstats.results import hypotheses as testing
 from shrinkstats.results.base import Result
 from shrinkstats.results.responses import per_response
-from shrinkstats.results.uncertainty import Uncertainty
+from shrinkstats.results.uncertainty import Uncertainty, no_uncertainty
 from shrinkstats.results.view import Entries, View, per_df
 
 
-def classical_uncertainty(analysis: Analysis) -> Uncertainty:
+def least_squares_uncertainty(analysis: Analysis) -> Uncertainty:
     """Give least squares' standard errors and confidence intervals."""
-    law, notes = RidgePosterior.at(geometry(analysis), 0.0), []
-    if len(law.geometry.d) < np.count_nonzero(law.geometry.inverse_scale):
-        notes.append(note("undetermined"))
-    return Uncertainty(law, "nonrobust", "std err", "confidence", tuple(notes))
+    spread, whole = linear_spread(analysis), geometry(analysis)
+    if isinstance(spread, Note):
+        return no_uncertainty(spread)
+    notes, pinned = sandwich_notes(analysis, spread), spread.law.pinned
+    if len(whole.d) + (0 if pinned is None else pinned.shape[1]) < np.count_nonzero(
+        whole.inverse_scale
+    ):
+        notes += (note("undetermined"),)
+    kind = "nonrobust" if spread.sandwich is None else spread.sandwich.kind
+    return Uncertainty(spread, kind, "std err", "confidence", notes)
+
+
+def sandwich_notes(analysis: Analysis, spread: LinearSpread) -> tuple[Note, ...]:
+    """Say what the errors allow for, or that they ignore the fit's groups."""
+    found = spread.sandwich
+    ignored = (note("groups_ignored"),) * (
+        has_groups(analysis) and (not found or found.unit == "row")
+    )
+    if found is None:
+        return ignored
+    if found.unit == "row":
+        allowed = note("serial_errors" if found.kind == "HAC" else "uneven_errors", kind=found.kind)
+    else:
+        allowed = note("clustered_errors", unit=found.unit, number=found.number, kind=found.kind)
+    return (allowed, *ignored) + (note("decided_alone", unit=found.unit),) * bool(
+        len(found.decided)
+    )
 
 
 class LeastSquaresView(View):
-    """Least squares, with its classical tests."""
+    """Least squares, with its tests."""
 
-    parts = (geometry,)
+    parts = (geometry, saved_sandwich)
 
     def uncertainty(self) -> Uncertainty:
         """Give the standard errors."""
-        return classical_uncertainty(self.analysis)
+        return least_squares_uncertainty(self.analysis)
 
     def tests(self, which: Ints) -> tuple[Floats, Floats]:
         """Give the t statistics and p-values."""
-        coefficients, se = self.coefficients[which], self.uncertainty().spread.sd(which)
-        t = np.where(se == 0, np.copysign(np.inf, coefficients), ratio(coefficients, se))
-        return t, 2 * scipy.special.stdtr(self.df_resid, -np.abs(t))
+        spread = linear_spread(self.analysis)
+        if isinstance(spread, Note):
+            return super().tests(which)
+        margins = spread.margins(which, 0.05)
+        return t_statistics(self.coefficients[which], margins.sd), margins.pvalue
 
     def overall_test(self) -> tuple[float, float]:
         """Give the F statistic and its p-value."""
-        df_model, variance = degrees_of_freedom(self.analysis), per_df(self.ssr, self.df_resid)
-        f = per_df(self.tss - self.ssr, df_model) / variance if variance != 0 else np.inf
-        return f, float(scipy.special.fdtrc(df_model, self.df_resid, f))
+        if sandwich(self.analysis) is None:
+            df_model, variance = degrees_of_freedom(self.analysis), per_df(self.ssr, self.df_resid)
+            f = per_df(self.tss - self.ssr, df_model) / variance if variance != 0 else np.inf
+            return f, float(scipy.special.fdtrc(df_model, self.df_resid, f))
+        spread = linear_spread(self.analysis)
+        if not isinstance(spread, LeastSquaresSpread):
+            return super().overall_test()
+        test = wald_test(spread, np.arange(1, len(self.coefficients)))
+        return test.statistic, test.pvalue
 
     def header(self) -> tuple[Entries, Entries]:
         """Add the overall test and the information criteria."""
@@ -81,12 +116,13 @@ class LeastSquaresResult(Result):
 
     @per_response
     def t_test(self, hypotheses: Any) -> Any:
-        """Test linear hypotheses one at a time, as statsmodels does.
+        """Test linear hypotheses one at a time, and return statsmodels' table of them.
 
         Parameters
         ----------
         hypotheses
-            A string such as ``"Cu = Zn"``, a matrix R for Rβ = 0, or a pair (R, q).
+            A string such as ``"Cu = Zn"``, a matrix R for Rβ = 0, or a pair (R, q). A Series or
+            a frame goes by its labels, and those that it lacks have no weight.
 
         Examples
         --------
@@ -95,11 +131,11 @@ class LeastSquaresResult(Result):
         >>> test.df_denom
         15.0
         """
-        return self._for_statsmodels().t_test(hypotheses, use_t=True)
+        return testing.t_test(self._view, hypotheses)
 
     @per_response
     def f_test(self, hypotheses: Any) -> Any:
-        """Test linear hypotheses jointly, as statsmodels does.
+        """Test linear hypotheses jointly, and return statsmodels' result.
 
         Parameters
         ----------
@@ -112,19 +148,19 @@ class LeastSquaresResult(Result):
         >>> ss.ols("tox ~ pH + Cu + Zn", ss.datasets.wastewater()).f_test("Cu = 0, Zn = 0").df_num
         2.0
         """
-        return self._for_statsmodels().f_test(hypotheses)
+        return testing.f_test(self._view, hypotheses)
 
-    def _for_statsmodels(self) -> Any:
-        from statsmodels.base.model import LikelihoodModelResults
+    @per_response
+    def anova(self) -> pd.DataFrame:
+        """Test each term after all the others that do not contain it: type II, as in R's car.
 
-        cov, names = self.cov_params(), self.model.exog_names
-        if cov.isna().any(axis=None):
-            raise OptionError(
-                "Tests need coefficients that the data determine. Drop the constant or dependent "
-                "columns that collinearity() names."
-            )
-        data = SimpleNamespace(cov_names=names, param_names=names, xnames=names)
-        model = SimpleNamespace(data=data, df_resid=self.df_resid)
-        results = LikelihoodModelResults(model, self.params.to_numpy(), cov.to_numpy())
-        results.df_resid = self.df_resid
-        return results
+        The columns are statsmodels' ``sum_sq``, ``df``, ``F`` and ``PR(>F)``. The tests use the
+        fit's `cov_type`; unless that is ``"nonrobust"``, sums of squares do not apply and are NaN.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> ss.ols("tox ~ poly(pH, 2) + Cu", ss.datasets.wastewater()).anova()["df"].to_dict()
+        {'poly(pH, 2)': 2.0, 'Cu': 1.0, 'Residual': 15.0}
+        """
+        return testing.anova(self._view)

@@ -10,20 +10,25 @@ from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import estimate, facts, geometry
 from shrinkstats.analysis.options import check_alpha, whole_number
 from shrinkstats.analysis.posterior import posterior_law
+from shrinkstats.analysis.robust import linear_spread, sandwich, saved_sandwich
+from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Floats, Ints, slices
 from shrinkstats.display.numbers import format_column, format_fixed, format_number
 from shrinkstats.display.summary import Summary
 from shrinkstats.errors import OptionError
+from shrinkstats.inference.linear_spreads import RidgeSpread
 from shrinkstats.inference.posterior import RidgePosterior
 from shrinkstats.notes import Note, note, sentences
 from shrinkstats.results import new_rows, prediction, summaries
 from shrinkstats.results.base import Result
-from shrinkstats.results.least_squares import classical_uncertainty
+from shrinkstats.results.least_squares import least_squares_uncertainty, sandwich_notes
 from shrinkstats.results.responses import per_response
 from shrinkstats.results.uncertainty import Uncertainty
 from shrinkstats.results.view import View
 
 _WINDOW = 2_000
+# The squared distance from the posterior mean, in posterior variances, that is worth a note.
+_FAR = 0.5
 
 
 def prior_in_words(analysis: Analysis, law: RidgePosterior) -> tuple[Note, ...]:
@@ -39,21 +44,30 @@ def prior_in_words(analysis: Analysis, law: RidgePosterior) -> tuple[Note, ...]:
 class RidgeView(View):
     """Ridge regression, with its posterior."""
 
-    parts = (geometry,)
+    parts = (geometry, saved_sandwich)
 
     def uncertainty(self) -> Uncertainty:
-        """Give the posterior's spread."""
-        law = posterior_law(self.analysis, None)
-        if law.is_classical:
-            return classical_uncertainty(self.analysis)
-        notes = prior_in_words(self.analysis, law)
-        if len(law.deltas) > 1:
-            notes += (note("other_centres"),)
-        return Uncertainty(law, "posterior", "post. sd", "credible", notes)
+        """Give the posterior's spread about the estimate."""
+        analysis, spread = self.analysis, linear_spread(self.analysis)
+        if not isinstance(spread, RidgeSpread):
+            return least_squares_uncertainty(analysis)
+        notes = [*prior_in_words(analysis, spread.law), note("large_effects")]
+        if analysis.recipe.unpenalized.any():
+            notes.append(note("unpenalized_widened"))
+        if spread.law.pinned is not None:
+            notes.append(note("level_deviations"))
+        may_switch = spread.sandwich is None and choice(analysis).rule not in (None, "reml")
+        if may_switch and spread.law.distance_from(spread.delta) > _FAR:
+            notes.append(
+                note("prefers_other_delta", delta=format_number(spread.law.typical_delta, 2))
+            )
+        notes += sandwich_notes(analysis, spread)
+        return Uncertainty(spread, "posterior", "sd", "credible", tuple(notes))
 
     def columns(self, which: Ints) -> dict[str, list[str]]:
         """Add the probability of a positive sign."""
-        return _sign_column(posterior_law(self.analysis, None), which)
+        spread = linear_spread(self.analysis)
+        return {} if isinstance(spread, Note) else _sign_column(spread.prob_positive(which), which)
 
 
 class RidgeResult(Result):
@@ -71,7 +85,9 @@ class RidgeResult(Result):
     def posterior(self, integrate: bool | None = None) -> "Posterior":
         """Give the posterior of the Bayesian model that ridge regression stands for.
 
-        The model has independent N(0, σ²/δ) priors on the scaled coefficients.
+        The model has independent N(0, σ²/δ) priors on the scaled coefficients, and takes the rows
+        as independent. Its intervals have equal tails about its own mean, whereas `conf_int` is
+        centred on `params`, and allows for groups and for the confounding of unpenalized terms.
 
         Parameters
         ----------
@@ -197,7 +213,13 @@ class Posterior:
         columns |= summaries.spread_columns(
             Uncertainty(law, "posterior", "sd", "credible"), which, alpha
         )
-        table = summaries.table_of(fit, which, hidden, columns | _sign_column(law, which), request)
+        table = summaries.table_of(
+            fit,
+            which,
+            hidden,
+            columns | _sign_column(law.coefficient_law(which).prob_positive(), which),
+            request,
+        )
         if len(law.deltas) == 1:
             delta = format_number(law.deltas[0])
         else:
@@ -207,6 +229,7 @@ class Posterior:
         notes = [
             *prior_in_words(analysis, law),
             note("many_small_effects"),
+            *[note("posterior_of_rows")] * (sandwich(analysis) is not None),
         ]
         return Summary(
             f"Ridge posterior: {analysis.recipe.formula}",
@@ -226,6 +249,6 @@ class Posterior:
         return pd.Series(values, self._view.labels())
 
 
-def _sign_column(law: RidgePosterior, which: Ints) -> dict[str, list[str]]:
-    probabilities = np.where(which > 0, law.coefficient_law(which).prob_positive(), np.nan)
-    return {"P(>0)": [format_fixed(value, 2) for value in probabilities]}
+def _sign_column(probabilities: Floats, which: Ints) -> dict[str, list[str]]:
+    shown = np.where(which > 0, probabilities, np.nan)
+    return {"P(>0)": [format_fixed(value, 2) for value in shown]}

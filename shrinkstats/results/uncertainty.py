@@ -6,11 +6,16 @@ from typing import Protocol
 import numpy as np
 
 from shrinkstats.arrays import Floats, Ints
+from shrinkstats.inference.spread import Margins
 from shrinkstats.notes import Note
 
 
 class Spread(Protocol):
-    """Uncertainty of coefficients, where 0 is the intercept and j the design's j-th predictor."""
+    """Uncertainty of coefficients, where 0 is the intercept and j the design's j-th predictor.
+
+    This is all that summaries, plots, contrasts and effects need of a family. `StudentSpread`
+    supplies it from a covariance matrix.
+    """
 
     def sd(self, which: Ints) -> Floats:
         """Give standard errors, or their analogue."""
@@ -20,6 +25,9 @@ class Spread(Protocol):
 
     def cov(self, which: Ints) -> Floats:
         """Give the covariance matrix."""
+
+    def margins(self, functions: Floats, alpha: float) -> Margins:
+        """Describe linear functions of the coefficients, a row each, (k, 1 + predictors)."""
 
 
 class UnknownSpread:
@@ -37,6 +45,10 @@ class UnknownSpread:
         """Give NaN."""
         return np.full((len(which), len(which)), np.nan)
 
+    def margins(self, functions: Floats, alpha: float) -> Margins:
+        """Give NaN."""
+        return Margins(*np.full((4, len(functions)), np.nan))
+
 
 @dataclass(frozen=True)
 class Uncertainty:
@@ -45,7 +57,7 @@ class Uncertainty:
     Attributes
     ----------
     cov_type
-        What `bse` is: ``"nonrobust"``, ``"posterior"``, ``"jackknife"`` or ``"none"``.
+        What `bse` is: a ``cov_type`` of `ols`, ``"posterior"``, ``"jackknife"`` or ``"none"``.
     sd_label, interval_label
         Headings, such as "post. sd" and "credible".
     notes

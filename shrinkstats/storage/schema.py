@@ -24,6 +24,7 @@ from shrinkstats.inference.error_laws import ErrorLaw, Width
 from shrinkstats.inference.factors import FactorModel
 from shrinkstats.inference.intervals import HeldOutErrors
 from shrinkstats.inference.jackknife import Jackknife
+from shrinkstats.inference.linear_spreads import Sandwich
 from shrinkstats.inference.residuals import ResidualProducts
 from shrinkstats.inference.variates import Variates
 from shrinkstats.methods.grid import Grid
@@ -54,6 +55,7 @@ RECORDS: dict[str, type] = {
     "agreement": Agreement,
     "nested_score": NestedScore,
     "jackknife": Jackknife,
+    "sandwich": Sandwich,
     "geometry": Geometry,
     "layout": Layout,
     "factor_model": FactorModel,

@@ -48,6 +48,8 @@ def _from_1(content: dict[str, Any]) -> None:
             fits = analysis["parts"].get("fold_fits")
             analysis["parts"]["jackknife"] = fits and _over_folds(**fits["fold_fits"])
         analysis["parts"].pop("fold_fits", None)
+        if content["family"] in ("ols", "ridge"):
+            analysis["parts"]["sandwich"] = None
         _separate_error_laws(analysis["parts"])
         _forget_shifts(analysis["parts"])
 

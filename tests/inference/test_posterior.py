@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import shrinkstats as ss
+from shrinkstats.results.view import view_of
 from tests.simulate import assert_close, predictors, table
 
 
@@ -32,8 +33,10 @@ def test_posterior_at_a_fixed_delta(shape, free):
     posterior, law = fit.posterior(), stats.t(dof, centre, np.sqrt(np.diag(scale)))
     assert_close(posterior.mean, fit.params)
     assert_close(posterior.cov, scale * dof / (dof - 2))
-    assert_close(fit.bse, law.std())
-    assert_close(fit.conf_int(0.1).T, law.interval(0.9))
+    assert_close(posterior.interval(0.1).T, law.interval(0.9))
+    shrunk = np.delete(np.arange(len(centre)), free)
+    assert_close(fit.bse.iloc[shrunk], law.std()[shrunk])
+    assert_close(fit.conf_int(0.1).iloc[shrunk].T, np.array(law.interval(0.9))[:, shrunk])
     assert_close(posterior.prob_positive, law.sf(0))
     assert_close(posterior.prior_sd, np.sqrt(variance / 3))
     x = np.column_stack([np.ones(4), predictors(new)])
@@ -55,11 +58,15 @@ def test_integrated_posterior_against_quadrature(shape):
     fit = ss.ridge("y ~ .", data)
     mean = weights @ centres
     assert_close(fit.posterior().mean, mean, 1e-5)
-    assert_close(fit.bse, np.sqrt(weights @ (laws.var() + (centres - mean) ** 2)), 1e-5)
+    for sd, centre in ((fit.posterior().sd, mean), (fit.bse, fit.params.to_numpy())):
+        assert_close(sd, np.sqrt(weights @ (laws.var() + (centres - centre) ** 2)), 1e-5)
     assert_close(np.sqrt(np.diag(fit.cov_params())), fit.bse)
-    for column, probability in ((0, 0.025), (1, 0.975)):
+    lower, upper = fit.conf_int().T.to_numpy()
+    assert_close((lower + upper) / 2, fit.params)
+    np.testing.assert_allclose(weights @ (laws.cdf(upper) - laws.cdf(lower)), 0.95, atol=1e-5)
+    for column, probability in (("lower", 0.025), ("upper", 0.975)):
         np.testing.assert_allclose(
-            weights @ laws.cdf(fit.conf_int()[column]), probability, atol=1e-5
+            weights @ laws.cdf(fit.posterior().interval()[column]), probability, atol=1e-5
         )
     assert_close(fit.posterior(integrate=False).mean, fit.params)
 
@@ -93,3 +100,69 @@ def test_no_p_values_after_shrinkage():
         assert fit.pvalues.isna().all()
         assert np.isnan(fit.f_pvalue)
         assert "P>|t|" not in fit.summary().as_text()
+
+
+def with_factors(n=90):
+    random = np.random.default_rng(3)
+    data = table(n, 2).assign(f=random.choice(list("abcd"), n, p=[0.5, 0.2, 0.2, 0.1]))
+    return data.assign(g=random.choice(list("uvw"), n), h=random.choice(["no", "yes"], n))
+
+
+def test_a_level_is_its_deviation_from_the_weighted_mean_of_the_levels():
+    data = with_factors()
+    dummies = pd.get_dummies(data["f"], dtype=float)
+    plain = ss.ridge("y ~ x0 + a + b + c + d", data.join(dummies), delta=2)
+    fit, shares = ss.ridge("y ~ x0 + f", data, delta=2), dummies.var() / dummies.var().sum()
+    deviations = np.eye(6)
+    deviations[2:, 2:] -= shares.to_numpy()
+    deviations[0, 2:] += shares
+    assert_close(fit.params, deviations @ plain.params)
+    assert_close(fit.cov_params(), deviations @ plain.cov_params().to_numpy() @ deviations.T)
+    assert_close(fit.posterior().sample(4000).std(), fit.bse, 0.05)
+
+
+@pytest.mark.parametrize(
+    ("terms", "free"),
+    [
+        ("f * g", None),
+        ("x0 * f", None),
+        ("x0 * f", "x0"),
+        ("0 + f + g", None),
+        ("f * h", "f"),
+        ("poly(x0, 2) * g", None),
+        ("g:h + f:h", None),
+    ],
+)
+def test_no_coding_leaves_a_coefficient_to_the_prior(terms, free):
+    """What only the prior knows would have an error that grows as the penalty goes."""
+    weak, weaker = (
+        ss.ridge(f"y ~ {terms}", with_factors(400), delta=delta, unpenalized=free).posterior().sd
+        for delta in (1e-3, 1e-5)
+    )
+    assert_close(weaker, weak, 1e-3)
+
+
+def test_levels_that_the_data_confound_stay_uncertain():
+    data = with_factors().assign(same=lambda d: d["g"])
+    assert (ss.ridge("y ~ g + same", data, delta=1e-4).bse[1:] > 10).all()
+
+
+def test_the_sign_column_agrees_with_the_interval():
+    fit = ss.ridge("I(tox > 50) ~ .", ss.datasets.wastewater())
+    chances = view_of(fit).uncertainty().spread.prob_positive(np.arange(len(fit.params)))
+    for (name, estimate), chance in zip(fit.params.items(), chances, strict=True):
+        limits = fit.conf_int(2 * min(chance, 1 - chance)).loc[name]
+        assert abs(limits[int(estimate < 0)]) < 1e-6 * abs(estimate)
+
+
+@pytest.mark.parametrize("shape", [(30, 5), (12, 30)])
+def test_the_penalty_can_be_given_as_the_priors_sd(shape):
+    fit = ss.ridge("y ~ .", table(*shape), prior_sd=0.05)
+    assert_close(np.sqrt(dense(table(*shape), fit.delta)[2] / fit.delta), 0.05)
+    assert_close(fit.posterior().prior_sd, 0.05)
+    assert fit.at(prior_sd=0).delta == np.inf
+
+
+def test_a_prior_that_leaves_no_room_for_error_is_refused():
+    with pytest.raises(ss.OptionError, match="Use one below"):
+        ss.ridge("y ~ .", table(12, 30), prior_sd=50)

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import shrinkstats as ss
+from tests.simulate import assert_close
 from tests.storage.families import NAMES
 from tests.storage.make_models import MODELS, as_json, outputs, outputs_of_rows
 
@@ -39,13 +40,21 @@ def assert_same(actual, expected):
         )
 
 
-def drop_corrected_errors(fit, found):
+def drop_corrected_errors(fit, found, expected):
     """Set aside the coefficients' errors that 0.1.0 had wrong, once their new kind is checked."""
     if isinstance(fit, ss.FactorResult) and not np.any(fit.ncomp):
         # They were 0, with intervals of [0, 0].
         assert fit.bse.isna().all(axis=None)
-        for name in ("bse", "conf_int", "cov_params", "tidy"):
-            del found[name]
+    elif isinstance(fit, ss.RidgeResult):
+        # They were about the posterior's own centre, and held the prior's shift of all the levels.
+        old, numeric = rounded_labels(expected["conf_int"]), ["x0", "scale(x1)", "x2", "I(x3^2)"]
+        assert_close(fit.posterior().interval().loc[numeric], old.loc[numeric])
+        assert_close(fit.conf_int().mean(axis=1), fit.params)
+        found.pop("posterior", None)
+    else:
+        return
+    for name in ("bse", "conf_int", "cov_params", "tidy"):
+        del found[name]
 
 
 def test_every_method_has_saved_models_with_and_without_rows():
@@ -61,7 +70,7 @@ def test_a_saved_model_gives_what_it_gave(path):
     if document(path)["rows"] is not None:
         found |= outputs_of_rows(fit, new)
         assert found.keys() >= expected.keys()
-    drop_corrected_errors(fit, found)
+    drop_corrected_errors(fit, found, expected)
     if "validate" in expected:  # it has since gained two tests
         found["validate"] = found["validate"].drop(["bias_pvalue", "slope_pvalue"])
     for name in found.keys() & expected.keys():
