@@ -187,9 +187,11 @@ def ledoit_wolf_ridge(geometry: Geometry, x: Floats, n: int) -> float:
     eigenvalues, p = geometry.d**2, np.count_nonzero(geometry.inverse_scale)
     windows = slices(len(x), _WINDOW // x.shape[1])
     lengths = np.concatenate([_squares(geometry.scaled(x[window])) for window in windows])
-    trace, squares = eigenvalues.sum(), eigenvalues @ eigenvalues
-    fourth = trace**2 / n * ratio(float(np.mean(lengths**2)), lengths.mean() ** 2, otherwise=1.0)
-    intensity = ratio(fourth - squares / n, np.maximum(squares - trace**2 / p, 0.0), otherwise=1.0)
+    # As shares, because fourth powers of the data could overflow.
+    trace = eigenvalues.sum()
+    squares = np.sum(ratio(eigenvalues, trace) ** 2)
+    fourth = np.mean(ratio(lengths, lengths.mean(), otherwise=1.0) ** 2) / n
+    intensity = ratio(fourth - squares / n, np.maximum(squares - 1 / p, 0.0), otherwise=1.0)
     intensity = intensity.clip(EPS**0.5, _LARGEST_INTENSITY)
     return float(intensity / (1 - intensity) * trace / p)
 

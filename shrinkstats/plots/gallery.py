@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable
 
+from shrinkstats.display.console import printable
 from shrinkstats.display.plots.chart import Chart
 from shrinkstats.errors import UnavailableError
 
@@ -17,9 +18,11 @@ class Gallery:
     def __repr__(self) -> str:
         members = {".plot()": "__call__"} | {f".plot.{name}()": name for name in self._names()}
         width = max(map(len, members))
-        return "\n".join(
-            f"{call:<{width}}  {(inspect.getdoc(getattr(self, name)) or '').splitlines()[0]}"
-            for call, name in members.items()
+        return printable(
+            "\n".join(
+                f"{call:<{width}}  {(inspect.getdoc(getattr(self, name)) or '').splitlines()[0]}"
+                for call, name in members.items()
+            )
         )
 
 

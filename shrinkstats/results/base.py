@@ -11,6 +11,7 @@ from shrinkstats.analysis.analysis import Analysis, analyses_of
 from shrinkstats.analysis.estimates import coefficient_path, estimate
 from shrinkstats.analysis.options import Options, unknown_option
 from shrinkstats.analysis.tuning import choice, validation
+from shrinkstats.display.console import printable
 from shrinkstats.display.summary import Summary
 from shrinkstats.errors import OptionError
 from shrinkstats.results import broom, diagnostics, outlets, resampling, summaries
@@ -288,7 +289,7 @@ class Result(Predictor):
         outlets.save(self, path, data)
 
     def __repr__(self) -> str:
-        return summaries.brief(self._view)
+        return printable(summaries.brief(self._view))
 
     def _repr_html_(self) -> str:
         return summaries.brief_summary(self._view).as_html()

@@ -155,7 +155,7 @@ class Comparison:
         outlets.report(self, path)
 
     def __repr__(self) -> str:
-        return self._brief().as_text()
+        return repr(self._brief())
 
     def _repr_html_(self) -> str:
         return self._brief().as_html()

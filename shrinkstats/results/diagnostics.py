@@ -10,6 +10,7 @@ from shrinkstats.analysis.estimates import estimate, facts, residual_products
 from shrinkstats.analysis.factors import factor_model
 from shrinkstats.analysis.shrinkage import shrinkage
 from shrinkstats.arrays import Floats, ratio
+from shrinkstats.display.console import printable
 from shrinkstats.methods.base import FactorMethod
 
 _ORTHOGONAL = 1e-7
@@ -44,7 +45,7 @@ class Orthogonality:
 
     def __repr__(self) -> str:
         verdict = "orthogonal" if self.is_orthogonal else "not orthogonal"
-        return (
+        return printable(
             f"Residuals are {verdict} to the fit: e'ŷ = {self.inner_product:.4g} "
             f"(expected {self.expected:.4g}), cosine {self.cosine:.4f}\n{self.table}"
         )

@@ -10,6 +10,7 @@ from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.options import check_alpha, whole_number
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Floats, Ints
+from shrinkstats.display.console import printable
 from shrinkstats.display.numbers import format_column, format_fixed, format_number
 from shrinkstats.display.summary import Summary
 from shrinkstats.notes import note, sentences
@@ -42,7 +43,7 @@ class PermutationTest:
     def __repr__(self) -> str:
         low, high = map(format_fixed, np.quantile(self.null, [0.05, 0.95]))
         is_least = self.pvalue * (len(self.null) + 1) < 1.5
-        return (
+        return printable(
             f"Permutation test: p = {format_number(self.pvalue, 3)}"
             f"{', the least possible' * is_least} with {len(self.null)} permutations\n"
             f"  {self.measure}: {format_fixed(self.statistic)}; "
@@ -137,7 +138,7 @@ class Bootstrap:
         return Summary(title, left, right, [table], sentences(notes))
 
     def __repr__(self) -> str:
-        return self.summary().as_text()
+        return repr(self.summary())
 
     def _repr_html_(self) -> str:
         return self.summary().as_html()

@@ -9,6 +9,7 @@ from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.held_out import fold_fits, held_out
 from shrinkstats.analysis.tuning import choice, plans_of, validation
 from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.display.console import printable
 from shrinkstats.results.responses import combine
 
 
@@ -64,10 +65,11 @@ class CrossValidation:
         table = self.table.drop(columns=["mse", "mse_se"])
         if self._tuned_apart:
             rows = table.loc[list(pd.Series(self.best).items())]
-            return f"Cross-validation ({self.description}): the chosen rows of the table\n{rows}"
+            heading = f"Cross-validation ({self.description}): the chosen rows of the table"
+            return printable(f"{heading}\n{rows}")
         first = max(min(self.best - 5, len(table) - 11), 0)
         heading = f"Cross-validation ({self.description}): row {self.best} of {len(table)} chosen"
-        return f"{heading}\n{table.iloc[first : first + 11]}"
+        return printable(f"{heading}\n{table.iloc[first : first + 11]}")
 
     @property
     def _first(self) -> Analysis:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from scipy import special, stats
 
 from tests.simulate import predictors
 
@@ -35,8 +35,18 @@ def pls_lda(train, new, ncomp, *, scale=True, priors="equal"):
         x, z = x - np.outer(t, loading), z - np.outer(u, loading)
         scores.append(t)
         new_scores.append(u)
-    lda = LinearDiscriminantAnalysis(priors=priors, tol=1e-12)
-    return lda.fit(np.transpose(scores), train["kind"]).predict_proba(np.transpose(new_scores))
+    return lda(np.transpose(scores), train["kind"].to_numpy(), np.transpose(new_scores), priors)
+
+
+def lda(x, kinds, new, priors):
+    """Give the classes' probabilities under normal laws with the unbiased pooled covariance."""
+    x, new = x / x.std(axis=0), new / x.std(axis=0)
+    members = [x[kinds == kind] for kind in np.unique(kinds)]
+    within = np.vstack([rows - rows.mean(axis=0) for rows in members])
+    pooled = within.T @ within / (len(x) - len(members))
+    laws = [stats.multivariate_normal(rows.mean(axis=0), pooled) for rows in members]
+    logs = np.column_stack([law.logpdf(new) for law in laws])
+    return special.softmax(logs + np.log(priors), axis=1)
 
 
 def pca_distances(members, rows, ncomp, scale=True):

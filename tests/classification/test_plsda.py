@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.datasets import make_blobs
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -33,9 +34,12 @@ def test_probabilities_are_scikit_learns_lda_on_its_pls_scores():
     data = classes([30, 20], 12)
     train, new = data[:40], data[40:]
     pls = PLSRegression(3).fit(predictors(train), train["kind"] == "b")
-    lda = LinearDiscriminantAnalysis().fit(pls.transform(predictors(train)), train["kind"])
+    # Releases differ on whether the default solver's covariance divides by n. This one's does.
+    lda = LinearDiscriminantAnalysis("lsqr").fit(pls.transform(predictors(train)), train["kind"])
+    prior_odds = np.log(lda.priors_[1] / lda.priors_[0])
+    evidence = (lda.decision_function(pls.transform(predictors(new))) - prior_odds) * (40 - 2) / 40
     fit = ss.plsda("kind ~ .", train, ncomp=3, priors="proportional", calibrate=False)
-    assert_close(fit.predict_proba(new), lda.predict_proba(pls.transform(predictors(new))))
+    assert_close(fit.predict_proba(new)["b"], expit(prior_odds + evidence))
 
 
 @pytest.mark.parametrize("priors", ["equal", "proportional", {"c": 5, "a": 2, "b": 3}])

@@ -1,6 +1,7 @@
 """A plot whose numbers are ready, and the places where it can be drawn."""
 
 import io
+import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 
 _WIDTH, _HEIGHT = 5.4, 3.9
 _PANEL_WIDTH = 4.8
+# A style is global, and overlapping contexts would restore each other's in place of the user's.
+_styling = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Chart:
         from matplotlib.figure import Figure
 
         buffer = io.BytesIO()
-        with matplotlib.style.context(["default", {"svg.hashsalt": "shrinkstats"}]):
+        with _styling, matplotlib.style.context(["default", {"svg.hashsalt": "shrinkstats"}]):
             # Constrained layout varies in its last digits from run to run.
             figure = Figure(figsize=(_WIDTH, self.height), layout="tight")
             self.on(figure.add_subplot())
