@@ -56,7 +56,38 @@ def series(random, sets):
             yield f"AR({phi}), {p} predictors", measures
 
 
-TABLES = {"replicates": replicates, "series": series}
+def unrelated(random, case, n=48):
+    """Give predictors that add nothing to the prediction of y, and the options that fit them."""
+    x, y, batch = random.standard_normal((n, 10)), random.standard_normal(n), np.arange(n) // 8
+    if case == "a confounder, unpenalized":
+        z = random.standard_normal((n, 1))
+        return {"x": x + z, "z": z[:, 0], "y": y + 2 * z[:, 0]}, {"unpenalized": "z"}
+    if case == "batch effects, cv=batch":
+        shifts = 2 * random.standard_normal((6, 11))[batch]
+        return {"x": x + shifts[:, 1:], "y": y + shifts[:, 0]}, {"cv": batch}
+    if case.startswith("AR"):
+        phi = 0.9 if "0.9" in case else 1.0
+        values = lfilter([1], [1, -phi], random.standard_normal((130, 11)), axis=0)[50:]
+        return {"x": values[:, 1:], "y": values[:, 0]}, {"time": np.arange(80)}
+    return {"x": x, "y": y}, {}
+
+
+def permutations(random, sets):
+    cases = ("independent rows", "a confounder, unpenalized", "batch effects, cv=batch")
+    for case in (*cases, "AR(0.9), time=", "AR(1), time="):
+        for seed in range(sets):
+            data, options = unrelated(random, case)
+            options = {"cv": 5} | options
+            signal = data | {"y": data["y"] + data["x"][:, :4].sum(axis=1) * 0.4}
+            tests = {
+                name: ss.ridge("y ~ .", rows, **options).permutation_test(19, seed)
+                for name, rows in (("false alarms", data), ("power", signal))
+                if name != "power" or seed % 4 == 0
+            }
+            yield case, {name: float(test.pvalue <= 0.05) for name, test in tests.items()}
+
+
+TABLES = {"replicates": replicates, "series": series, "permutations": permutations}
 
 if __name__ == "__main__":
     count = next((int(word) for word in sys.argv[1:] if word.isdigit()), 200)

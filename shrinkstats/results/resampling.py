@@ -57,7 +57,8 @@ def permutation_test(view: View, n_permutations: int, seed: int) -> PermutationT
     analysis, columns = view.analysis, [column for _, column in view.places.values()]
     statistic = resampling.cross_validated_rsquared(analysis, columns)
     null = resampling.permuted_rsquared(analysis, columns, n_permutations, seed)
-    return ranked("Cross-validated R²", statistic, null, sign=1)
+    beyond = " beyond the unpenalized terms" * resampling.has_covariates(analysis)
+    return ranked(f"Cross-validated R²{beyond}", statistic, null, sign=1)
 
 
 def ranked(measure: str, statistic: float, null: Floats, *, sign: int) -> PermutationTest:

@@ -12,6 +12,7 @@ from shrinkstats.analysis import estimates, figures, tuning
 from shrinkstats.analysis.analysis import Analysis, Part
 from shrinkstats.analysis.new_rows import windows
 from shrinkstats.analysis.new_rows.intervals import fold_errors, prefers_folds
+from shrinkstats.analysis.order import order_notes
 from shrinkstats.analysis.shrinkage import shrinkage
 from shrinkstats.classification.result import Classifier
 from shrinkstats.classification.saved import saved_analyses
@@ -36,6 +37,7 @@ _OF_REGRESSIONS: tuple[Part[Any], ...] = (
     tuning.choice,
     tuning.validation,
     tuning.nesting_is_quick,
+    order_notes,
     estimates.estimate,
     estimates.facts,
     estimates.degrees_of_freedom,

@@ -18,10 +18,10 @@ from tests.simulate import assert_close, table
     ],
 )
 def test_the_null_is_that_of_literal_refits(function, formula, options):
-    data, folds = table(30, 6, responses=("y", "z")), np.arange(30) % 5
+    data = table(30, 6, responses=("y", "z"))
 
     def fit(frame):
-        return getattr(ss, function)(formula, frame, cv=folds, **options)
+        return getattr(ss, function)(formula, frame, cv=5, **options)
 
     test, random, expected = fit(data).permutation_test(6, seed=3), np.random.default_rng(3), []
     for _ in range(6):
@@ -51,6 +51,12 @@ def unrelated(kind, seed):
         return {"x": x[unit] + 0.01 * x, "y": y[unit]}, {}
     if kind == "groups":
         return {"x": x[unit] + 0.3 * x[::-1], "y": y[unit] + 0.3 * y[::-1]}, {"groups": unit}
+    if kind == "batches":
+        batch = np.arange(36) // 9
+        shifts = 2 * random.standard_normal((4, 9))[batch]
+        return {"x": x + shifts[:, 1:], "y": y + shifts[:, 0]}, {"cv": batch}
+    if kind == "covariate":
+        return {"x": x + x[:, :1], "z": x[:, 0], "y": y + 2 * x[:, 0]}, {"unpenalized": "z"}
     if kind == "weights":
         weights = np.exp(2 * x[:, 0])
         return {"x": x, "y": 5 + y / np.sqrt(weights)}, {"weights": weights}
@@ -59,16 +65,39 @@ def unrelated(kind, seed):
     return {"x": smooth @ x, "y": smooth @ y}, {"split": "contiguous"}
 
 
-@pytest.mark.parametrize("kind", ["replicates", "groups", "weights", "series"])
+@pytest.mark.parametrize(
+    "kind", ["replicates", "groups", "batches", "covariate", "weights", "series"]
+)
 def test_pvalues_are_uniform_when_rows_are_not_exchangeable(kind):
     pvalues = []
     for seed in range(50):
         data, options = unrelated(kind, seed)
-        fit = ss.ridge("y ~ x", data, delta=1, cv=4, **options)
+        fit = ss.ridge("y ~ .", data, delta=1, **{"cv": 4} | options)
         pvalues.append(fit.permutation_test(9, seed).pvalue)
     # Uniform on 0.1, ..., 1 has mean 0.55, with a standard error of 0.04 here.
     assert np.mean(pvalues) == pytest.approx(0.55, abs=0.1)
     assert np.mean(np.array(pvalues) <= 0.1) < 0.22
+
+
+def test_covariates_are_held_while_their_residuals_move():
+    data = table(30, 4)
+
+    def statistic(frame):
+        fit, alone = ss.ridge("y ~ .", frame, delta=2, unpenalized="x0"), ss.ols("y ~ x0", frame)
+        return 1 - (fit.rmse_cv / alone.rmse_cv) ** 2
+
+    test = ss.ridge("y ~ .", data, delta=2, unpenalized="x0").permutation_test(3, seed=1)
+    held, random = ss.ols("y ~ x0", data), np.random.default_rng(1)
+    moved = [held.fittedvalues + held.resid.to_numpy()[random.permutation(30)] for _ in range(3)]
+    assert_close(test.null, [statistic(data.assign(y=y)) for y in moved])
+    assert_close(test.statistic, statistic(data))
+
+
+def test_a_series_is_drawn_in_stretches():
+    data = table(49, 2).assign(day=np.arange(49))
+    stretches = ss.ols("y ~ x0", data, groups=data["day"] // 7).bootstrap(5).draws
+    backwards = ss.ols("y ~ x0", data[::-1], time="day", split="forward")
+    assert_close(backwards.bootstrap(5).draws, stretches)
 
 
 def test_plsda_permutations():

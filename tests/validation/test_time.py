@@ -86,7 +86,8 @@ def test_undeclared_order_is_checked_only_for_the_summary(monkeypatch, tmp_path)
     fit = ss.ridge("y ~ .", walks())
     assert fit.rsquared_nested > 0.5
     assert not calls
-    for shown in (notes(fit), notes(fit)):
+    fit.save(tmp_path / "fit.zip")
+    for shown in (notes(fit), notes(ss.load(tmp_path / "fit.zip"))):
         assert "time=" in shown
         assert "split=" in shown
     assert len(calls) == 1
