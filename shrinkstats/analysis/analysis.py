@@ -115,7 +115,7 @@ def analyses_of(study: Study, method: Method) -> list[Analysis]:
     check_options(method, options)
     method = _snapshot(method).with_terms(PenalizedTerms(recipe))
     q = len(recipe.response_names)
-    responses = [slice(0, q)] if method.joint else [slice(j, j + 1) for j in range(q)]
+    responses = [slice(0, q)] if method.joint or not q else [slice(j, j + 1) for j in range(q)]
     scale_y = method.joint and q > 1 and options.standardize_y
     return [Analysis(study, recipe, options, Model(method, part, scale_y)) for part in responses]
 

@@ -15,6 +15,7 @@ from shrinkstats.analysis.new_rows.assessment import (
     own_distances,
 )
 from shrinkstats.analysis.new_rows.distances import (
+    distance_laws,
     metric,
     own_contributions,
 )
@@ -44,21 +45,46 @@ def outliers(
     return _frame(found.distances, columns, table.index)
 
 
+def of_predictors(analysis: Analysis, new: Any, alpha: float, missing: str) -> pd.DataFrame:
+    """Tabulate the distances alone, for a fit that has no residuals."""
+    check_alpha(alpha)
+    if new is None:
+        return _frame(own_distances(analysis, alpha), {}, analysis.study.design.index.copy())
+    rows = prediction.rows_of(analysis, new, missing)
+    distances = Distances.blank(len(rows.x))
+    distances.values[:] = metric(analysis).distances(rows.x)
+    distances.values[~rows.complete] = np.nan
+    distances.judge(np.flatnonzero(rows.complete), distance_laws(analysis), alpha)
+    return _frame(distances, {}, rows.index)
+
+
 def contributions(analysis: Analysis, row: Any, missing: str) -> pd.DataFrame:
     """Share the distances of one row, new or used, among the design's columns."""
-    if isinstance(row, Mapping | pd.Series) or hasattr(row, "columns"):
-        rows = prediction.rows_of(analysis, row, missing)
-        if len(rows.x) != 1:
-            raise OptionError(f"contributions takes one row, not {len(rows.x):,}.")
-        if not rows.complete[0]:
-            raise DataError("The row lacks a factor's level, or has a term that is not finite.")
-        shares = metric(analysis).contributions(rows.x[0])
+    if is_new(row):
+        shares = metric(analysis).contributions(one_row(analysis, row, missing))
     else:
-        shares = own_contributions(analysis, _position(analysis.study.design.index, row))
+        shares = own_contributions(analysis, position(analysis.study.design.index, row))
     return pd.DataFrame(shares, analysis.recipe.names.copy(), ["t2", "q"])
 
 
-def _position(index: pd.Index, label: Any) -> int:
+def is_new(row: Any) -> bool:
+    """Tell a row's values from the label of a row used."""
+    return isinstance(row, Mapping | pd.Series) or hasattr(row, "columns")
+
+
+def one_row(analysis: Analysis, row: Any, missing: str) -> Floats:
+    """Build the design of a single, complete new row."""
+    rows = prediction.rows_of(analysis, row, missing)
+    if len(rows.x) != 1:
+        raise OptionError(f"contributions takes one row, not {len(rows.x):,}.")
+    if not rows.complete[0]:
+        raise DataError("The row lacks a factor's level, or has a term that is not finite.")
+    x: Floats = rows.x[0]
+    return x
+
+
+def position(index: pd.Index, label: Any) -> int:
+    """Find the one row used that has this label."""
     is_label = pd.api.types.is_hashable(label) and label in index
     positions = np.atleast_1d(np.arange(len(index))[index.get_loc(label) if is_label else []])
     if len(positions) != 1:
