@@ -16,6 +16,7 @@ SIZES = ((19, 8), (27, 52), (200, 20))
 CASES = ("Gaussian", "heavy tails", "weights", "30% missing")
 METHODS = ("ridge", "pls", "lasso")
 NEW_ROWS, PATTERNS, NOISE = 200, 5, 0.5
+CHANNELS = [str(wavelength) for wavelength in range(1000, 1201, 5)]
 
 
 @dataclass
@@ -84,6 +85,20 @@ def detection(method, n, p, case, n_sets, **tuning):
             flags = fit.outliers(rows, missing="impute")["outlier"]
             rates.append([(flags != "none").mean(), (flags == kind).mean()])
     return np.reshape(rates, (n_sets, 4)).mean(axis=0)
+
+
+def instruments(n, random):
+    """Simulate spectra of three constituents on two instruments.
+
+    The second has a baseline, 5% more gain, and its wavelengths shifted by 3.
+    """
+    axis, amounts = np.array(CHANNELS, dtype=float), random.uniform(0.5, 1.5, (n, 3))
+    y, tables = 10 * amounts[:, 0] + 0.1 * random.standard_normal(n), []
+    for shift, gain, baseline in ((0, 1, 0), (3, 1.05, 0.3)):
+        peaks = np.exp(-(((axis + shift - np.array([[1070], [1100], [1140]])) / 30) ** 2))
+        x = gain * amounts @ peaks + baseline + 0.01 * random.standard_normal((n, len(axis)))
+        tables.append(pd.DataFrame(x, columns=CHANNELS).assign(y=y))
+    return tables
 
 
 def main(n_sets=60):

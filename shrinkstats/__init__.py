@@ -47,6 +47,7 @@ from shrinkstats.results.reduced_rank import CurdsWheyResult, ReducedRankResult
 from shrinkstats.results.ridge import RidgeResult
 from shrinkstats.results.sparse import LassoResult, SparseResult
 from shrinkstats.results.subsets import SubsetResult
+from shrinkstats.results.transfer import TransferredResult
 
 __version__ = "0.1.0"
 
@@ -76,6 +77,7 @@ __all__ = [
     "SparseResult",
     "SubsetResult",
     "Summary",
+    "TransferredResult",
     "UnavailableError",
     "best_subset",
     "collinearity",

@@ -108,6 +108,8 @@ class ErrorLaw:
         A few values and their probabilities, which have the first moments of the signed scores.
     lowest, highest
         The range of the fitted values; NaN if it is not known.
+    added
+        The size of a further, independent error, such as a second instrument's.
     """
 
     scores: Floats
@@ -118,6 +120,7 @@ class ErrorLaw:
     shares: Floats
     lowest: float = np.nan
     highest: float = np.nan
+    added: float = 0.0
 
     @classmethod
     def of(cls, trials: Trials, fitted: Floats, tuned: bool) -> Self:
@@ -144,7 +147,7 @@ class ErrorLaw:
         """Give the sizes of rows' errors, which never fall beyond the fitted range."""
         inside = np.fmin(np.fmax(predictions, self.lowest), self.highest)
         widths = np.fmax(self.width.at(predictions), self.width.at(inside))
-        sizes: Floats = widths * np.sqrt(1 / weights + self.model_error)
+        sizes: Floats = np.hypot(widths * np.sqrt(1 / weights + self.model_error), self.added)
         return sizes
 
     def t_radius(self, alpha: float) -> float:

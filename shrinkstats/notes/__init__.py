@@ -8,7 +8,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from shrinkstats.notes import classes, coefficients, data, fits, penalties, series, validation
+from shrinkstats.notes import (
+    classes,
+    coefficients,
+    data,
+    fits,
+    penalties,
+    series,
+    transfer,
+    validation,
+)
 
 # For each kind, a template for `str.format` or a function of the values.
 WORDING: dict[str, str | Callable[..., str]] = {
@@ -19,6 +28,7 @@ WORDING: dict[str, str | Callable[..., str]] = {
     **coefficients.WORDING,
     **classes.WORDING,
     **series.WORDING,
+    **transfer.WORDING,
 }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.display.plots.chart import Chart
@@ -12,6 +13,7 @@ from shrinkstats.plots.gallery import available
 from shrinkstats.plots.spectra import has_spectra
 from shrinkstats.results.base import Result
 from shrinkstats.results.factors import FactorResult
+from shrinkstats.results.header import is_spectral
 from shrinkstats.results.ridge import RidgeResult
 from shrinkstats.results.sparse import SparseResult
 from shrinkstats.results.view import view_of
@@ -53,9 +55,11 @@ def for_response(make: Maker, fit: Result, name: str) -> Chart:
 def overview(fit: Result) -> list[Chart]:
     """Pick the charts for a first look."""
     if len(fit.responses) > 1:
-        return _charts(fit, [], [tuning.cv, predictors.coefficients, rows.predicted])
+        each: list[Maker] = [tuning.cv, predictors.coefficients, rows.predicted]
+        return _charts(fit, [], each + [distances.outliers] * is_spectral(view_of(fit).analysis))
     second = latent.regression_scores if isinstance(fit, FactorResult) else tuning.path
-    makers = [tuning.cv, second, predictors.coefficients, rows.predicted, rows.residuals, rows.qq]
+    last = distances.outliers if is_spectral(view_of(fit).analysis) else rows.qq
+    makers = [tuning.cv, second, predictors.coefficients, rows.predicted, rows.residuals, last]
     return _charts(fit, [], makers)
 
 
@@ -74,6 +78,12 @@ def for_report(fit: Result) -> list[Chart]:
         if isinstance(fit, RidgeResult):
             each += [shrinkage.posterior, shrinkage.bias_variance]
     return _charts(fit, [tuning.cv], each) + _charts(fit, shared, [])
+
+
+def for_test(fit: Result, test: Any) -> list[Chart]:
+    """Pick the charts of a test set."""
+    each: list[Maker] = [partial(rows.predicted, new=test), partial(tuning.cv, test=test)]
+    return _charts(fit, [], each) + _charts(fit, [partial(distances.outliers, new=test)], [])
 
 
 def _charts(fit: Result, shared: Sequence[Maker], each: Sequence[Maker]) -> list[Chart]:

@@ -51,7 +51,7 @@ class Plots(Gallery):
         columns = len(charts) // min(count, contents.MOST_RESPONSES) if count > 1 else None
         return show(charts, ax, f"{heading}: {view_of(self._fit).analysis.recipe.formula}", columns)
 
-    def cv(self, along: str | None = None, *, ax: Any = None) -> Any:
+    def cv(self, along: str | None = None, *, test: Any = None, ax: Any = None) -> Any:
         """Cross-validated error: a curve, or a surface.
 
         A fixed penalty or number of factors is shown among the values that tuning would try.
@@ -60,8 +60,10 @@ class Plots(Gallery):
         ----------
         along
             A parameter's name, to draw its curve with the others held at their chosen values.
+        test
+            A table with the responses, whose error is drawn beside the curve.
         """
-        return self._each(partial(tuning.cv, along=along), ax, shared=True)
+        return self._each(partial(tuning.cv, along=along, test=test), ax, shared=True)
 
     def path(self, along: str | None = None, *, ax: Any = None) -> Any:
         """The coefficient path, or ridge trace.

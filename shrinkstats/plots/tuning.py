@@ -1,22 +1,25 @@
 """Charts along the tuning parameters: errors, coefficient paths, and the continuum."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.estimates import estimate
+from shrinkstats.analysis.estimates import estimate, facts
 from shrinkstats.analysis.factors import factor_model
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.display.plots import curves
 from shrinkstats.display.plots.chart import Chart
 from shrinkstats.display.plots.scales import Scale
-from shrinkstats.errors import OptionError, UnavailableError
+from shrinkstats.errors import DataError, OptionError, UnavailableError
+from shrinkstats.formula import as_frame
 from shrinkstats.methods.continuum import Continuum
 from shrinkstats.notes.rules import rule_name
 from shrinkstats.plots.sweeps import Sweep, sweep_of, with_method, words
 from shrinkstats.results.base import Result
+from shrinkstats.results.new_rows import weights_of
 from shrinkstats.results.view import view_of
 from shrinkstats.validation.crossval import Errors
 
@@ -29,12 +32,17 @@ def require_folds(analysis: Analysis) -> None:
         raise UnavailableError("This plot needs cross-validation, which cv=False turned off.")
 
 
-def cv(fit: Result, along: str | None = None) -> Chart:
+def cv(fit: Result, along: str | None = None, test: Any = None) -> Chart:
     """Chart the cross-validated error: a curve, or a surface for two parameters."""
     require_folds(view_of(fit).analysis)
     sweep = sweep_of(view_of(fit).analysis)
-    free = sweep.varied[:2] if along is None else [_varied_parameter(sweep, along)]
-    rows, (error, se, measure) = sweep.through_choice(free), _rmse(fit, sweep.errors())
+    free = (
+        sweep.varied[: 2 if test is None else 1]
+        if along is None
+        else [_varied_parameter(sweep, along)]
+    )
+    rows = sweep.through_choice(free)
+    error, se, measure = _rmse(fit, sweep.errors(), "RMSECV" if test is None else "RMSE")
     rule = choice(view_of(fit).analysis).rule
     how = rule_name(rule) if rule else "given"
     is_one_of_several = len(fit.responses) < len(view_of(fit).analysis.response_names)
@@ -44,10 +52,14 @@ def cv(fit: Result, along: str | None = None) -> Chart:
     caption = f"Cross-validated error against the {against}{sweep.held(free)}"
     if len(free) == 1:
         scale, chosen = _scale(sweep, free[0], rows), int(np.searchsorted(rows, sweep.chosen))
+        outside = None if test is None else _test_errors(fit, sweep, rows, test)
         return Chart(
             title,
-            lambda ax: curves.error_curve(ax, scale, error[rows], se[rows], chosen, label, measure),
-            f"{caption}, ± one standard error. The dashed line marks the fit.",
+            lambda ax: curves.error_curve(
+                ax, scale, error[rows], se[rows], chosen, label, measure, outside
+            ),
+            f"{caption}, ± one standard error. The dashed line marks the fit."
+            + " The test set's error took no part in the choice." * (test is not None),
         )
     (xs, across), (ys, up) = (np.unique(sweep.grid[n][rows], return_inverse=True) for n in free)
     surface = np.full((len(ys), len(xs)), np.nan)
@@ -137,10 +149,31 @@ def _scale(sweep: Sweep, name: str, rows: Ints) -> Scale:
     return Scale.of(_axis_name(name), sweep.grid[name][rows])
 
 
-def _rmse(fit: Result, errors: Errors) -> tuple[Floats, Floats, str]:
+def _test_errors(fit: Result, sweep: Sweep, rows: Ints, test: Any) -> Floats:
+    """Give some candidates' error on a test set, on the scale of `_rmse`."""
+    view, table = view_of(fit), as_frame(test)
+    analysis, columns = view.analysis, [column for _, column in view.places.values()]
+    new, y = analysis.recipe.transform(table), analysis.recipe.response(table)
+    if y is None:
+        raise DataError(f"test needs the columns of {', '.join(analysis.recipe.response_names)}.")
+    y = y[:, analysis.model.responses] - (0 if new.offset is None else new.offset[:, None])
+    weights, each = weights_of(analysis, table, table, None), sweep.coefficients(rows)
+    squares = np.empty((len(rows), len(columns)))
+    for place, (name, j) in enumerate(zip(fit.responses, columns, strict=True)):
+        if not (used := new.complete & np.isfinite(y[:, j] + weights)).any():
+            raise DataError(f"No test row has both {name!r} and all its predictors.")
+        errors = new.x[used] @ each[:, 1:, j].T + each[:, 0, j] - y[used, j, None]
+        squares[:, place] = np.average(errors**2, axis=0, weights=weights[used])
+    if len(columns) > 1:
+        squares /= facts(analysis).tss / facts(analysis).total_weight
+    rmse: Floats = np.sqrt(squares.mean(axis=1))
+    return rmse
+
+
+def _rmse(fit: Result, errors: Errors, name: str = "RMSECV") -> tuple[Floats, Floats, str]:
     """Give each candidate's error, its standard error, and their name."""
     several = len(fit.responses) > 1
     column = -1 if several else view_of(fit).column
     rmse = np.sqrt(errors.mse[:, column])
-    measure = "RMSECV, pooled over responses" if several else "RMSECV"
+    measure = f"{name} ÷ sd, pooled over responses" if several else name
     return rmse, ratio(errors.se[:, column], 2 * rmse), measure

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from shrinkstats.display.page import Page
 from shrinkstats.errors import OptionError
@@ -11,18 +12,23 @@ from shrinkstats.files import replacing
 from shrinkstats.plots import comparison as comparison_charts
 from shrinkstats.plots import contents, rows
 from shrinkstats.plots.gallery import available
-from shrinkstats.reports import paragraph, record
+from shrinkstats.reports import outside, paragraph, record
 from shrinkstats.results.base import Result
 from shrinkstats.results.comparison import Comparison
+from shrinkstats.results.transfer import TransferredResult
 from shrinkstats.results.view import view_of
 
 
-def write_report(result: object, path: str | PathLike[str]) -> None:
+def write_report(result: object, path: str | PathLike[str], test: Any = None) -> None:
     """Write the report of a regression or a comparison."""
     if not isinstance(path, str | PathLike) or Path(path).suffix.lower() not in (".html", ".htm"):
         raise OptionError(f"A report is a web page, so its name must end in .html, not {path!r}.")
     with replacing(path) as temporary:
-        temporary.write_bytes(_page(result).as_html().encode())
+        page = _page(result)
+        if test is not None:
+            assert isinstance(result, Result)
+            page = outside.with_test(page, result, test)
+        temporary.write_bytes(page.as_html().encode())
 
 
 def _page(result: object) -> Page:
@@ -33,13 +39,14 @@ def _page(result: object) -> Page:
 
 
 def _regression_page(fit: Result) -> Page:
-    summary = fit.summary()
+    summary, is_corrected = fit.summary(), isinstance(fit, TransferredResult)
+    describe = outside.correction_paragraph if is_corrected else paragraph.regression_paragraph
     return Page(
         view_of(fit).analysis.method.title,
         summary,
         contents.for_report(fit),
         _omissions(fit),
-        paragraph.regression_paragraph(fit),
+        describe(fit),
         f"import shrinkstats as ss\n\nfit = {_call_of(fit)}",
         record.provenance([view_of(fit).analysis]),
     )
@@ -72,6 +79,8 @@ def _call_of(fit: Result) -> str:
     call = record.call_text(f"ss.{analysis.method.name}", [formula, "data"], keywords)
     if paragraph.exclusions(analysis):
         call += ".refit(drop=rows_excluded)"
+    if isinstance(fit, TransferredResult):
+        call += outside.correction_call(fit)
     if len(fit.responses) < len(analysis.recipe.response_names):
         call += f"[{record.quoted(fit.responses[0])}]"
     return call

@@ -7,6 +7,7 @@ import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import estimate, facts
+from shrinkstats.analysis.new_rows.transfer import notes_of
 from shrinkstats.analysis.tuning import choice, validation
 from shrinkstats.display.numbers import format_fixed
 from shrinkstats.display.plots.style import number_label
@@ -106,7 +107,7 @@ def _rows_phrase(analysis: Analysis) -> str:
 
 def exclusions(analysis: Analysis) -> str:
     """List the labels of the excluded rows."""
-    excluded = find(facts(analysis).notes, "excluded")
+    excluded = find(notes_of(analysis), "excluded")
     return ", ".join(excluded["labels"]) if excluded else ""
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 import pandas as pd
 
@@ -19,6 +19,9 @@ from shrinkstats.results.predictor import Predictor
 from shrinkstats.results.responses import per_analysis, per_response
 from shrinkstats.results.validation import CrossValidation
 from shrinkstats.results.view import view_of
+
+if TYPE_CHECKING:
+    from shrinkstats.results.transfer import TransferredResult
 
 
 class Result(Predictor):
@@ -268,15 +271,72 @@ class Result(Predictor):
         gallery: outlets.Plots = outlets.plots(self)
         return gallery
 
-    def report(self, path: str | PathLike[str]) -> None:
+    def adjust(
+        self, standards: Any, method: Literal["bias", "slope"] = "bias", *, weights: Any = None
+    ) -> "TransferredResult":
+        """Give the fit with its predictions corrected by samples whose responses are known.
+
+        Parameters
+        ----------
+        standards
+            Three or more samples from the new instrument, site or batch, with their responses.
+        method
+            ``"bias"`` adds a constant; ``"slope"`` fits a straight line, and needs more standards.
+        weights
+            The standards' precision weights, as for `get_prediction`.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> data = ss.datasets.wastewater()
+        >>> adjusted = ss.ridge("tox ~ .", data[:12]).adjust(data[12:])
+        >>> bool(abs(adjusted.validate(data[12:])["bias"]) < 1e-9)
+        True
+        """
+        from shrinkstats.results import transfer
+
+        return transfer.adjust(self._view, standards, method, weights)
+
+    def transfer(
+        self, source: Any, target: Any, method: Literal["bias", "epo", "pds"] | None = None
+    ) -> "TransferredResult":
+        """Give the fit for a second instrument, from the same samples measured on both.
+
+        Parameters
+        ----------
+        source, target
+            The samples on this fit's instrument, and on the other. They need no responses. Rows
+            are paired by label if the tables have the same labels, and otherwise by position.
+        method
+            ``"bias"`` adds a constant, ``"epo"`` fits again without the directions in which the
+            instruments differ, and ``"pds"`` maps each channel from a window of the other's. By
+            default, whichever does best on held-out standards.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> first = ss.datasets.wastewater()
+        >>> second = first.assign(Cu=1.2 * first["Cu"])
+        >>> fit = ss.ridge("tox ~ .", first)
+        >>> moved = fit.transfer(source=first[:8], target=second[:8])
+        >>> bool((moved.predict(second) - fit.predict(first)).abs().max() < 1e-9)
+        True
+        """
+        from shrinkstats.results import transfer
+
+        return transfer.transfer(self._view, source, target, method)
+
+    def report(self, path: str | PathLike[str], *, test: Any = None) -> None:
         """Write one self-contained HTML page: summary, figures, methods, and how to repeat it.
+
+        A ``test`` table with the responses adds the figures of `validate`, and its own plots.
 
         Examples
         --------
         >>> import shrinkstats as ss
         >>> ss.ridge("tox ~ .", ss.datasets.wastewater()).report("fit.html")  # doctest: +SKIP
         """
-        outlets.report(self, path)
+        outlets.report(self, path, test)
 
     def save(self, path: str | PathLike[str], *, data: bool = False) -> None:
         """Save the model for `shrinkstats.load`, with its training rows only if ``data``.

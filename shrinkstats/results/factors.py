@@ -20,6 +20,8 @@ from shrinkstats.results.responses import per_analysis, per_response
 from shrinkstats.results.uncertainty import Uncertainty, no_uncertainty
 from shrinkstats.results.view import View
 
+_MOST_RESPONSES = 6
+
 
 class FactorView(View):
     """A fit on latent factors, with its jackknife."""
@@ -33,12 +35,17 @@ class FactorView(View):
         r2x = ratio((model.loadings**2).sum(axis=0), np.array(model.x_squares))
         r2y = (model.y_loadings**2 / model.y_squares[:, None])[shown].mean(axis=0)
         q2 = rmse = np.full(len(r2x), np.nan)
+        by_response = dict.fromkeys(self._rmsecv_names(), rmse)
         if len(r2x) and analysis.options.cv is not False:
             errors = errors_by_factor(analysis)
             q2 = errors.rsquared[:, shown].mean(axis=1)
             rmse = np.sqrt(errors.mse[:, -1 if len(self.responses) > 1 else self.column])
+            by_response = dict(zip(by_response, np.sqrt(errors.mse.T), strict=False))
         shares = {"r2x": r2x, "r2x_cum": r2x.cumsum(), "r2y": r2y, "r2y_cum": r2y.cumsum()}
-        return shares | {"q2": q2, "rmsecv": rmse}
+        return shares | {"q2": q2, "rmsecv": rmse} | by_response
+
+    def _rmsecv_names(self) -> list[str]:
+        return [f"rmsecv[{name}]" for name in self.responses if self.only is None]
 
     def uncertainty(self) -> Uncertainty:
         """Give the jackknife, unless the method selects."""
@@ -69,9 +76,14 @@ class FactorView(View):
             label: [format_fixed(value) for value in columns[name]]
             for label, name in (("R²X", "r2x_cum"), ("R²Y", "r2y_cum"), ("Q²", "q2"))
         }
-        cells["RMSECV"] = format_column(columns["rmsecv"])
+        if self.only is not None:
+            cells["RMSECV"] = format_column(columns["rmsecv"])
+        for name in self.responses[:_MOST_RESPONSES] if self.only is None else ():
+            cells[f"RMSECV {name}"] = format_column(columns[f"rmsecv[{name}]"])
         rows = [[str(k), *row] for k, row in enumerate(zip(*cells.values(), strict=True), start=1)]
-        return [Table(["Factors", *cells], rows)] if rows else [], []
+        # The last responses give way first when the page is too narrow.
+        optional = tuple(cells)[:3:-1]
+        return [Table(["Factors", *cells], rows, optional=optional)] if rows else [], []
 
 
 class FactorResult(Result):
@@ -157,7 +169,8 @@ class FactorResult(Result):
         """A row a factor: the shares of X and Y explained, and the errors of the model so far.
 
         The columns are ``r2x`` and ``r2y``, their cumulative sums ``r2x_cum`` and ``r2y_cum``,
-        and the cross-validated ``q2`` and ``rmsecv``.
+        and the cross-validated ``q2`` and ``rmsecv``. Responses that were fitted jointly each get
+        ``rmsecv[name]`` in their own units, and ``rmsecv`` then pools them in standard deviations.
         """
         columns = self._view.component_columns()
         return pd.DataFrame(columns, factor_labels(len(columns["r2x"])))

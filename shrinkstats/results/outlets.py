@@ -27,11 +27,11 @@ def plots(result: object) -> Any:
     return gallery_of(result)
 
 
-def report(result: object, path: str | PathLike[str]) -> None:
+def report(result: object, path: str | PathLike[str], test: Any = None) -> None:
     """Write a result's report."""
     from shrinkstats.reports import write_report
 
-    write_report(result, path)
+    write_report(result, path, test)
 
 
 def save(result: Any, path: str | PathLike[str], data: bool) -> None:

@@ -12,6 +12,7 @@ from shrinkstats.analysis import estimates, figures, tuning
 from shrinkstats.analysis.analysis import Analysis, Part
 from shrinkstats.analysis.new_rows import windows
 from shrinkstats.analysis.new_rows.intervals import fold_errors, prefers_folds
+from shrinkstats.analysis.new_rows.transfer import Transferred, correction
 from shrinkstats.analysis.order import order_notes
 from shrinkstats.analysis.shrinkage import shrinkage
 from shrinkstats.classification.result import Classifier
@@ -22,6 +23,7 @@ from shrinkstats.formula import Recipe
 from shrinkstats.methods.base import Method
 from shrinkstats.results import header
 from shrinkstats.results.base import Result
+from shrinkstats.results.transfer import TransferredResult
 from shrinkstats.results.view import view_of
 from shrinkstats.storage.archive import read_archive, reporting_damage, write_archive
 from shrinkstats.storage.models import codec_for, dump_analyses, load_analyses
@@ -94,6 +96,8 @@ def load(path: str | PathLike[str], context: Mapping[str, Any], kinds: Kinds) ->
     with reporting_damage(path):
         analyses = load_analyses(content, recipe, context, codec)
         result_type = kinds[content["family"]][1]
+        if correction.key in analyses[0].parts:
+            result_type = TransferredResult
         only = [content["response"]] if issubclass(result_type, Result) else []
         return _checked(result_type(analyses, *only))
 
@@ -107,7 +111,8 @@ def _tag_of(result: Result | Classifier | JohansenResult, kinds: Kinds) -> str:
     if isinstance(result, JohansenResult):
         return _JOHANSEN
     method = view_of(result).analysis.method
-    if kinds.get(method.name) != (type(method), type(result)):
+    listed = kinds.get(method.name, (None, None))
+    if listed[0] is not type(method) or type(result) not in (listed[1], TransferredResult):
         raise UnavailableError(
             f"A {type(result).__name__} of {type(method).__name__} cannot be saved, because it is "
             "not in shrinkstats' catalogue of methods; pickle the fit instead."
@@ -117,6 +122,8 @@ def _tag_of(result: Result | Classifier | JohansenResult, kinds: Kinds) -> str:
 
 def _kept(analysis: Analysis, own: tuple[Part[Any], ...], data: bool) -> Analysis:
     """Give the analysis with a fixed choice of parts, whatever has been asked of it before."""
+    if isinstance(analysis, Transferred):
+        return analysis
     p = analysis.recipe.n_columns
     wanted = [*_OF_REGRESSIONS, *own, *header.parts_of(analysis)]
     if p * min(estimates.facts(analysis).n, p) <= _SMALL_GEOMETRY:

@@ -7,8 +7,10 @@ field needs a default, or older files will not open. A method goes by its name.
 from shrinkstats.analysis.arguments import UnsavedFunction, UnsavedSplitter
 from shrinkstats.analysis.estimates import Estimate, Facts
 from shrinkstats.analysis.figures import NestedScore
+from shrinkstats.analysis.new_rows.corrections import Way
 from shrinkstats.analysis.new_rows.distances import DistanceLaws
 from shrinkstats.analysis.new_rows.intervals import ErrorLaws, FoldErrors
+from shrinkstats.analysis.new_rows.transfer import Correction
 from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.sparse_paths import BestOfEachSize
 from shrinkstats.analysis.spectral import Agreement
@@ -75,6 +77,8 @@ RECORDS: dict[str, type] = {
     "scaling": Scaling,
     "distance_laws": DistanceLaws,
     "held_out_law": HeldOutLaw,
+    "correction": Correction,
+    "way": Way,
     # Classifiers
     "class_facts": classes.ClassFacts,
     "confusion": classes.Confusion,

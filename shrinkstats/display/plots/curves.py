@@ -21,9 +21,16 @@ _ERROR_VIEW, _COEFFICIENT_VIEW = 1.5, 8.0
 
 
 def error_curve(
-    ax: "Axes", scale: Scale, error: Floats, se: Floats, chosen: int, choice: str, measure: str
+    ax: "Axes",
+    scale: Scale,
+    error: Floats,
+    se: Floats,
+    chosen: int,
+    choice: str,
+    measure: str,
+    test: Floats | None = None,
 ) -> None:
-    """Draw each candidate's error with one standard error, and mark the choice."""
+    """Draw each candidate's error with one standard error, and any on a test set."""
     order = scale.order
     x, y, spread = scale.positions[order], error[order], np.nan_to_num(se[order])
     if len(x) <= _MOST_BARS:
@@ -31,13 +38,18 @@ def error_curve(
     else:
         ax.plot(x, y, color=BLUE)
         ax.fill_between(x, y - spread, y + spread, color=BLUE, alpha=0.15, linewidth=0)
+    low, high, at_choice = np.nanmin(y - spread), np.nanmax(y + spread), error[chosen]
+    if test is not None:
+        ax.plot([], [], color=BLUE, label="cross-validated")
+        marker = "s" * (len(x) <= _MOST_BARS)
+        ax.plot(x, test[order], f"{marker}-.", color=style.GREEN, markersize=3, label="test set")
+        low, high = np.fmin(low, np.nanmin(test)), np.fmax(high, np.nanmax(test))
+        at_choice = max(at_choice, test[chosen])
     _mark_choice(ax, scale.positions[chosen], choice)
     ax.plot(scale.positions[chosen], error[chosen], "o", color=RED, zorder=4)
     scale.set_x(ax)
     ax.set_ylabel(literal(measure))
-    _limit_errors(
-        ax, max(error[0], 2 * error[chosen]), np.nanmin(y - spread), np.nanmax(y + spread)
-    )
+    _limit_errors(ax, max(error[0], 2 * at_choice), low, high)
     style.legend(ax)
 
 
