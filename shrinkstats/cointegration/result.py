@@ -186,7 +186,7 @@ class JohansenResult:
         return self._rows
 
     def __repr__(self) -> str:
-        return self.summary().as_text()
+        return repr(self.summary())
 
     def _verdicts(self) -> Floats:
         return np.array([self._verdict(rank) for rank in range(len(self._names))])

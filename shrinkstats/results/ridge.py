@@ -243,7 +243,7 @@ class Posterior:
         )
 
     def __repr__(self) -> str:
-        return self.summary().as_text()
+        return repr(self.summary())
 
     def _series(self, values: Floats) -> pd.Series:
         return pd.Series(values, self._view.labels())
