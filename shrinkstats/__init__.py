@@ -19,7 +19,8 @@ from shrinkstats.api.linear import ols, ridge
 from shrinkstats.api.loading import load
 from shrinkstats.api.multivariate import curds_whey, pcovr, rrr
 from shrinkstats.api.penalties import convert_penalty
-from shrinkstats.api.sparse import best_subset, elastic_net, lasso
+from shrinkstats.api.pls_family import opls, spls
+from shrinkstats.api.sparse import best_subset, elastic_net, group_lasso, lasso
 from shrinkstats.api.table import table
 from shrinkstats.classification.plsda_result import PLSDAResult
 from shrinkstats.classification.result import Classifier
@@ -42,10 +43,12 @@ from shrinkstats.results.collinearity import Collinearity
 from shrinkstats.results.comparison import Comparison
 from shrinkstats.results.continuum import ContinuumResult
 from shrinkstats.results.factors import FactorResult
+from shrinkstats.results.group_lasso import GroupLassoResult
 from shrinkstats.results.least_squares import LeastSquaresResult
 from shrinkstats.results.reduced_rank import CurdsWheyResult, ReducedRankResult
 from shrinkstats.results.ridge import RidgeResult
 from shrinkstats.results.sparse import LassoResult, SparseResult
+from shrinkstats.results.sparse_factors import SparseFactorResult
 from shrinkstats.results.subsets import SubsetResult
 from shrinkstats.results.transfer import TransferredResult
 
@@ -61,6 +64,7 @@ __all__ = [
     "DataError",
     "FactorResult",
     "FormulaError",
+    "GroupLassoResult",
     "JohansenResult",
     "LassoResult",
     "LeastSquaresResult",
@@ -74,6 +78,7 @@ __all__ = [
     "SIMCAResult",
     "ShrinkstatsError",
     "ShrinkstatsWarning",
+    "SparseFactorResult",
     "SparseResult",
     "SubsetResult",
     "Summary",
@@ -87,11 +92,13 @@ __all__ = [
     "curds_whey",
     "datasets",
     "elastic_net",
+    "group_lasso",
     "johansen",
     "lasso",
     "load",
     "lsrr",
     "ols",
+    "opls",
     "pcovr",
     "pcr",
     "pls",
@@ -99,6 +106,7 @@ __all__ = [
     "ridge",
     "rrr",
     "simca",
+    "spls",
     "table",
 ]
 

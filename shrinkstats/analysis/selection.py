@@ -12,6 +12,7 @@ from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import DataError, ShrinkstatsError
 from shrinkstats.formula import Design
+from shrinkstats.formula.penalized import whole_term_names, whole_terms
 from shrinkstats.inference.sandwich import RobustFit, independent_columns, robust_fit
 from shrinkstats.problem import Batch
 from shrinkstats.progress import progress_bar, progress_setting
@@ -41,17 +42,19 @@ class SplitFit:
 
 
 def selection_units(analysis: Analysis) -> Ints:
-    """Number what each column is selected as: a part of its term, or itself."""
+    """Number what each column is selected as: a part of its term or block, or itself."""
     recipe = analysis.recipe
     return (
-        recipe.term_of_column if analysis.method.selects == "terms" else np.arange(recipe.n_columns)
+        whole_terms(recipe) if analysis.method.selects == "terms" else np.arange(recipe.n_columns)
     )
 
 
 def unit_names(analysis: Analysis) -> pd.Index:
     """Name the `selection_units`."""
     recipe = analysis.recipe
-    return pd.Index(recipe.term_names) if analysis.method.selects == "terms" else recipe.names
+    return (
+        pd.Index(whole_term_names(recipe)) if analysis.method.selects == "terms" else recipe.names
+    )
 
 
 def open_units(analysis: Analysis) -> Ints:

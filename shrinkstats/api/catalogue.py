@@ -8,7 +8,8 @@ from shrinkstats.api.continuum import continuum
 from shrinkstats.api.factors import lsrr, pcr, pls
 from shrinkstats.api.linear import ols, ridge
 from shrinkstats.api.multivariate import curds_whey, pcovr, rrr
-from shrinkstats.api.sparse import best_subset, elastic_net, lasso
+from shrinkstats.api.pls_family import opls, spls
+from shrinkstats.api.sparse import best_subset, elastic_net, group_lasso, lasso
 from shrinkstats.classification.methods import PLSDA, SIMCA
 from shrinkstats.classification.plsda_result import PLSDAResult
 from shrinkstats.classification.simca_result import SIMCAResult
@@ -18,20 +19,25 @@ from shrinkstats.methods.block_ridge import BlockRidge
 from shrinkstats.methods.continuum import Continuum
 from shrinkstats.methods.curds_whey import CurdsWhey
 from shrinkstats.methods.lsrr import LSRR
+from shrinkstats.methods.opls import OPLS
 from shrinkstats.methods.pcovr import PCovR
 from shrinkstats.methods.pcr import PCR
 from shrinkstats.methods.pls import PLS
 from shrinkstats.methods.ridge import LeastSquares, Ridge
 from shrinkstats.methods.rrr import ReducedRank
+from shrinkstats.methods.sparse.group_lasso import GroupLasso
 from shrinkstats.methods.sparse.lasso import ElasticNet, Lasso
 from shrinkstats.methods.sparse.subsets import BestSubset
+from shrinkstats.methods.spls import SparsePLS
 from shrinkstats.results.base import Result
 from shrinkstats.results.continuum import ContinuumResult
 from shrinkstats.results.factors import FactorResult
+from shrinkstats.results.group_lasso import GroupLassoResult
 from shrinkstats.results.least_squares import LeastSquaresResult
 from shrinkstats.results.reduced_rank import CurdsWheyResult, ReducedRankResult
 from shrinkstats.results.ridge import RidgeResult
 from shrinkstats.results.sparse import LassoResult
+from shrinkstats.results.sparse_factors import SparseFactorResult
 from shrinkstats.results.subsets import SubsetResult
 
 
@@ -51,9 +57,12 @@ CATALOGUE = {
         Entry(lsrr, LSRR, FactorResult),
         Entry(pcr, PCR, FactorResult),
         Entry(pls, PLS, FactorResult),
+        Entry(opls, OPLS, FactorResult),
+        Entry(spls, SparsePLS, SparseFactorResult),
         Entry(continuum, Continuum, ContinuumResult),
         Entry(lasso, Lasso, LassoResult),
         Entry(elastic_net, ElasticNet, LassoResult),
+        Entry(group_lasso, GroupLasso, GroupLassoResult),
         Entry(best_subset, BestSubset, SubsetResult),
         Entry(rrr, ReducedRank, ReducedRankResult),
         Entry(pcovr, PCovR, FactorResult),

@@ -1,4 +1,4 @@
-"""The lasso, the elastic net and subset selection."""
+"""The lasso, the elastic net, the group lasso and subset selection."""
 
 from typing import Any, Unpack
 
@@ -7,8 +7,10 @@ from shrinkstats.api.fitting import fit
 from shrinkstats.api.signature import shared_options
 from shrinkstats.methods.grid import Tunable
 from shrinkstats.methods.sparse.columnwise import ByColumn
+from shrinkstats.methods.sparse.group_lasso import GroupLasso
 from shrinkstats.methods.sparse.lasso import ElasticNet, Lasso
 from shrinkstats.methods.sparse.subsets import BestSubset, Search
+from shrinkstats.results.group_lasso import GroupLassoResult
 from shrinkstats.results.sparse import LassoResult
 from shrinkstats.results.subsets import SubsetResult
 
@@ -153,6 +155,45 @@ def elastic_net(
         upper=upper,
     )
     return fit(LassoResult, method, formula, data, options)
+
+
+@shared_options
+def group_lasso(
+    formula: str,
+    data: Any,
+    *,
+    lam: Tunable = None,
+    penalty_factor: ByColumn = None,
+    **options: Unpack[SharedOptions],
+) -> GroupLassoResult:
+    """Fit the group lasso, in which a factor, a spline or a ``block()`` enters or leaves whole.
+
+    It minimises RSS + lam * sum(sqrt(columns) * norm(b)) over the terms and blocks, where b holds
+    one group's scaled coefficients. If every group has one column, that is the lasso.
+
+    Parameters
+    ----------
+    {formula_and_data}
+    lam : float or sequence, optional
+        The penalty, from 0 (least squares) to infinity (the mean), or its candidates. Left out, it
+        is tuned. It is 2n times gglasso's and adelie's ``lambda``, on equally scaled columns.
+    penalty_factor : mapping, optional
+        What to multiply the penalty by, for the terms or blocks named. 0 leaves one unshrunk, and
+        infinity leaves it out.
+    {options}
+
+    Returns
+    -------
+    GroupLassoResult
+
+    Examples
+    --------
+    >>> import shrinkstats as ss
+    >>> data = ss.datasets.wastewater()  # simulated
+    >>> ss.group_lasso("tox ~ poly(pH, 2) + block(Cu + Zn)", data, lam=0.1).selected
+    ['poly(pH, 2)', 'block(Cu + Zn)']
+    """
+    return fit(GroupLassoResult, GroupLasso(lam, penalty_factor), formula, data, options)
 
 
 @shared_options

@@ -12,6 +12,22 @@ from shrinkstats.formula.marginality import margins
 from shrinkstats.formula.recipe import Recipe
 
 
+def whole_terms(recipe: Recipe) -> Ints:
+    """Number each column's term, giving all of a block the number of its first."""
+    terms = recipe.term_of_column.copy()
+    for block in recipe.blocks:
+        terms[block.columns] = terms[block.columns].min()
+    return terms
+
+
+def whole_term_names(recipe: Recipe) -> list[str]:
+    """Name the `whole_terms`."""
+    names = list(recipe.term_names)
+    for block in recipe.blocks:
+        names[recipe.term_of_column[block.columns].min()] = block.name
+    return names
+
+
 @dataclass(frozen=True)
 class PenalizedTerms:
     """Answers a method's questions about a recipe, computing nothing until it is asked."""
@@ -20,8 +36,8 @@ class PenalizedTerms:
 
     @property
     def of_column(self) -> Ints:
-        """The term of each penalized column, counting only penalized terms."""
-        terms = self.recipe.term_of_column[~self.recipe.unpenalized]
+        """The term of each penalized column, counting only penalized terms. A block is one."""
+        terms = whole_terms(self.recipe)[~self.recipe.unpenalized]
         return np.unique(terms, return_inverse=True)[1]
 
     def margins(self) -> list[tuple[int, int]]:
@@ -43,20 +59,22 @@ class PenalizedTerms:
         return pairs
 
     def by_column(self, argument: str, given: Mapping[str, float], otherwise: float) -> Floats:
-        """Give each penalized column the value under its own name, or else under its term's."""
+        """Give each penalized column the value under its name, or else its term's or block's."""
         recipe = self.recipe
         names, terms = pd.Index(list(map(str, given))), pd.Index(recipe.term_names)
         if not names.is_unique:
             raise OptionError(f"{argument} names {names[names.duplicated()][0]!r} twice.")
-        for name in names[~names.isin(recipe.names) & ~names.isin(terms)]:
-            known = list(terms.union(recipe.names, sort=False))
+        wholes = pd.Index(whole_term_names(recipe))
+        known = [*terms, *wholes, *recipe.names]
+        for name in names[~names.isin(known)]:
             hint = suggestion(name, known) or f" The terms are {', '.join(terms[:8])}"
             raise OptionError(
                 f"{argument} names {name!r}, which is not a term or a column of the design.{hint}"
                 + ("" if hint.endswith("?") else ", ..." if len(terms) > 8 else ".")
             )
-        own, inherited = names.get_indexer(recipe.names), names.get_indexer(terms)
-        places = np.where(own >= 0, own, inherited[recipe.term_of_column])
+        places = names.get_indexer(recipe.names)
+        for labels, numbers in ((terms, recipe.term_of_column), (wholes, whole_terms(recipe))):
+            places = np.where(places >= 0, places, names.get_indexer(labels)[numbers])
         for place in places[recipe.unpenalized & (places >= 0)]:
             raise OptionError(
                 f"{argument} names {names[place]!r}, which is unpenalized. Take it out of "

@@ -26,7 +26,11 @@ _CONVERGED = 1e-13
 _PER_PRODUCT_CELL, _PER_ORTHOGONALISED_CELL, _PER_SET = 8, 40, 5e5
 
 
-class _Extraction(NamedTuple):
+# Gives unit weights from Y'X, for the sets that are still going.
+Direction = Callable[[Floats, Bools], Floats]
+
+
+class Extraction(NamedTuple):
     """Factors as rows, (sets, k, coordinates), zero after a set's last."""
 
     rotation: Floats
@@ -97,29 +101,23 @@ class PLS(ComponentMethod):
         per_column = _PER_PRODUCT_CELL * min(n, p) + _PER_ORTHOGONALISED_CELL * count
         return count * p * per_column + _PER_SET
 
-    def _extract(self, problem: Problem, count: int) -> tuple[Basis, _Extraction]:
+    def _extract(self, problem: Problem, count: int) -> tuple[Basis, Extraction]:
         """Use products where they keep eight digits, and canonical coordinates elsewhere."""
         if not is_small(int(problem.n.max()), problem.p):
-            most = np.minimum(count, problem.max_rank)
-            floor = _CONVERGED * _lengths(problem.sxy)
-            factors = _run(
-                problem.sxy.mT,
-                problem.product,
-                most,
-                lambda covariance: _lengths(covariance) <= floor,
+            factors, resolved = extract_by_products(
+                problem,
+                count,
                 simpls=self.algorithm == "simpls",
                 careful=problem.exact or problem.n_sets == 1,
             )
-            # Σ‖r‖² is the trace of the inverse of X'X within the factors' span.
-            squares = np.einsum("bkp,bkp->b", factors.rotation, factors.rotation)
-            resolved = problem.products_resolve(ratio(1.0, squares, otherwise=np.inf))
+            most = np.minimum(count, problem.max_rank)
             # Converging early may mean that a tiny direction was missed.
             if resolved and ((factors.found == most).all() or problem.is_well_conditioned()):
                 return Basis(), factors
             problem.require(problem.spectrum().smallest, problem.spectrum().eigenvalues[:, 0])
         return problem.spectrum().basis, self._extract_canonical(problem, count)
 
-    def _extract_canonical(self, problem: Problem, count: int) -> _Extraction:
+    def _extract_canonical(self, problem: Problem, count: int) -> Extraction:
         spectrum = problem.spectrum()
         d = spectrum.d[:, None, :]
         eigenvalues, inverse = d**2, ratio(1.0, d)
@@ -134,6 +132,38 @@ class PLS(ComponentMethod):
         )
 
 
+def dominant_direction(rows: Floats, going: Bools) -> Floats:
+    """Give the first right singular vector of each set's rows, or zero for a finished set."""
+    if rows.shape[1] > 1:
+        rows = rows * ratio(1.0, _lengths(rows))[:, None, None]
+        rows = np.linalg.eigh(rows @ rows.mT)[1][:, :, -1:].mT @ rows
+    return rows * ratio(going, _lengths(rows))[:, None, None]
+
+
+def extract_by_products(
+    problem: Problem,
+    count: int,
+    *,
+    careful: bool,
+    simpls: bool = False,
+    direction: Direction = dominant_direction,
+) -> tuple[Extraction, bool]:
+    """Extract up to ``count`` factors, and tell whether products have kept eight digits of them."""
+    floor = _CONVERGED * _lengths(problem.sxy)
+    factors = _run(
+        problem.sxy.mT,
+        problem.product,
+        np.minimum(count, problem.max_rank),
+        lambda covariance: _lengths(covariance) <= floor,
+        simpls=simpls,
+        careful=careful,
+        direction=direction,
+    )
+    # Σ‖r‖² is the trace of the inverse of X'X within the factors' span.
+    squares = np.einsum("bkp,bkp->b", factors.rotation, factors.rotation)
+    return factors, problem.products_resolve(ratio(1.0, squares, otherwise=np.inf))
+
+
 def _run(
     covariance: Floats,
     product: Callable[[Floats], Floats],
@@ -142,7 +172,8 @@ def _run(
     *,
     simpls: bool,
     careful: bool,
-) -> _Extraction:
+    direction: Direction = dominant_direction,
+) -> Extraction:
     """Extract up to ``most`` factors from Y'X (sets, q, coordinates).
 
     ``careful`` repeats each orthogonalisation, which ill-conditioned data need.
@@ -161,7 +192,7 @@ def _run(
         source = covariance
         if simpls:
             source = _remove(covariance, loading_basis[:, :k], loading_basis[:, :k], twice=True)
-        w = _dominant_direction(source, going)
+        w = direction(source, going)
         r = _remove(w, loadings[:, :k], rotation[:, :k], twice=careful)
         p = product(r)
         variance = np.einsum("bip,bip->b", r, p)
@@ -177,9 +208,9 @@ def _run(
             covariance -= left_over @ loadings[:, : k + 1]
         if simpls:
             fresh = _remove(p, loading_basis[:, :k], loading_basis[:, :k], twice=True)
-            loading_basis[:, k : k + 1] = _dominant_direction(fresh, going)
+            loading_basis[:, k : k + 1] = dominant_direction(fresh, going)
         found += going
-    return _Extraction(rotation, y_loadings, found)
+    return Extraction(rotation, y_loadings, found)
 
 
 def _remove(vectors: Floats, measure: Floats, along: Floats, *, twice: bool) -> Floats:
@@ -187,14 +218,6 @@ def _remove(vectors: Floats, measure: Floats, along: Floats, *, twice: bool) -> 
     for _ in range(1 + twice):
         vectors = vectors - (vectors @ measure.mT) @ along
     return vectors
-
-
-def _dominant_direction(rows: Floats, going: Bools) -> Floats:
-    """Give the first right singular vector of each set's rows, or zero for a finished set."""
-    if rows.shape[1] > 1:
-        rows = rows * ratio(1.0, _lengths(rows))[:, None, None]
-        rows = np.linalg.eigh(rows @ rows.mT)[1][:, :, -1:].mT @ rows
-    return rows * ratio(going, _lengths(rows))[:, None, None]
 
 
 def _lengths(rows: Floats) -> Floats:

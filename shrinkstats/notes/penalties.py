@@ -1,4 +1,4 @@
-"""Notes about penalties that differ between columns, and about bounds."""
+"""Notes about penalties that differ between columns, bounds, and orthogonal factors."""
 
 import math
 
@@ -13,7 +13,16 @@ def _bounds(count: int, limits: tuple[float, ...]) -> str:
     return f"Each penalized coefficient was bounded to be {held}."
 
 
+def _orthogonal_factors(single: bool) -> str:
+    first = "Factor 1 is predictive" if single else "The first factors are predictive"
+    return (
+        f"{first}; the others are uncorrelated with the response{'s' * (not single)}. "
+        "Each row's cross-validated figures are those of a model with that many factors."
+    )
+
+
 WORDING: Wording = {
+    "orthogonal_factors": _orthogonal_factors,
     "penalty_factors": lambda count: (
         f"The penalty was multiplied by given factors for {counted(count, 'column')}."
     ),

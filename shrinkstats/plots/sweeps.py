@@ -17,6 +17,7 @@ from shrinkstats.validation.crossval import Errors
 # Each parameter's name in words, and its symbol. A path runs along the first that was varied.
 _PARAMETERS = {
     "ncomp": ("number of factors", "factors"),
+    "keep": ("number of predictors in a factor", "kept"),
     "rank": ("rank", "rank"),
     "size": ("number of terms", "terms"),
     "lam": ("penalty λ", "λ"),

@@ -57,9 +57,11 @@ def drop_corrected_errors(fit, found, expected):
         del found[name]
 
 
-def test_every_method_has_saved_models_with_and_without_rows():
+def test_every_released_method_has_saved_models_with_and_without_rows():
     kinds = {(method_of(path), document(path)["rows"] is not None) for path in FILES}
-    assert kinds >= {(name, rows) for name in NAMES for rows in (True, False)}
+    schemas = [json.loads(path.read_text()) for path in MODELS.glob("*/schema.json")]
+    released = {"johansen"}.union(*(schema["records"].keys() & NAMES for schema in schemas))
+    assert kinds == {(name, rows) for name in released for rows in (True, False)}
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parent.name}-{path.stem}")

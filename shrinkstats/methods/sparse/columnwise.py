@@ -45,7 +45,7 @@ class ColumnwiseMethod(SparseMethod):
         given = {name: checked(name, getattr(self, name)) for name in _ARGUMENTS}
         if all(value is None for value in given.values()):
             return replace(self, _settings=None)
-        settings = np.array([_spread(name, value, terms) for name, value in given.items()])
+        settings = np.array([spread(name, value, terms) for name, value in given.items()])
         return replace(self, _settings=settings, **given)
 
     @property
@@ -105,7 +105,8 @@ def checked(name: str, given: Any) -> Any:
     return values.astype(float) if values.ndim else float(values)
 
 
-def _spread(name: str, given: Any, terms: Terms) -> Floats:
+def spread(name: str, given: Any, terms: Terms) -> Floats:
+    """Give each penalized column its value of a `checked` argument."""
     otherwise, count = _ARGUMENTS[name][0], len(terms.of_column)
     if isinstance(given, Mapping):
         return terms.by_column(name, given, otherwise)

@@ -17,7 +17,7 @@ from shrinkstats.errors import ConvergenceError, OptionError
 from shrinkstats.methods.criteria import information_criterion
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.methods.ridge import ridge_path
-from shrinkstats.methods.sparse import lasso_path
+from shrinkstats.methods.sparse import lam_grid, lasso_path
 from shrinkstats.methods.sparse.adaptive import adaptive_weights
 from shrinkstats.methods.sparse.base import Piece, SparseMethod, compact_path
 from shrinkstats.methods.sparse.column_penalties import ColumnPenalties
@@ -29,9 +29,6 @@ from shrinkstats.problem import Path, Problem
 from shrinkstats.problem.factor_view import FactorView
 
 _RELAXATIONS = np.linspace(0, 1, 5)
-# An automatic grid spans this many decades below λmax, and grows while the optimum is at its end.
-_DECADES_IF_WIDE, _DECADES_IF_TALL, _MOST_DECADES = 2, 4, 8
-_DECADES_ADDED, _STEPS_ADDED = 2, 20
 # Automatic values of δ, and the most that they grow to, in units of a column's sum of squares.
 _DELTAS, _LARGEST_DELTA = np.array([1.0, 1e-1, 1e-2, 1e-3, 1e-4, 0.0]), 1e3
 
@@ -96,16 +93,9 @@ class Lasso(ColumnwiseMethod):
         return 2 * largest_half(self.equations(problem)[0])
 
     def _typical_lam(self, problem: Problem) -> float:
-        """Give the λ that depths are counted from: λmax, unless a few small factors inflate it."""
-        largest = self._lam_max(problem)
         factors = np.ones(1) if self.factors_given is None else self.factors_given
-        if not len(factors := factors[(factors > 0) & np.isfinite(factors)]):
-            return largest
-        return min(largest, 2 * float(np.abs(problem.sxy).max() / np.median(factors)))
-
-    def _last_lam(self, problem: Problem) -> float:
-        decades = _DECADES_IF_WIDE if _is_wide(problem) else _DECADES_IF_TALL
-        return self._typical_lam(problem) * 10.0**-decades
+        plain = 2 * float(np.abs(problem.sxy).max())
+        return lam_grid.typical_lam(self._lam_max(problem), plain, factors)
 
     def _axes(self) -> dict[str, Floats | None]:
         """List each parameter's candidates from simple to complex; None if left to the data."""
@@ -128,9 +118,8 @@ class Lasso(ColumnwiseMethod):
         return _combinations({k: self._automatic(problem, k) if v is None else v for k, v in axes})
 
     def _automatic(self, problem: Problem, name: str) -> Floats:
-        largest, last = self._lam_max(problem), self._last_lam(problem)
-        lams = np.geomspace(largest, last, self.n_lams)[1:] if last > 0 else []
-        return np.append(np.inf, lams)
+        last = lam_grid.last_lam(problem, self._typical_lam(problem))
+        return lam_grid.first_lams(self._lam_max(problem), last, self.n_lams)
 
     def extend(self, problem: Problem, grid: Grid, best: int) -> Grid | None:
         """Carry on any automatic list of candidates at whose end the best one lies."""
@@ -144,14 +133,7 @@ class Lasso(ColumnwiseMethod):
         return wider if len(wider) > len(grid) else None
 
     def _longer(self, problem: Problem, name: str, values: Floats, best: float) -> Floats:
-        if best > values[-1] or not 0 < best < np.inf:
-            return values
-        decades = round(np.log10(self._typical_lam(problem) / best))
-        if decades >= _MOST_DECADES:
-            return values
-        added = best * np.logspace(0, -_DECADES_ADDED, _STEPS_ADDED + 1)[1:]
-        reaches_zero = decades + _DECADES_ADDED >= _MOST_DECADES and not _is_wide(problem)
-        return np.concatenate([values, added, [0.0] * reaches_zero])
+        return lam_grid.longer_lams(problem, self._typical_lam(problem), values, best)
 
     def path(self, problem: Problem, grid: Grid) -> Path:
         """Fit each candidate. A budget's λ is found in each set."""
@@ -219,7 +201,7 @@ class Lasso(ColumnwiseMethod):
     def entries(self, problem: Problem, grid: Grid, chosen: Grid) -> tuple[Ints, Floats]:
         """List the columns in their order of entry at the chosen δ, with the λ of each."""
         (equations,), delta = self.equations(problem), _column(chosen, "delta")[0]
-        last = self._last_lam(problem)
+        last = lam_grid.last_lam(problem, self._typical_lam(problem))
         lams = grid["lam"] if "lam" in grid else self.path(problem, chosen).details["lam"]
         most = problem.p if delta == 0 else int(problem.max_rank[0])
         return lasso_path.entries(equations, delta, min(last, lams.min()), most)
@@ -348,10 +330,6 @@ def _combinations(axes: dict[str, Floats]) -> Grid:
 
 def _column(grid: Grid, name: str) -> Floats:
     return grid[name] if name in grid else np.zeros(len(grid))
-
-
-def _is_wide(problem: Problem) -> bool:
-    return bool(problem.live.sum() > problem.dof[0])
 
 
 def _typical_square(problem: Problem) -> float:

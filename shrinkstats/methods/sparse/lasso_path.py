@@ -32,11 +32,15 @@ class LassoFits:
     needs_factor: bool
 
 
-def _solver(equations: Equations, delta: float, with_slopes: bool) -> LassoSolver:
+def with_few_columns_formed(equations: Equations) -> Equations:
+    """Put the cross-products in place of a factor with too few columns to be worth screening."""
     if equations.factor and len(equations.sxy) <= FEW_COLUMNS:
-        columns = equations.factor.columns(np.arange(len(equations.sxy)))
-        equations = replace(equations, source=columns.T @ columns)
-    return LassoSolver(equations, delta, with_slopes)
+        return replace(equations, source=equations.cross_products(np.arange(len(equations.sxy))))
+    return equations
+
+
+def _solver(equations: Equations, delta: float, with_slopes: bool) -> LassoSolver:
+    return LassoSolver(with_few_columns_formed(equations), delta, with_slopes)
 
 
 def fits_at(equations: Equations, lams: Floats, delta: float, relaxed: bool = False) -> LassoFits:
@@ -174,12 +178,12 @@ def degrees_of_freedom(equations: Equations, columns: Ints, delta: float) -> flo
     if delta == 0 or free.all():
         return float(len(columns))
     roots[free] = 1.0
-    if isinstance(equations.source, FactorView):
-        part = equations.source.columns(columns) / roots
-        in_rows = len(part) <= len(columns) and not free.any()
-        products = part @ part.T if in_rows else part.T @ part
+    factor = equations.factor
+    if factor and len(factor.response) <= len(columns) and not free.any():
+        part = factor.columns(columns) / roots
+        products = part @ part.T
     else:
-        products = equations.source[np.ix_(columns, columns)] / np.outer(roots, roots)
+        products = equations.cross_products(columns) / np.outer(roots, roots)
     if free.any():
         cross = products[np.ix_(free, ~free)]
         explained = cross.T @ np.linalg.solve(products[np.ix_(free, free)], cross)

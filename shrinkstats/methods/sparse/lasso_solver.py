@@ -95,7 +95,7 @@ class LassoSolver:
                 self._dual, self._primal_limit = None, math.inf
                 done += self._primal.solve(halves[done:], solutions[done:], math.inf)
         if done < len(halves):
-            raise _unconverged(halves[done])
+            raise unconverged(halves[done])
         return solutions
 
     def _solve_screened(self, factor: FactorView, halves: Floats) -> Solutions:
@@ -168,7 +168,7 @@ class LassoSolver:
         slack = self.working.slack(halves, coefs) + ROUNDING * ridge
         met = np.all(misses <= CHECK_MARGIN * slack, axis=1)
         if not met.all():
-            raise _unconverged(halves[np.argmin(met)])
+            raise unconverged(halves[np.argmin(met)])
 
 
 def largest_half(equations: Equations) -> float:
@@ -194,7 +194,8 @@ def _largest(sizes: Floats, threshold: float, most: int) -> Ints:
     return columns[np.argsort(-sizes[columns], kind="stable")[:most]]
 
 
-def _unconverged(half: float) -> ConvergenceError:
+def unconverged(half: float) -> ConvergenceError:
+    """Make the error for a penalty at which the optimality conditions could not be met."""
     return ConvergenceError(
         f"The fit at lam={2 * half:.6g} could not be shown to be optimal, probably because the "
         "predictors are too nearly dependent for so small a penalty. Use a larger lam, or "

@@ -5,7 +5,7 @@ reordered at each node (Hofmann, Gatu and Kontoghiorghes 2007).
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -120,10 +120,11 @@ class SubsetSearch:
         nodes[0] = 0, count, width, -1
         stack = (blocks, heights, terms, np.empty((depth, count)), nodes, np.full(depth, rss))
         chosen, needs = np.empty(count, dtype=np.int64), self._hierarchy.needs
-        shared = (self._widths, needs, chosen, bars, best, _TINY, self._tie)
+        shared = (self._widths, needs, chosen, bars, best)
         scratch = (np.empty((rank, rank)), np.empty((self._widths.max(), rank)))
         level = 0
-        while (level := branch(*stack, level, *shared, *scratch, _SLICE)) >= 0:
+        search: Callable[..., int] = branch
+        while (level := search(*stack, level, *shared, _TINY, self._tie, *scratch, _SLICE)) >= 0:
             yield 1 - _subsets_left(nodes[: level + 1], max_size) / count_subsets(count, max_size)
         found[:] = [best[size, :size] for size in sizes]
         if rank < width:

@@ -41,6 +41,14 @@ class Equations:
         """The factor, if there is one."""
         return self.source if isinstance(self.source, FactorView) else None
 
+    def cross_products(self, columns: Ints) -> Floats:
+        """Give the part of Sxx for some columns."""
+        if isinstance(self.source, FactorView):
+            part = self.source.columns(columns)
+            return part.T @ part
+        products: Floats = self.source[np.ix_(columns, columns)]
+        return products
+
     def times(self, columns: Ints, coefs: Floats) -> Floats:
         """Multiply Sxx by rows of coefficients on some columns."""
         if isinstance(self.source, FactorView):

@@ -57,3 +57,25 @@ class TestAdaptiveLasso(Battery):
         "test_integer_weights_are_repeated_rows": "The first fit's GCV counts rows, not weights.",
         "test_residual_identity": "It would need the weights, which are not kept.",
     }
+
+
+class TestGroupLasso(Battery):
+    method = staticmethod(ss.group_lasso)
+    fixed: ClassVar = {"lam": 1.5}
+    candidates: ClassVar = {"lam": [0, 0.3, 3, 10, float("inf")]}
+
+    def fit(self, data, rhs=".", **options):
+        blocks = "block(x0 + x1) + block(x2 + x3) + ."
+        return super().fit(data, blocks if rhs == "." else rhs, **options)
+
+
+class TestSparsePLS(Battery):
+    method = staticmethod(ss.spls)
+    fixed: ClassVar = {"ncomp": 2, "keep": 3}
+    candidates: ClassVar = {"ncomp": [1, 2, 3], "keep": [4]}
+
+
+class TestOPLS(Battery):
+    method = staticmethod(ss.opls)
+    fixed: ClassVar = {"ncomp": 3}
+    candidates: ClassVar = {"ncomp": range(4)}

@@ -1,0 +1,90 @@
+"""The group lasso, judged by its optimality conditions, the lasso, and a numerical derivative."""
+
+import numpy as np
+import pytest
+
+import shrinkstats as ss
+from shrinkstats.methods.sparse.group_solver import GroupSolver
+from tests.methods.sparse.designs import DESIGNS, centred_problem, equations
+from tests.methods.sparse.test_marginality import plots, relevelled
+from tests.simulate import assert_close, table
+
+FORMULA = "y ~ f * g + poly(x1, 3) + block(x2 + x3)"
+
+
+def worst_miss(x, y, b, groups, thresholds):
+    """The worst miss of the optimality conditions, as a multiple of the documented tolerance."""
+    correlations, norms, worst = x.T @ (y - x @ b), np.linalg.norm(x, axis=0), 0.0
+    for group, threshold in enumerate(thresholds):
+        c, own, size = (values[groups == group] for values in (correlations, b, norms))
+        miss = np.linalg.norm(c) - threshold
+        if own.any():
+            miss = np.linalg.norm(c - threshold * own / np.linalg.norm(own))
+        floor = 1.5e-14 * np.linalg.norm(size) * (np.linalg.norm(y) + norms @ np.abs(b))
+        worst = max(worst, miss / max(2e-8 * threshold + floor, 1e-300))
+    return worst
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize(("n", "p"), [(30, 9), (12, 40), (20, 300)])
+@pytest.mark.parametrize("seed", range(4))
+def test_optimality_conditions_hold_along_the_path(design, n, p, seed):
+    x, y = centred_problem(design, seed, n, p, scaled=seed < 3)
+    random = np.random.default_rng(seed)
+    drawn = random.integers(p // [1, 2, 4, 3][seed], size=p)
+    groups = np.unique(np.sort(drawn) if seed % 2 else drawn, return_inverse=True)[1]
+    weights = np.sqrt(np.bincount(groups))
+    weights[0] *= seed != 1
+    solver = GroupSolver(equations(x, y, p > n), groups, weights)
+    halves = solver.largest_half * np.geomspace(1, 1e-6, 20)
+    columns, coefs = solver.solve(halves)
+    for half, row in zip(halves, coefs, strict=True):
+        b = np.bincount(columns, row, p)
+        assert worst_miss(x, y, b, groups, half * weights) <= 1
+    assert not coefs[0, weights[groups[columns]] > 0].any()
+
+
+@pytest.mark.parametrize(("n", "p"), [(40, 8), (30, 300)])
+def test_groups_of_one_are_the_lasso(n, p):
+    own = {"cv": 3, "penalty_factor": {"x0": 0, "x1": 2, "x2": np.inf}}
+    fit, lasso = (method("y ~ .", table(n, p), **own) for method in (ss.group_lasso, ss.lasso))
+    assert_close(fit.params, lasso.params, 1e-6)
+    assert_close(
+        [fit.lam, fit.df_model, fit.rsquared_cv],
+        [lasso.lam, lasso.df_model, lasso.rsquared_cv],
+        1e-6,
+    )
+
+
+def test_terms_and_blocks_enter_whole_whatever_the_order_of_levels():
+    fit, other = (ss.group_lasso(FORMULA, d, cv=4) for d in (plots(), relevelled(plots())))
+    assert_close(other.params[fit.params.index], fit.params, 1e-7)
+    for columns in (r"^f\[.\]$", r"^g\[", ":", "^poly", "^x"):
+        in_use = fit.path.filter(regex=columns) != 0
+        assert in_use.shape[1] > 1
+        assert in_use.all(axis=1).equals(in_use.any(axis=1))
+    names = {"f", "g", "f:g", "poly(x1, 3)", "block(x2 + x3)"}
+    assert set(fit.stability(4).index) == names >= set(fit.selected) >= {"g"}
+    assert {"g[p]", "g[q]"} & set(fit.split_inference().table.index)
+
+
+def test_degrees_of_freedom_are_the_trace_of_the_derivative():
+    def fitted(data):
+        return ss.group_lasso(FORMULA, data, lam=25, cv=False)
+
+    data, step = plots()[::2], 1e-4
+    fit = fitted(data)
+    moved = [fitted(data.assign(y=data["y"] + step * row)).fittedvalues for row in np.eye(36)]
+    trace = (np.trace(moved) - fit.fittedvalues.sum()) / step
+    assert fit.df_model + 1 == pytest.approx(trace, rel=1e-3)
+
+
+def test_a_penalty_factor_is_for_a_whole_group():
+    assert (
+        "block(x2 + x3)"
+        not in ss.group_lasso(
+            FORMULA, plots(), lam=1, penalty_factor={"block(x2 + x3)": np.inf}
+        ).selected
+    )
+    with pytest.raises(ss.OptionError, match="enter together"):
+        ss.group_lasso(FORMULA, plots(), penalty_factor={"x2": 2})
