@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from shrinkstats.errors import LimitError, ModelFileError, ShrinkstatsError
+from shrinkstats.errors import DataError, LimitError, ModelFileError, ShrinkstatsError
 from shrinkstats.files import replacing
 from shrinkstats.formula.limits import installed_memory
 from shrinkstats.tagged import ARRAY_KINDS, require
@@ -38,22 +38,22 @@ _DAMAGE = (
 
 def write_archive(path: str | PathLike[str], content: dict[str, Any]) -> None:
     """Write JSON values and arrays, all at once or not at all. Equal content gives equal bytes."""
-    numbers: dict[tuple[object, ...], int] = {}
+    numbers: dict[str, int] = {}
     arrays: list[np.ndarray] = []
     sizes = []
 
     def reference(array: np.ndarray) -> dict[str, int]:
         # The memory order is kept, since it decides the last digit of a matrix product.
         array = np.asarray(array, order="F" if np.isfortran(array) else "C")
-        digest = hashlib.sha256(array.ravel("K").view(np.uint8).data).digest()
-        key = (array.dtype.str, array.shape, np.isfortran(array), digest)
-        if numbers.setdefault(key, len(arrays)) == len(arrays):
+        if numbers.setdefault(key := _fingerprint(array), len(arrays)) == len(arrays):
             arrays.append(array)
         sizes.append(array.nbytes)
         return {"array": numbers[key]}
 
     header = {"format": FORMAT, "version": VERSION, "written_by": metadata.version("shrinkstats")}
-    text = json.dumps(header | content, default=reference, allow_nan=False, separators=(",", ":"))
+    document = json.loads(json.dumps(header | content, default=reference, allow_nan=False))
+    document["digest"] = _digest(document, list(numbers))
+    text = json.dumps(document, separators=(",", ":"))
     if excess := _excess(len(text), len(text) + sum(sizes), MOST_BYTES):
         raise LimitError(f"The model is too large to save: {excess}. Save it without data=True.")
     with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
@@ -77,6 +77,9 @@ def read_archive(path: str | PathLike[str]) -> dict[str, Any]:
                 document = json.loads(member.read(archive.getinfo(DOCUMENT).file_size))
             _check_header(path, document)
             content: dict[str, Any] = reader.with_arrays(document)
+            is_sealed = document["version"] > 1 or "digest" in document
+            if is_sealed and document.get("digest") != _digest(document, reader.fingerprints()):
+                raise DataError("it has been changed since it was saved")
             return content
 
 
@@ -121,6 +124,9 @@ class _Reader:
         self._check(self._referenced, self._most)
         return self._arrays[number]
 
+    def fingerprints(self) -> list[str]:
+        return [_fingerprint(self._arrays[number]) for number in sorted(self._arrays)]
+
     def _read(self, entry: zipfile.ZipInfo) -> np.ndarray:
         with self._archive.open(entry) as member:
             require(npy.read_magic(member) == (1, 0))
@@ -136,6 +142,17 @@ class _Reader:
     def _check(self, total: int, most: float) -> None:
         if excess := _excess(self._archive.getinfo(DOCUMENT).file_size, total, most):
             raise ModelFileError(f"{str(self._path)!r} is too large to load: {excess}.")
+
+
+def _fingerprint(array: np.ndarray) -> str:
+    content = hashlib.sha256(array.ravel("K").view(np.uint8).data).hexdigest()
+    return f"{array.dtype.str} {array.shape} {np.isfortran(array)} {content}"
+
+
+def _digest(document: dict[str, Any], fingerprints: list[str]) -> str:
+    """Hash all that a file says, however its JSON is laid out."""
+    said = {name: value for name, value in document.items() if name != "digest"}
+    return hashlib.sha256(json.dumps([said, fingerprints]).encode()).hexdigest()
 
 
 def _excess(document: int, total: int, most: float) -> str:

@@ -28,6 +28,7 @@ from shrinkstats.results.view import view_of
 from shrinkstats.storage.archive import read_archive, reporting_damage, write_archive
 from shrinkstats.storage.models import codec_for, dump_analyses, load_analyses
 from shrinkstats.storage.tables import dump_table, load_table
+from shrinkstats.storage.trial import try_out
 from shrinkstats.storage.upgrades import upgraded
 from shrinkstats.tagged import Codec, UnknownTypeError, fields_of
 
@@ -82,14 +83,14 @@ def load(path: str | PathLike[str], context: Mapping[str, Any], kinds: Kinds) ->
     """Read a result."""
     content, codec = read_archive(path), _codec(kinds, context)
     with reporting_damage(path):
-        content = upgraded(content)
+        content, is_sealed = upgraded(content), "digest" in content
         if content["family"] not in {*kinds, _JOHANSEN}:
             raise ModelFileError(
                 f"{str(path)!r} holds a kind of model, {content['family']!r:.40}, that this "
                 "release does not know. Upgrade shrinkstats."
             )
         if content["family"] == _JOHANSEN:
-            return _checked(_load_johansen(content, codec))
+            return _checked(_load_johansen(content, codec), is_sealed)
         state = content["recipe"]
     # A function that is missing from the context is the caller's to supply, not damage.
     recipe = Recipe.from_state(state, context)
@@ -99,7 +100,7 @@ def load(path: str | PathLike[str], context: Mapping[str, Any], kinds: Kinds) ->
         if correction.key in analyses[0].parts:
             result_type = TransferredResult
         only = [content["response"]] if issubclass(result_type, Result) else []
-        return _checked(result_type(analyses, *only))
+        return _checked(result_type(analyses, *only), is_sealed)
 
 
 def _codec(kinds: Kinds, context: Mapping[str, Any]) -> Codec:
@@ -143,9 +144,11 @@ def _kept(analysis: Analysis, own: tuple[Part[Any], ...], data: bool) -> Analysi
     return replace(analysis, parts=parts)
 
 
-def _checked(result: Any) -> Any:
+def _checked(result: Any, is_sealed: bool) -> Any:
     """Make sure that the main parts are there and fit together."""
     repr(result)
+    if not is_sealed:
+        try_out(result)
     return result
 
 

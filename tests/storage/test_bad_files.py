@@ -88,7 +88,9 @@ def test_a_file_that_was_zipped_again_opens(path):
         (first_array(header_only((10**6, 10**6))), "does not hold an array of shape"),
     ],
 )
-def test_edited_files(path, change, message):
+def test_edited_files(path, change, message, monkeypatch):
+    # Whoever edits a file can also work out its digest again.
+    monkeypatch.setattr(archive, "_digest", lambda document, _: document["digest"])
     rewrite(path, change)
     with pytest.raises(ss.ModelFileError, match=message):
         ss.load(path)
