@@ -164,7 +164,8 @@ class Folding:
 
     def _given_pairs(self) -> list[Pair]:
         design, extras = self.design, self.design.extras
-        target = extras.get("strata", design.y[:, 0] if self._classes is None else self._classes)
+        response = design.y[:, 0] if design.y.size else None
+        target = extras.get("strata", response if self._classes is None else self._classes)
         grouping = {"groups": extras["groups"]} if "groups" in extras else {}
         assert design.builder is not None
         splitter, n_table = self.options.cv, len(design.builder.table.frame)

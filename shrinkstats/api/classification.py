@@ -1,22 +1,22 @@
 """Classification: PLS discriminant analysis and SIMCA."""
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any, Literal, Unpack
 
-import pandas as pd
-
-from shrinkstats.analysis.analysis import Analysis, analyses_of, check_options
+from shrinkstats.analysis.analysis import check_options
 from shrinkstats.analysis.options import Options, SharedOptions
+from shrinkstats.analysis.study import Study
 from shrinkstats.api.fitting import study_of
 from shrinkstats.api.signature import shared_options
-from shrinkstats.classification.classes import check_formula, class_facts
+from shrinkstats.classification.fitting import class_analyses
 from shrinkstats.classification.methods import PLSDA, SIMCA, prior_pairs
-from shrinkstats.classification.plsda import plsda_rule
 from shrinkstats.classification.plsda_result import PLSDAResult
-from shrinkstats.classification.simca import class_model
+from shrinkstats.classification.result import fitted
 from shrinkstats.classification.simca_result import SIMCAResult
-from shrinkstats.errors import OptionError
+from shrinkstats.dask import is_dask
+from shrinkstats.formula.build import check_formula
+from shrinkstats.formula.syntax import parse
 from shrinkstats.methods.base import Method
 from shrinkstats.methods.grid import Tunable
 
@@ -61,10 +61,8 @@ def plsda(
     >>> fit.confusion().shape, fit.balanced_error_nested < 0.1
     ((2, 2), True)
     """
-    pairs = prior_pairs(priors)
-    (analysis,) = _analyses(PLSDA(ncomp, "pls2", pairs, calibrate), formula, data, options)
-    plsda_rule(analysis)
-    return PLSDAResult([analysis])
+    method = PLSDA(ncomp, "pls2", prior_pairs(priors), calibrate)
+    return fitted(PLSDAResult, class_analyses(_study(method, formula, data, options), method, {}))
 
 
 @shared_options
@@ -82,12 +80,15 @@ def simca(
     Each class is centred and scaled by itself. It accepts a row whose T² and Q, combined, are
     within a limit. The limit comes from held-out members, so ``cv`` cannot be False.
 
+    A formula without a left side, such as ``"~ cols(850, 1050)"``, makes the rows one class.
+
     Parameters
     ----------
     {formula_and_data}
     ncomp : int, sequence or mapping, optional
         The number of components, its candidates, or either for each class. Left out, each class
         gets the number, up to 10, with the best mean of held-out sensitivity and specificity.
+        A class that is alone gets the fewest that reconstruct its held-out members well.
     alpha : float, default 0.05
         The share of its own members that a class should reject.
     distance : "combined" or "separate", default "combined"
@@ -107,36 +108,14 @@ def simca(
     >>> fit.confusion().columns.tolist()
     [False, True, '(none)']
     """
-    if options.get("cv") is False:
-        raise OptionError("simca sets its limits by cross-validation, which cv=False turns off.")
-    if isinstance(ncomp, Mapping | pd.Series):
-        analyses = _by_class(
-            _analyses(SIMCA(None, alpha, distance), formula, data, options), dict(ncomp)
-        )
-    else:
-        analyses = _analyses(SIMCA(ncomp, alpha, distance), formula, data, options)
-    for analysis in analyses:
-        class_model(analysis)
-    return SIMCAResult(analyses)
+    method = SIMCA(None, alpha, distance)
+    study = _study(method, formula, data, options)
+    return fitted(SIMCAResult, class_analyses(study, method, {"ncomp": ncomp}))
 
 
-def _analyses(method: Method, formula: str, data: Any, given: Mapping[str, Any]) -> list[Analysis]:
+def _study(method: Method, formula: str, data: Any, given: Mapping[str, Any]) -> Study:
     options = Options.of(given, [field.name for field in fields(method)])
     check_options(method, options)
-    analyses = analyses_of(study_of(formula, data, options, one_hot=True, response="class"), method)
-    check_formula(analyses[0])
-    class_facts(analyses[0])
-    return analyses
-
-
-def _by_class(analyses: list[Analysis], ncomp: dict[Any, Any]) -> list[Analysis]:
-    """Give each class its own candidates. One that is not named is tuned."""
-    classes = list(analyses[0].recipe.classes or ())
-    for label in ncomp.keys() - set(classes):
-        raise OptionError(f"ncomp names {label!r}, which is not a class. They are {classes}.")
-    return [
-        replace(
-            one, model=replace(one.model, method=one.method.at({}, {"ncomp": ncomp.get(label)}))
-        )
-        for one, label in zip(analyses, classes, strict=True)
-    ]
+    check_formula(formula)
+    is_alone = isinstance(method, SIMCA) and not (parse(formula).left or is_dask(data))
+    return study_of(formula, data, options, one_hot=True, response="none" if is_alone else "class")

@@ -4,7 +4,7 @@ Distances come in pairs on the last axis, with a row on the first.
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -137,7 +137,8 @@ class SeparateLaws:
         return np.asarray(relative.max(axis=-1))
 
 
-LAWS: dict[str, type[CombinedLaw | SeparateLaws]] = {
+Law: TypeAlias = type[CombinedLaw] | type[SeparateLaws]
+LAWS: dict[str, Law] = {
     "combined": CombinedLaw,
     "separate": SeparateLaws,
 }

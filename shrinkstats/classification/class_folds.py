@@ -9,7 +9,7 @@ from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.new_rows.calibration import remembered
 from shrinkstats.analysis.study import Study
 from shrinkstats.arrays import Bools, Floats, Ints, ratio
-from shrinkstats.classification.acceptance import LAWS
+from shrinkstats.classification.acceptance import LAWS, Law
 from shrinkstats.classification.class_models import Components
 from shrinkstats.classification.classes import labels_of, observed
 from shrinkstats.classification.methods import SIMCA
@@ -49,21 +49,21 @@ def is_alone(analysis: Analysis) -> bool:
     return len(labels_of(analysis)) == 1
 
 
-def examiner_of(analysis: Analysis, grid: Grid) -> Examiner:
-    """Measure the pairs that the class's law judges, as (entries, candidates, 2).
+def examiner_of(analysis: Analysis, grid: Grid, law: Law | None = None) -> Examiner:
+    """Measure the pairs that a law judges, by default the class's own: (entries, candidates, 2).
 
     For a class that is alone, two more values follow: the row's error of reconstruction, and that
     error without components.
     """
     fit, counts = fitter_of(analysis, grid), grid["ncomp"].astype(int)
-    law = LAWS[method_of(analysis).distance]
+    pairs_of = (law or LAWS[method_of(analysis).distance]).measure
 
     def measure(problem: Problem) -> Callable[[Floats], Floats]:
         components = fit(problem)
 
         def apply(rows: Floats) -> Floats:
             x = rows[:, :, problem.layout.x]
-            pairs = law.measure(components, x, counts)
+            pairs = pairs_of(components, x, counts)
             if not is_alone(analysis):
                 return pairs
             errors = cell_errors(components.scaled(x), components.directions, np.r_[0, counts])
@@ -82,7 +82,9 @@ def class_sets(analysis: Analysis, plan: Plan, left_out: Ints) -> tuple[Training
     sizes = np.bincount(labels[members], minlength=others + 1)  # the last is the padding's
     usable = sizes.sum() - sizes[left_out].sum(axis=1) >= LEAST_TO_TRAIN
     blocks = Blocks(plan.blocks.source, np.where(members, labels.astype(int), others))
-    omitted = np.column_stack([left_out, np.full(len(left_out), others)])[usable]
+    omitted = left_out[usable]
+    if not members.all():
+        omitted = np.column_stack([omitted, np.full(len(omitted), others)])
     return TrainingSets(blocks, omitted, plan.relearn), usable
 
 

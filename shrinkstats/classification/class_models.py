@@ -91,3 +91,18 @@ class Components:
             for place, count in enumerate(counts):
                 pvalues[alike, :, place] = self.law(first, count).pvalue(t2[alike, :, place])
         return pvalues
+
+    @property
+    def loadings(self) -> Floats:
+        """The first set's directions, (p, k), each with its largest entry positive."""
+        directions = self.directions[0, :, : self.ranks[0]]
+        largest = np.take_along_axis(directions, np.abs(directions).argmax(axis=0)[None], axis=0)
+        return np.asarray(directions * np.sign(largest))
+
+    def contributions(self, row: Floats) -> Floats:
+        """Share a row's T² and Q in the first set among the columns, (p, 2)."""
+        scaled, directions = self.scaled(row[None, None])[0, 0], self.directions[0]
+        scores = scaled @ directions
+        within = directions @ (scores * np.sqrt(self.precisions[0, 0]))
+        has_q = self.distances(row[None, None], self.ranks)[1].item() > 0
+        return np.square(np.column_stack([within, (scaled - directions @ scores) * has_q]))

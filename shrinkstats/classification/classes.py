@@ -10,7 +10,7 @@ from shrinkstats.analysis.new_rows.calibration import remembered
 from shrinkstats.analysis.study import Study
 from shrinkstats.analysis.tuning import QUICK_NESTING, RELEARNING_PER_CELL, plans_of
 from shrinkstats.arrays import Floats, Ints, ratio
-from shrinkstats.errors import DataError, FormulaError
+from shrinkstats.errors import DataError
 from shrinkstats.methods.components import FIRST_FACTORS
 from shrinkstats.methods.grid import Grid
 from shrinkstats.notes import Note, note
@@ -136,12 +136,3 @@ def _confined_classes(analysis: Analysis, classes: Ints) -> list[Note]:
             "groups and cv should label samples or batches, not the classes."
         )
     return [note("confined_classes", names=tuple(confined))] if confined else []
-
-
-def check_formula(analysis: Analysis) -> None:
-    """Refuse what has no meaning for a class."""
-    recipe, name = analysis.recipe, analysis.method.name
-    if not recipe.intercept or recipe.offsets:
-        raise FormulaError(f"{name} always centres the predictors, and takes no offset or '- 1'.")
-    if not recipe.n_columns:
-        raise FormulaError(f"The formula gives {name} no predictors.")

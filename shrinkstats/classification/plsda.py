@@ -24,7 +24,7 @@ from shrinkstats.inference.factors import FactorModel
 from shrinkstats.methods.grid import Grid
 from shrinkstats.problem import Problem
 from shrinkstats.validation.crossval import select
-from shrinkstats.validation.row_scores import Examiner, Measured
+from shrinkstats.validation.row_scores import Examiner, Measured, joined
 
 _IMBALANCE = 2
 
@@ -127,17 +127,24 @@ def plsda_held_out(analysis: Analysis) -> HeldOutFit:
 
 @part("plsda_nested")
 def plsda_nested(analysis: Analysis) -> Confusion:
-    """Classify each outer fold with the number of factors that the other folds choose."""
-    tuned = plsda_choice(analysis)
-    if tuned.rule is None and not calibration_moves_rows(analysis):
+    """Tabulate the `nested_classes`."""
+    if plsda_choice(analysis).rule is None and not calibration_moves_rows(analysis):
         return plsda_held_out(analysis).confusion
-    plans = plans_of(analysis)
-    rows, assigned = [np.zeros(0, dtype=int)], [np.zeros(0, dtype=int)]
-    for inner, outer in _examiner(analysis, tuned.grid).nested(plans):
-        errors = _errors(analysis, inner, 1)
-        rows.append(outer.row)
-        assigned.append(_assigned(analysis, inner, outer)[:, errors.pick(tuned.rule or "min")])
-    return confusion_of(analysis, np.concatenate(rows), np.concatenate(assigned), len(plans))
+    tested = nested_classes(analysis)
+    return confusion_of(analysis, tested.row, tested.values, len(plans_of(analysis)))
+
+
+def nested_classes(analysis: Analysis) -> Measured:
+    """Classify each outer fold with the factors and the calibration that the other folds choose."""
+    tuned, nothing = plsda_choice(analysis), np.zeros(0, dtype=int)
+    pieces, first = [Measured(nothing, nothing, nothing)], 0
+    for plan in plans_of(analysis):
+        for inner, outer in _examiner(analysis, tuned.grid).nested([plan]):
+            best = _errors(analysis, inner, 1).pick(tuned.rule or "min")
+            classes = _assigned(analysis, inner, outer)[:, best]
+            pieces.append(Measured(outer.split + first, outer.row, classes))
+        first += len(plan.splits)
+    return joined(pieces)
 
 
 def held_out_classes(analysis: Analysis) -> Measured:

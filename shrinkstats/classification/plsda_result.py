@@ -6,19 +6,22 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from shrinkstats.arrays import Floats, Ints
-from shrinkstats.classification import permutation, plsda
+from shrinkstats.arrays import Floats
+from shrinkstats.classification import foreign, permutation, plsda
 from shrinkstats.classification.classes import Confusion
 from shrinkstats.classification.methods import PLSDA, prior_pairs
+from shrinkstats.classification.outside import Verdicts
 from shrinkstats.classification.plsda import plsda_choice, plsda_held_out, plsda_rule
 from shrinkstats.classification.result import Classifier, Kind, Missing, check_missing
 from shrinkstats.display.numbers import format_fixed
 from shrinkstats.display.summary import Table
 from shrinkstats.formula import NewRows
+from shrinkstats.formula.diagnosis import warn
 from shrinkstats.notes import Note, note
 from shrinkstats.notes.rules import rule_name
-from shrinkstats.results import prediction, resampling
+from shrinkstats.results import outliers, prediction, resampling
 from shrinkstats.results.diagnostics import factor_labels
+from shrinkstats.validation.row_scores import Measured
 
 _MOST_SHOWN = 10
 
@@ -61,7 +64,7 @@ class PLSDAResult(Classifier):
         >>> ss.plsda("fatty ~ cols(850, 1050)", meats[4:]).predict(meats[1:4]).tolist()
         [True, False, False]
         """
-        rows = self._rows(new, missing)
+        rows = self._rows_to_classify(new, missing)
         best = plsda.likeliest(
             self._analysis, rows.x, None if priors is None else prior_pairs(priors)
         )
@@ -88,12 +91,35 @@ class PLSDAResult(Classifier):
         >>> bool((rare[True] < fit.predict_proba(meats[:5])[True]).all())
         True
         """
-        rows = self._rows(new, missing)
+        rows = self._rows_to_classify(new, missing)
         odds = plsda.log_odds(
             self._analysis, rows.x, None if priors is None else prior_pairs(priors)
         )
         probabilities = scipy.special.softmax(odds, axis=1) if len(odds) else odds
         return pd.DataFrame(probabilities, rows.index, self.classes)
+
+    def outliers(
+        self, new: Any = None, alpha: float = 0.05, *, missing: Missing = "nan"
+    ) -> pd.DataFrame:
+        """Measure how unusual rows are within the factors' space (T²) and off it (Q).
+
+        The columns and ``alpha`` are as for a regression. The rows used, which are the default,
+        are each judged by the fit that left them out.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> meats = ss.datasets.tecator().assign(fatty=lambda meats: meats["fat"] > 20)
+        >>> fit = ss.plsda("fatty ~ cols(850, 1050)", meats)
+        >>> bool(fit.outliers(meats.iloc[:1, 3:-1] ** 2)["q_pvalue"].iloc[0] < 0.05)
+        True
+        """
+        check_missing(missing)
+        return outliers.of_predictors(foreign.as_factors(self._analysis), new, alpha, missing)
+
+    def contributions(self, row: Any) -> pd.DataFrame:
+        """Share ``t2`` and ``q`` among the predictors, for a new row or the label of one used."""
+        return outliers.contributions(foreign.as_factors(self._analysis), row, "raise")
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -143,6 +169,15 @@ class PLSDAResult(Classifier):
         check_missing(missing)
         return prediction.rows_of(self._analysis, new, missing)
 
+    def _rows_to_classify(self, new: Any, missing: str) -> NewRows:
+        rows = self._rows(new, missing)
+        if new is not None and (count := foreign.count_foreign(self._analysis, rows.x)):
+            warn(
+                f"{count:,} of the {len(rows.x):,} rows are unlike all the training rows, so their "
+                "classes and probabilities cannot be trusted. outliers(new) shows which they are."
+            )
+        return rows
+
     def _by_factor(self, values: Floats, index: pd.Index) -> pd.DataFrame:
         return pd.DataFrame(values, index.copy(), factor_labels(values.shape[1]))
 
@@ -161,9 +196,16 @@ class PLSDAResult(Classifier):
             return plsda_held_out(self._analysis).confusion
         return (plsda.plsda_nested if kind == "nested" else plsda.plsda_training)(self._analysis)
 
-    def _held_out_classes(self) -> tuple[Ints, Ints, Ints]:
-        tested = plsda.held_out_classes(self._analysis)
-        return tested.split, tested.row, tested.values
+    def _held_out_classes(self, kind: Kind) -> Measured:
+        return (plsda.held_out_classes if kind == "cv" else plsda.nested_classes)(self._analysis)
+
+    def _verdicts(self, test: pd.DataFrame, missing: Missing) -> Verdicts:
+        rows = self._rows(test, missing)
+        assigned = np.where(rows.complete, plsda.likeliest(self._analysis, rows.x), -1)
+        return Verdicts(assigned, assigned[:, None] == np.arange(len(self.classes)))
+
+    def _share_outlying(self, rows: pd.DataFrame) -> float:
+        return super()._share_outlying(rows) if foreign.knows_outliers(self._analysis) else np.nan
 
     def _summary_facts(self) -> list[tuple[str, str]]:
         rule, priors = plsda_choice(self._analysis).rule, self._method.priors

@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from os import PathLike
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, Self, TypeAlias, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
+from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.tuning import plans_of
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.classification.classes import (
@@ -18,13 +19,17 @@ from shrinkstats.classification.classes import (
     labels_of,
     observed,
 )
+from shrinkstats.classification.fitting import analyses_again
+from shrinkstats.classification.outside import Outcome, Verdicts
 from shrinkstats.display.numbers import format_fixed, format_number
 from shrinkstats.display.summary import Summary, Table
 from shrinkstats.errors import OptionError
+from shrinkstats.formula import as_frame
 from shrinkstats.notes import Note, note, sentences
 from shrinkstats.results import outlets
 from shrinkstats.results.summaries import describe_predictors
 from shrinkstats.results.view import Entries, View
+from shrinkstats.validation.row_scores import Measured
 
 Kind: TypeAlias = Literal["cv", "nested", "training"]
 Missing: TypeAlias = Literal["nan", "raise"]
@@ -42,7 +47,8 @@ class Classifier(ABC):
 
     def __init__(self, analyses: Sequence[Analysis]) -> None:
         self._analyses = list(analyses)
-        self._analysis, self._view = self._analyses[0], View.of(analyses)
+        self._analysis = self._analyses[0]
+        self._view = View({str(place): (one, 0) for place, one in enumerate(analyses)})
 
     @property
     def formula(self) -> str:
@@ -69,6 +75,11 @@ class Classifier(ABC):
 
     @property
     @abstractmethod
+    def tuning(self) -> dict[str, Any]:
+        """The tuning parameters of this fit."""
+
+    @property
+    @abstractmethod
     def cv_table(self) -> pd.DataFrame:
         """The held-out errors of every candidate."""
 
@@ -76,7 +87,7 @@ class Classifier(ABC):
     def predict(self, new: Any = None, *, missing: Missing = "nan") -> pd.Series:
         """Give the class of new rows."""
 
-    def confusion(self, kind: Kind = "cv") -> pd.DataFrame:
+    def confusion(self, kind: Kind | Any = "cv", *, test: Any = None) -> pd.DataFrame:
         """Count the rows of each true class (rows) by the class assigned (columns).
 
         Parameters
@@ -84,10 +95,26 @@ class Classifier(ABC):
         kind : {"cv", "nested", "training"}
             Classify held-out rows with the chosen tuning, held-out rows with the tuning repeated
             without them, or the training rows themselves. Repeats are averaged.
+        test : table, optional
+            Classify these rows instead; they may also be given first. A class that the fit has
+            not seen gets a row of its own.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> meats = ss.datasets.tecator().assign(fatty=lambda meats: meats["fat"] > 20)
+        >>> fit = ss.plsda("fatty ~ cols(850, 1050)", meats[:172])
+        >>> int(fit.confusion(meats[172:]).sum(axis=None))
+        43
         """
-        if kind not in get_args(Kind):
-            raise OptionError(f"kind must be 'cv', 'nested' or 'training', not {kind!r}.")
         columns = pd.Index([*self.classes, *[NO_CLASS] * self._rejects], name="predicted")
+        if test is not None or not pd.api.types.is_scalar(kind):
+            found = self._outcome(as_frame(kind if test is None else test), "nan")
+            labels = pd.Index(found.labels, name=self.classes.name)
+            frame = counts_frame(found.counts[:, : len(columns)], labels, columns)
+            return frame.iloc[1:] if self._analysis.recipe.classes is None else frame
+        if kind not in get_args(Kind):
+            raise OptionError(f"kind must be 'cv', 'nested', 'training' or a table, not {kind!r}.")
         return counts_frame(self._confusion(kind).counts[:, : len(columns)], self.classes, columns)
 
     @property
@@ -110,13 +137,66 @@ class Classifier(ABC):
         """Each row's class from the fit that left it out; a column a repeat if repeated."""
         plans, index = plans_of(self._analysis), self._analysis.study.design.index
         round_of_split = np.repeat(np.arange(len(plans)), [len(plan.splits) for plan in plans])
-        splits, rows, assigned = self._held_out_classes()
+        tested = self._held_out_classes("cv")
         codes = np.full((len(plans), len(index)), -1)
-        codes[round_of_split[splits], rows] = assigned
+        codes[round_of_split[tested.split], tested.row] = tested.values
         rounds = [self._labelled(each, index) for each in codes]
         if len(rounds) == 1:
             return rounds[0]
         return pd.DataFrame(dict(enumerate(rounds))).rename_axis(columns="repeat")
+
+    def validate(self, test: Any, *, missing: Missing = "nan") -> pd.Series:
+        """Measure the classifier on an outside set whose classes are known.
+
+        Returns
+        -------
+        Series
+            ``n``, ``n_dropped``, and ``n_foreign`` rows of classes that the fit has not seen;
+            the ``error`` and ``balanced_error`` of the other rows; for each class its
+            ``sensitivity[...]``, the share of its members that it takes, and ``specificity[...]``,
+            the share of all other rows that it does not; and the share of rows that `outliers`
+            finds ``outlying``. A fit without a left side gives only the counts and the last.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> meats = ss.datasets.tecator().assign(fatty=lambda meats: meats["fat"] > 20)
+        >>> ss.plsda("fatty ~ cols(850, 1050)", meats[:172]).validate(meats[172:])["n"]
+        43
+        """
+        found = self._outcome(table := as_frame(test), missing)
+        values: dict[str, Any] = {"n": len(found.true), "n_dropped": len(table) - len(found.true)}
+        if self._analysis.recipe.classes is not None:
+            values |= {"n_foreign": int((found.true >= len(self.classes)).sum())} | found.rates()
+        values["outlying"] = self._share_outlying(table[found.usable])
+        return pd.Series(values, dtype=object, name=self.classes.name)
+
+    @abstractmethod
+    def outliers(self, new: Any = None) -> pd.DataFrame:
+        """Measure how unlike the training rows some rows are."""
+
+    def refit(self, drop: Any = None, **options: Any) -> Self:
+        """Repeat the analysis, tuning included, without some rows or with other options.
+
+        Parameters
+        ----------
+        drop
+            Index labels of the rows to leave out. The summary lists them.
+        **options
+            New values for the method's parameters, or for the shared options. The remaining rows
+            keep their folds unless an option about the folds is given.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> meats = ss.datasets.tecator().assign(fatty=lambda meats: meats["fat"] > 20)
+        >>> ss.plsda("fatty ~ cols(850, 1050)", meats).refit(drop=meats.index[:5], ncomp=3).nobs
+        210.0
+        """
+        old, own = self._analysis, self._analysis.method.parameters()
+        arguments = {name: options.pop(name) for name in own if name in options}
+        study = old.study.redo(drop, Options.of(vars(old.options) | options, own), options)
+        return fitted(type(self), analyses_again(self._analyses, study, arguments))
 
     def summary(self, title: str | None = None, *, nested: bool | None = None) -> Summary:
         """Summarize the fit, with its cross-validated confusion table and balanced errors.
@@ -157,6 +237,13 @@ class Classifier(ABC):
             f"  {self.nobs:.0f} rows in {len(self.classes)} class{'es' * (len(self.classes) > 1)}; "
             f"predictors: {describe_predictors(self._analysis)}\n  {facts}"
         )
+
+    def _outcome(self, test: pd.DataFrame, missing: Missing) -> Outcome:
+        said = self._verdicts(test, missing)
+        return Outcome.of(self._analysis.recipe, list(self.classes), test, said)
+
+    def _share_outlying(self, rows: pd.DataFrame) -> float:
+        return float((self.outliers(rows)["outlier"] != "none").mean())
 
     def _labelled(self, codes: Ints, index: pd.Index) -> pd.Series:
         """Turn class numbers into classes; any other number is missing."""
@@ -204,8 +291,12 @@ class Classifier(ABC):
         """Give one kind of confusion table."""
 
     @abstractmethod
-    def _held_out_classes(self) -> tuple[Ints, Ints, Ints]:
-        """List each held-out row's split, position and assigned class."""
+    def _held_out_classes(self, kind: Kind) -> Measured:
+        """Give the class assigned to each held-out row, in plain or in nested validation."""
+
+    @abstractmethod
+    def _verdicts(self, test: pd.DataFrame, missing: Missing) -> Verdicts:
+        """Classify outside rows."""
 
     @abstractmethod
     def _summary_facts(self) -> list[tuple[str, str]]:
@@ -214,6 +305,21 @@ class Classifier(ABC):
     @abstractmethod
     def _summary_extras(self) -> tuple[list[Table], list[Note]]:
         """Give further tables and notes."""
+
+
+C = TypeVar("C", bound=Classifier)
+
+
+def fitted(kind: type[C], analyses: Sequence[Analysis]) -> C:
+    """Tune and fit the analyses now, so that an error is raised by the call that caused it."""
+    classifier = kind(analyses)
+    _ = classifier.tuning
+    return classifier
+
+
+def nested_classes(classifier: Classifier) -> Measured:
+    """Give each outer row's class, for a comparison."""
+    return classifier._held_out_classes("nested")  # noqa: SLF001
 
 
 def check_missing(missing: str) -> None:

@@ -32,7 +32,7 @@ from shrinkstats.errors import DataError
 from shrinkstats.formula import Recipe
 from shrinkstats.inference.reconstruction import fewest_adequate, relative_errors
 from shrinkstats.methods.grid import Grid
-from shrinkstats.problem import Batch
+from shrinkstats.problem import Batch, TrainingSets
 from shrinkstats.progress import progress_setting
 from shrinkstats.validation.crossval import select
 from shrinkstats.validation.row_scores import Measured, joined
@@ -119,22 +119,28 @@ def class_limits(analysis: Analysis) -> Limits:
             f"its limits from at least {_LEAST_HELD_OUT} rows, each held out from a fit to "
             f"{LEAST_TO_TRAIN} others or more."
         )
-    analysis.parts[_held_out.key] = limits.pvalues(tested)
+    analysis.parts[held_out_of.key] = limits.pvalues(tested)
     return replace(limits, rejected=_cross_fitted_rejection(analysis, tested, limits.index))
 
 
 @part("class_model")
 def class_model(analysis: Analysis) -> ClassModel:
     """Fit the chosen number of components to all the class's rows."""
+    sets = class_sets(analysis, plans_of(analysis)[0], np.zeros((1, 0), dtype=int))[0]
+    design, rows = analysis.study.design, np.flatnonzero(members_of(analysis))
+    recipe = design.relearn(rows)[0] if design.recipe.learns else None
+    return ClassModel(components_of(analysis, sets), recipe)
+
+
+def components_of(analysis: Analysis, sets: TrainingSets) -> Components:
+    """Fit the chosen number of components to one training set, for rows of its design."""
     fit = fitter_of(analysis, Grid({"ncomp": np.array([class_limits(analysis).count])}))
 
     def work(batch: Batch) -> Components:
         components = fit(batch.problem)
         return replace(components, center=components.center + batch.problem.layout.x_shift)
 
-    sets = class_sets(analysis, plans_of(analysis)[0], np.zeros((1, 0), dtype=int))[0]
-    design, rows = analysis.study.design, np.flatnonzero(members_of(analysis))
-    return ClassModel(sets.solve(work), design.relearn(rows)[0] if design.recipe.learns else None)
+    return sets.solve(work)
 
 
 def training_x(analysis: Analysis) -> Floats:
@@ -150,7 +156,9 @@ def pvalues_of(analysis: Analysis, x: Floats) -> Floats:
 
 def held_out_pvalues(analyses: Sequence[Analysis], kind: str) -> Measured:
     """Give every class's p-value (entries, classes) for the rows that all of them could test."""
-    each = [_nested(analysis) if kind == "nested" else _held_out(analysis) for analysis in analyses]
+    each = [
+        _nested(analysis) if kind == "nested" else held_out_of(analysis) for analysis in analyses
+    ]
     keys = [tested.split.astype(np.int64) * analyses[0].study.n + tested.row for tested in each]
     distinct, times = np.unique(np.concatenate(keys), return_counts=True)
     common = distinct[times == len(each)]
@@ -239,7 +247,7 @@ def _cross_fitted_rejection(analysis: Analysis, tested: Measured, index: int) ->
 
 
 @part("class_held_out_pvalues")
-def _held_out(analysis: Analysis) -> Measured:
+def held_out_of(analysis: Analysis) -> Measured:
     """Test every held-out row again, as tuning did. This part is never saved."""
     tested = examiner_of(analysis, grid_of(analysis)).test(plans_of(analysis))
     return class_limits(analysis).pvalues(tested)

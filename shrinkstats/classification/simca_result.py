@@ -1,15 +1,19 @@
 """The result of SIMCA."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.arrays import Ints, ratio
-from shrinkstats.classification import simca
+from shrinkstats.analysis.new_rows.assessment import KINDS
+from shrinkstats.analysis.options import check_alpha
+from shrinkstats.arrays import Floats, ratio
+from shrinkstats.classification import class_outliers, simca
 from shrinkstats.classification.class_folds import method_of
-from shrinkstats.classification.classes import Confusion, class_facts
+from shrinkstats.classification.classes import Confusion, class_facts, observed
+from shrinkstats.classification.outside import Verdicts
 from shrinkstats.classification.result import (
     MOST_CLASSES_SHOWN,
     Classifier,
@@ -22,11 +26,14 @@ from shrinkstats.classification.result import (
 from shrinkstats.classification.simca import class_limits, class_model
 from shrinkstats.display.numbers import format_fixed
 from shrinkstats.display.summary import Table
+from shrinkstats.errors import OptionError
 from shrinkstats.formula import NewRows
 from shrinkstats.notes import Note, note
 from shrinkstats.notes.rules import rule_name
-from shrinkstats.results import prediction
+from shrinkstats.results import outliers, prediction
+from shrinkstats.results.diagnostics import factor_labels
 from shrinkstats.results.view import Entries
+from shrinkstats.validation.row_scores import Measured
 
 
 class SIMCAResult(Classifier):
@@ -108,6 +115,92 @@ class SIMCAResult(Classifier):
             frames.append(pd.DataFrame(columns, rows.index))
         return pd.concat(frames, axis=1, keys=self.classes)
 
+    def outliers(
+        self, new: Any = None, alpha: float | None = None, *, missing: Missing = "nan"
+    ) -> pd.DataFrame:
+        """Judge new rows by their nearest class, or each row used by its own as fitted without it.
+
+        Returns
+        -------
+        DataFrame
+            That ``class``; ``t2`` and ``q``, each with the ``_limit`` that it would reach alone;
+            the ``pvalue``; and ``outlier``. That is ``"none"`` unless the p-value is below
+            ``alpha``, by default the fit's, and then ``"within"`` if T² is to blame,
+            ``"orthogonal"`` if Q is, or ``"both"``.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> spectra = ss.datasets.tecator().iloc[:, 3:]
+        >>> ss.simca("~ .", spectra, ncomp=3).outliers(spectra[:1] * -1)["outlier"].tolist()
+        ['both']
+        """
+        alpha = self.alpha if alpha is None else alpha
+        check_alpha(alpha)
+        if new is None:
+            index, nearest = self._analysis.study.design.index, observed(self._analysis)[0]
+            values = class_outliers.own_distances(self._analyses)
+        else:
+            each = self._rows(new, missing)
+            every = np.array(
+                [np.c_[class_model(a).distances(r.x), simca.pvalues_of(a, r.x)] for a, r in each]
+            )
+            index, nearest = each[0][1].index, every[:, :, 2].argmax(axis=0)
+            values = every[nearest, np.arange(len(nearest))]
+        limits = [
+            class_limits(a).law.limits(class_model(a).components, alpha) for a in self._analyses
+        ]
+        limit, known = np.array(limits)[nearest], ~np.isnan(values[:, 2])
+        blame = (values[:, :2] > limit) @ [1, 2]
+        kinds = np.where(values[:, 2] < alpha, np.where(blame, blame, 3), 0)
+        columns = {
+            "class": self._labelled(np.where(known, nearest, -1), index).array,
+            **{"t2": values[:, 0], "t2_limit": limit[:, 0], "q": values[:, 1]},
+            **{"q_limit": limit[:, 1], "pvalue": values[:, 2].clip(max=1)},
+            "outlier": pd.Categorical.from_codes(np.where(known, kinds, -1), pd.Index(KINDS)),
+        }
+        return pd.DataFrame(columns, index.copy())
+
+    def contributions(self, row: Any, label: Any = None) -> pd.DataFrame:
+        """Share a row's ``t2`` and ``q`` among the predictors, to see which are responsible.
+
+        Parameters
+        ----------
+        row
+            The index label of a row used, or a new row as a Series, dict or one-row table.
+        label
+            The class to measure from. By default, the one that `outliers` judges the row by.
+        """
+        place = None if label is None else place_of(self.classes, label)
+        if outliers.is_new(row):
+            outliers.one_row(self._analysis, row, "raise")
+            if place is None:
+                place = int(self._pvalues(row, "raise").to_numpy().argmax())
+            analysis, rows = self._rows(row, "raise")[place]
+            shares = class_model(analysis).components.contributions(rows.x[0])
+        else:
+            at = outliers.position(self._analysis.study.design.index, row)
+            place = observed(self._analysis)[0][at] if place is None else place
+            shares = class_outliers.own_contributions(self._analyses[place], at)
+        return pd.DataFrame(shares, self._analysis.recipe.names.copy(), ["t2", "q"])
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """Every row's scores on each class's components, under that class's name."""
+        return self.transform()
+
+    def transform(self, new: Any = None) -> pd.DataFrame:
+        """Give the scores of new rows on each class's components, under that class's name."""
+        each = [(class_model(one).components, rows) for one, rows in self._rows(new, "nan")]
+        scores = [model.scaled(rows.x[None])[0] @ model.loadings for model, rows in each]
+        return self._by_class(scores, each[0][1].index)
+
+    @property
+    def loadings(self) -> pd.DataFrame:
+        """Each class's principal directions, of unit length, under that class's name."""
+        loadings = [class_model(analysis).components.loadings for analysis in self._analyses]
+        return self._by_class(loadings, self._analysis.recipe.names.copy())
+
     def acceptance(self) -> pd.DataFrame:
         """Count the held-out rows of each true class (rows) that each class accepts (columns)."""
         accepted = simca.assignments(self._analyses, "cv").accepted
@@ -154,9 +247,18 @@ class SIMCAResult(Classifier):
     def _confusion(self, kind: Kind) -> Confusion:
         return simca.assignments(self._analyses, kind).confusion
 
-    def _held_out_classes(self) -> tuple[Ints, Ints, Ints]:
-        tested = simca.held_out_pvalues(self._analyses, "cv")
-        return tested.split, tested.row, simca.assign(self._analysis, tested.values)
+    def _held_out_classes(self, kind: Kind) -> Measured:
+        tested = simca.held_out_pvalues(self._analyses, kind)
+        return replace(tested, values=simca.assign(self._analysis, tested.values))
+
+    def _verdicts(self, test: pd.DataFrame, missing: Missing) -> Verdicts:
+        pvalues = self._pvalues(test, missing).to_numpy()
+        assigned = np.where(np.isnan(pvalues[:, 0]), -1, simca.assign(self._analysis, pvalues))
+        return Verdicts(assigned, pvalues >= self.alpha)
+
+    def _by_class(self, values: list[Floats], index: pd.Index) -> pd.DataFrame:
+        frames = [pd.DataFrame(each, index, factor_labels(each.shape[1])) for each in values]
+        return pd.concat(frames, axis=1, keys=self.classes)
 
     def _summary_facts(self) -> Entries:
         tuned = any(len(class_limits(analysis).counts) > 1 for analysis in self._analyses)
@@ -199,3 +301,10 @@ class SIMCAResult(Classifier):
             tables.insert(0, counts_table(self.acceptance(), title))
         several = round(simca.assignments(self._analyses, "cv").n_several, 1)
         return tables, [note("several_accept", count=several)]
+
+
+def place_of(classes: pd.Index, label: Any) -> int:
+    """Find a class."""
+    if label not in list(classes):
+        raise OptionError(f"The classes are {list(classes)}, not {label!r}.")
+    return list(classes).index(label)

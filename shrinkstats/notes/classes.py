@@ -1,4 +1,4 @@
-"""Notes about classifiers."""
+"""Notes about classifiers and principal components."""
 
 from shrinkstats.notes.phrases import Wording
 
@@ -26,6 +26,10 @@ WORDING: Wording = {
     ),
     "softened": "To match held-out rows, the evidence in the probabilities is multiplied by "
     "{factor:.2g}.",
+    "cell_prediction": "Q² is the share of variance predicted in held-out rows, each cell from the "
+    "rest of its row. Unlike the cumulative share, it falls when a component is only noise.",
+    "no_shared_variance": "No component helps to predict one column from the others: they are "
+    "unrelated, or one outweighs the rest because it is not scaled. ncomp= keeps some anyway.",
     "one_class": "With one class, nothing shows how many strangers would be accepted; validate() "
     "measures that on a test set.",
     "several_accept": "Held-out rows that several classes accept: {count:g}. They go to the class "

@@ -13,7 +13,6 @@ from shrinkstats.display.plots.style import shorten
 from shrinkstats.errors import UnavailableError
 from shrinkstats.formula.tables import as_frame
 from shrinkstats.plots import predictors, rows
-from shrinkstats.results.base import Result
 from shrinkstats.results.view import view_of
 
 AXES = ("T² ÷ limit (within the model)", "Q ÷ limit (off the model)")
@@ -29,7 +28,7 @@ def relative(table: pd.DataFrame) -> tuple[Floats, Floats]:
     return np.where(is_known, t2, np.nan), np.where(is_known, q, np.nan)
 
 
-def outliers(fit: Result, new: Any = None, alpha: float = 0.05) -> Chart:
+def outliers(fit: Any, new: Any = None, alpha: float = 0.05, *, summed: bool = False) -> Chart:
     """Chart each row's T² and Q, as multiples of their limits."""
     table = _table(fit, new, alpha)
     x, y = relative(table)
@@ -37,17 +36,17 @@ def outliers(fit: Result, new: Any = None, alpha: float = 0.05) -> Chart:
         raise UnavailableError("There are no complete rows with distances to draw.")
     is_flagged = table["outlier"].isin(["within", "orthogonal", "both"]).to_numpy()
     clouds = [Cloud(x[kept], y[kept], look=k) for k, kept in enumerate([~is_flagged, is_flagged])]
-    named = rows.tags(x, y, table.index, np.fmax(x, y))
+    named = rows.tags(x, y, table.index, x + y if summed else np.fmax(x, y))
     return rows.row_chart(
         f"Outlier map: {is_flagged.sum():,} of {len(x):,} {'new ' * (new is not None)}rows flagged",
-        lambda ax: points.distance_map(ax, clouds, AXES, named),
+        lambda ax: points.distance_map(ax, clouds, AXES, named, summed=summed),
         "Each row's distance within the model (T²) and off it (Q), over their limits. The axes "
         f"are logarithmic above 1. About {100 * alpha:g}% of ordinary rows cross a limit.",
         len(x),
     )
 
 
-def contributions(fit: Result, row: Any, max_terms: int | None) -> Chart:
+def contributions(fit: Any, row: Any, max_terms: int | None) -> Chart:
     """Chart each predictor's part in one row's T² and Q; by default, the farthest row's."""
     is_label = pd.api.types.is_scalar(row) or isinstance(row, tuple)
     table = _table(fit, None if is_label else row, 0.05)
@@ -73,7 +72,8 @@ def contributions(fit: Result, row: Any, max_terms: int | None) -> Chart:
     )
 
 
-def _table(fit: Result, new: Any, alpha: float) -> pd.DataFrame:
+def _table(fit: Any, new: Any, alpha: float) -> pd.DataFrame:
     if new is None and not rows.holds_rows(view_of(fit).analysis):
         raise UnavailableError("The model does not hold its rows. Pass a table of rows to draw.")
-    return fit.outliers(None if new is None else as_frame(new), alpha=alpha)
+    table: pd.DataFrame = fit.outliers(None if new is None else as_frame(new), alpha=alpha)
+    return table

@@ -35,7 +35,7 @@ def scores(
     shares: pd.Series | None = None,
 ) -> Chart:
     """Chart two factors' scores coloured by ``color``, or one factor's against it."""
-    numbers = _pair(factors, fit.ncomp)
+    numbers = pair(factors, fit.ncomp)
     frame = fit.scores
     values, labels = frame[numbers].to_numpy(), _axis_names(numbers, shares)
     name, is_number = shorten(color.name or "", 30), is_quantity(color)
@@ -75,7 +75,7 @@ def biplot(
     fit: Any, factors: Sequence[int] | None = None, shares: pd.Series | None = None
 ) -> Chart:
     """Chart two factors' scores with the longest loadings."""
-    numbers = _pair(factors, fit.ncomp)
+    numbers = pair(factors, fit.ncomp)
     if len(numbers) < 2:
         raise UnavailableError(
             "A biplot needs two factors. For one, use plot.scores() and plot.loadings(), or refit "
@@ -126,7 +126,8 @@ def x_shares(fit: Result) -> pd.Series:
     return pd.Series(shares, factor_labels(len(shares)))
 
 
-def _pair(factors: Sequence[int] | None, count: int) -> list[int]:
+def pair(factors: Sequence[int] | None, count: int) -> list[int]:
+    """Check the numbers of at most two factors; by default they are the first."""
     numbers = factor_numbers(factors, count, default=2)
     if len(numbers) > 2:
         raise OptionError(f"factors must be a pair, such as (1, 2), not {factors!r}.")

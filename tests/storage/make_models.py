@@ -10,17 +10,23 @@ from pathlib import Path
 import pandas as pd
 
 import shrinkstats as ss
+from shrinkstats.classification.foreign import knows_outliers
+from shrinkstats.classification.plsda_result import PLSDAResult
+from shrinkstats.results.view import view_of
 from tests.storage.families import NAMES, NEW, WITHOUT_ROWS, fitted
 
 MODELS = Path(__file__).with_name("models")
+_OF_LIMITS = ("outliers", "contributions")
 _OF_ROWS = ("resid", "fittedvalues", "scores", "observed", "cv_predictions", "relations")
 
 
 def outputs(fit, new):
     """Give the tables and numbers that docs/saving.md promises of any saved model."""
     found = {}
+    # PLS-DA had no outlier limits in 0.1.0, so such a file has them only through its rows.
+    lacks_limits = isinstance(fit, PLSDAResult) and not knows_outliers(view_of(fit).analysis)
     for name, arguments in WITHOUT_ROWS.items():
-        if hasattr(type(fit), name):
+        if hasattr(type(fit), name) and not (lacks_limits and name in _OF_LIMITS):
             member = getattr(fit, name)
             rows = [new[: len(given)] for given in arguments or ()]
             found[name] = member if arguments is None else member(*rows)
