@@ -41,7 +41,21 @@ class ShrinkstatsWarning(UserWarning):
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """Return ``" Did you mean 'pH'?"`` for the closest known name, or an empty string."""
+    """Return ``" Did you mean 'pH'?"`` for a known name that is a slip away, or an empty string."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    close = difflib.get_close_matches(name.casefold(), by_folded, n=1)
-    return f" Did you mean {by_folded[close[0]]!r}?" if close else ""
+    typed = name.casefold()
+    for close in difflib.get_close_matches(typed, by_folded, n=5, cutoff=0.3):
+        if _is_slip(typed, close):
+            return f" Did you mean {by_folded[close]!r}?"
+    return ""
+
+
+def _is_slip(typed: str, known: str) -> bool:
+    """Tell whether two names differ by a few letters, by their order, or only by an ending."""
+    shorter, longer = sorted((typed, known), key=len)
+    if longer.startswith(shorter) and shorter:
+        return len(shorter) >= 0.6 * len(longer) or not longer[len(shorter)].isalnum()
+    matcher = difflib.SequenceMatcher(None, typed, known)
+    if len(typed) == len(known) > 2 and sum(map(str.__ne__, typed, known)) == 1:
+        return True
+    return matcher.ratio() >= (0.6 if sorted(typed) == sorted(known) else 0.75)

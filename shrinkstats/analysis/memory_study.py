@@ -142,7 +142,7 @@ class MemoryStudy(Study):
         notes = list(self.design.notes)
         if self.excluded:
             notes.append(note("excluded", labels=self.excluded))
-        if source := self.design.table.attrs.get("note"):
+        if source := self.design.attrs.get("note"):
             notes.append(note("source", text=str(source)))
         return notes
 

@@ -29,6 +29,7 @@ class SharedOptions(TypedDict, total=False):
     weights: Any
     unpenalized: str | Sequence[str] | None
     missing: Literal["drop", "raise"]
+    screen: bool
     context: Mapping[str, Any] | None
     progress: bool | None
 
@@ -50,6 +51,7 @@ class Options:
     weights: Any = None
     unpenalized: str | Sequence[str] | None = None
     missing: Literal["drop", "raise"] = "drop"
+    screen: bool = True
     context: Mapping[str, Any] | None = None
     progress: bool | None = None
 
@@ -74,6 +76,7 @@ class Options:
         if self.split is not None:
             _one_of("split", self.split, get_args(Split))
         _one_of("missing", self.missing, ("drop", "raise"))
+        _one_of("screen", self.screen, (True, False))
         _one_of("progress", self.progress, (None, True, False))
         whole_number("repeats", self.repeats, least=1)
         whole_number("seed", self.seed, least=0)
@@ -134,6 +137,7 @@ _OTHER_NAMES = {
     "n_components": ("ncomp", "rank"),
     "ncomps": ("ncomp",),
     "alpha": ("lam", "delta"),
+    "l1_ratio": ("lam",),
     "alphas": ("lam", "delta"),
     "lam": ("delta",),
     "lambda_": ("lam", "delta"),
@@ -154,6 +158,12 @@ def unknown_option(name: str, known: Sequence[str]) -> OptionError:
     if ours is None:
         listed = f" The options are {', '.join(known)}." if known else " This method has none."
         hint = suggestion(name, known) or listed
+    elif name in ("alpha", "l1_ratio") and {"lam", "delta"} <= set(known):
+        hint = (
+            " glmnet's alpha, like scikit-learn's l1_ratio, mixes two penalties; scikit-learn's "
+            "alpha is their overall size. Here the lasso part is called lam and the ridge part "
+            "delta. convert_penalty() translates either package's values."
+        )
     elif ours in ("lam", "delta"):
         hint = (
             f" The penalty is called {ours}; convert_penalty() translates other packages' values."

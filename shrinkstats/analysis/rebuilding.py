@@ -13,7 +13,7 @@ from shrinkstats.errors import OptionError
 from shrinkstats.formula import Design
 from shrinkstats.formula.build import Builder
 
-_DESIGN_OPTIONS = frozenset({"unpenalized", "missing", "context"})
+_DESIGN_OPTIONS = frozenset({"unpenalized", "missing", "screen", "context"})
 
 
 def rebuilt(design: Design, drop: Any, options: Options, changed: Collection[str]) -> Design:
@@ -36,7 +36,9 @@ def rebuilt(design: Design, drop: Any, options: Options, changed: Collection[str
     elif not len(dropped):
         return design
     with builder.hinting():
-        return builder.build(np.union1d(design.excluded, dropped))
+        # Other weights or groups may bring in rows that the screen has not seen.
+        screen = options.screen and builder is not design.builder
+        return builder.build(np.union1d(design.excluded, dropped), screen)
 
 
 def with_extras_of(design: Design, other: Design) -> Design:

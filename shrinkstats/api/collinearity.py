@@ -17,6 +17,7 @@ def collinearity(
     center: bool = False,
     weights: Any = None,
     missing: Literal["drop", "raise"] = "drop",
+    screen: bool = True,
     context: Mapping[str, Any] | None = None,
 ) -> Collinearity:
     """Find which predictors depend on which, exactly or nearly.
@@ -30,7 +31,7 @@ def collinearity(
     center : bool, default False
         Whether to centre the columns for the condition indices. Uncentred, as Belsley, Kuh and
         Welsch define them, they also show collinearity with the intercept. VIFs are always centred.
-    weights, missing, context
+    weights, missing, screen, context
         As for `ols`.
 
     Returns
@@ -45,7 +46,7 @@ def collinearity(
     >>> ss.collinearity("tox ~ pH + Cu + Zn + total", data).exact["total"].round(6).to_dict()
     {'Cu': 1.0, 'Zn': 2.0}
     """
-    options = Options(weights=weights, missing=missing, context=context, cv=False)
+    options = Options(weights=weights, missing=missing, screen=screen, context=context, cv=False)
     study = study_of(formula, data, options, one_hot=False, response="none")
     check_blocks(study.recipe.blocks, "collinearity")
     if not study.recipe.n_columns:

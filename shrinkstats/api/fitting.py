@@ -53,5 +53,6 @@ def study_of(
         missing=options.missing,
         extras=options.row_values(),
         unpenalized=options.unpenalized,
+        screen=options.screen,
     )
     return MemoryStudy(design, options)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from shrinkstats.analysis.options import check_alpha, whole_number
+from shrinkstats.analysis.options import Options, check_alpha, whole_number
 from shrinkstats.cointegration.bootstrap import Bootstrap, most_beyond
 from shrinkstats.cointegration.limits import MOST_TRENDS
 from shrinkstats.cointegration.result import JohansenResult
@@ -40,6 +40,7 @@ def johansen(
     max_lags: int | None = None,
     bootstrap: bool | int = True,
     seed: int = 0,
+    screen: bool = True,
     context: Mapping[str, Any] | None = None,
 ) -> JohansenResult:
     """Test for cointegration, and estimate it, by Johansen's maximum likelihood method.
@@ -76,6 +77,8 @@ def johansen(
         False uses the limiting laws, which overstate the rank of short or driftless series.
     seed : int, default 0
         The seed of the bootstrap.
+    screen : bool, default True
+        Refuse a table that seems to have been misread, as for `ols`.
     context : mapping, optional
         Your own functions and values for the formula.
 
@@ -96,7 +99,7 @@ def johansen(
     whole_number("min_lags", min_lags, least=0)
     check_alpha(alpha)
     resampling = _bootstrap_of(bootstrap, seed, alpha)
-    series, notes = read_series(formula, data, context)
+    series, notes = read_series(formula, data, Options(screen=screen, context=context))
     names, terms = list(series.columns), DETERMINISTIC[deterministic]
     _check_rank(rank, len(names))
     criteria, rule = None, None

@@ -54,6 +54,9 @@ unpenalized : str or list of str, optional
     Terms that ridge, the lasso, the elastic net and subset selection neither shrink nor drop.
 missing : {"drop", "raise"}, default "drop"
     Leave incomplete rows out, and count them in the summary; or refuse them.
+screen : bool, default True
+    Refuse a table that seems to have been misread: one with codes such as -999, rows of totals,
+    numbers typed as text, or a sample number among the predictors. False takes it as it is.
 context : mapping, optional
     Your own functions and values for the formula.
 progress : bool, optional

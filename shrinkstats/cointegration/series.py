@@ -1,11 +1,11 @@
 """Read time series from a table, making sure that its rows follow each other in time."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from shrinkstats.analysis.options import Options
 from shrinkstats.errors import DataError, FormulaError
 from shrinkstats.formula import Design, build_design
 from shrinkstats.formula.syntax import parse
@@ -16,11 +16,16 @@ _WEEK = pd.Timedelta(days=7)
 _SKIP = 1.5
 
 
-def read_series(
-    formula: str, data: Any, context: Mapping[str, Any] | None
-) -> tuple[pd.DataFrame, list[Note]]:
+def read_series(formula: str, data: Any, options: Options) -> tuple[pd.DataFrame, list[Note]]:
     """Return the series over the span that they all cover, and notes for the summary."""
-    design = build_design(formula, data, one_hot=False, response="none", context=context)
+    design = build_design(
+        formula,
+        data,
+        one_hot=False,
+        response="none",
+        context=options.context,
+        screen=options.screen,
+    )
     _check_terms(formula, design)
     for before in np.flatnonzero(np.diff(design.positions) > 1)[:1]:
         raise DataError(

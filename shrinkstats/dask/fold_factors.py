@@ -1,5 +1,8 @@
 """The second pass reduces each fold to a factor; the third draws a sample of rows."""
 
+import functools
+import operator
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -15,7 +18,9 @@ from shrinkstats.errors import LimitError
 from shrinkstats.formula import Design, Recipe
 from shrinkstats.formula.partitions import Reader
 from shrinkstats.formula.rows import UsableRows
+from shrinkstats.formula.screening import screen_rows
 from shrinkstats.formula.tables import SourceTable
+from shrinkstats.formula.value_screen import Findings
 from shrinkstats.problem import Layout, Sample
 from shrinkstats.problem.blocks import stack_factor
 
@@ -44,6 +49,10 @@ class Totals:
         The usable rows of each partition.
     y_sum
         The weighted sum of each shifted response.
+    gaps
+        How many rows lack each column.
+    findings
+        What the screen saw, if it is on and there are usable rows.
     """
 
     rounds: list[dict[Any, Fold]]
@@ -52,6 +61,8 @@ class Totals:
     n_weightless: int
     log_weight: float
     y_sum: Floats
+    gaps: Counter[str]
+    findings: Findings | None
 
 
 class Drawn(NamedTuple):
@@ -63,16 +74,22 @@ class Drawn(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Reducer:
-    """The work on one partition, once the design is fixed."""
+    """The work on one partition, once the design is fixed.
+
+    ``ends`` numbers the first and last partitions, or is empty if there is to be no screen.
+    """
 
     reader: Reader
     recipe: Recipe
     layout: Layout
     dealer: Dealer
+    ends: tuple[int, ...]
 
     def summarize(self, frame: pd.DataFrame, number: int) -> Totals:
         """Reduce a partition."""
-        windows = [self._totals(usable, labels) for _, usable, labels in self._dealt(frame, number)]
+        windows = [
+            self._totals(usable, labels, number) for _, usable, labels in self._dealt(frame, number)
+        ]
         totals = self.merge(windows)
         return replace(totals, counts=(sum(totals.counts),))
 
@@ -85,6 +102,7 @@ class Reducer:
                 for label, fold in folds.items():
                     pieces.setdefault(label, []).append(fold)
         check_size(max(map(len, rounds), default=0), len(rounds), self.layout.width)
+        findings = [part.findings for part in parts if part.findings is not None]
         return Totals(
             [{label: _joined(folds) for label, folds in pieces.items()} for pieces in rounds],
             tuple(count for part in parts for count in part.counts),
@@ -92,6 +110,8 @@ class Reducer:
             sum(part.n_weightless for part in parts),
             sum(part.log_weight for part in parts),
             sum((part.y_sum for part in parts), np.zeros_like(self.layout.y_shift)),
+            sum((part.gaps for part in parts), Counter[str]()),
+            functools.reduce(operator.add, findings) if findings else None,
         )
 
     def draw(self, ranks: list[Ints], frame: pd.DataFrame, number: int) -> list[Drawn]:
@@ -119,10 +139,13 @@ class Reducer:
             yield start, usable, [labels[rows] for labels in rounds]
             rank += len(ranks)
 
-    def _totals(self, usable: UsableRows, rounds: list[np.ndarray]) -> Totals:
+    def _totals(self, usable: UsableRows, rounds: list[np.ndarray], number: int) -> Totals:
         left_out = usable.n_dropped, usable.n_weightless
         if not len(usable.positions):
-            return Totals([], (0,), *left_out, 0.0, np.zeros_like(self.layout.y_shift))
+            return Totals(
+                [], (0,), *left_out, 0.0, np.zeros_like(self.layout.y_shift), usable.gaps(), None
+            )
+        findings = screen_rows(usable, at_an_end=number in self.ends) if self.ends else None
         sample = sample_of(self.reader.design(self.recipe, usable), self.layout)
         return Totals(
             [self._folds(sample, labels, len(rounds)) for labels in rounds],
@@ -130,6 +153,8 @@ class Reducer:
             *left_out,
             0.0 if sample.row_weights is None else float(np.log(sample.row_weights).sum()),
             sample.weights @ (sample.y - self.layout.y_shift),
+            usable.gaps(),
+            findings,
         )
 
     def _folds(self, sample: Sample, labels: np.ndarray, n_rounds: int) -> dict[Any, Fold]:

@@ -79,7 +79,7 @@ class Source:
             n_rows=sum(survey.counts),
         )
         with builder.hinting():
-            design = builder.build()
+            design = builder.build(screen=self.options.screen)
         return replace(design, notes=tuple(map(_without_counts, design.notes)))
 
     def _builder(self, table: SourceTable) -> Builder:

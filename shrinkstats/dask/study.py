@@ -24,7 +24,8 @@ from shrinkstats.dask.passes import run_pass
 from shrinkstats.dask.source import Source
 from shrinkstats.errors import DataError, OptionError, UnavailableError
 from shrinkstats.formula import Design, partition_scaling
-from shrinkstats.formula.rows import weightless_notes
+from shrinkstats.formula.rows import left_out_notes
+from shrinkstats.formula.screening import screen_values
 from shrinkstats.formula.times import index_times
 from shrinkstats.notes import Note, note
 from shrinkstats.problem import Blocks, Packed, TrainingSets
@@ -57,10 +58,15 @@ def dask_study(
     layout = sample_of(specimen, blank_layout(recipe, options)).layout
     if options.folds_from == "rules":
         check_size(options.cv or DEFAULT_FOLDS, options.repeats, layout.width)
-    reducer = Reducer(source.reader.following(recipe), recipe, layout, dealer_for(options, survey))
+    ends = (0, len(source.partitions) - 1) if options.screen else ()
+    reducer = Reducer(
+        source.reader.following(recipe), recipe, layout, dealer_for(options, survey), ends
+    )
     totals = run_pass(source.partitions, reducer.summarize, reducer.merge)
     if totals.counts[: len(survey.counts)] != survey.counts:
         raise _changed()
+    if totals.findings is not None:
+        screen_values(totals.findings, source.reader.header, source.reader.swept)
     return DaskStudy(source, specimen, reducer, totals, options)
 
 
@@ -148,8 +154,9 @@ class DaskStudy(Study):
 
     def notes(self) -> list[Note]:
         """Give the design's notes, and count the rows that were left out."""
-        losses = [note("mostly_incomplete", gaps="")] * (self.n_dropped > self.n)
-        return [*weightless_notes(self._totals.n_weightless), *losses, *self._specimen.notes]
+        totals = self._totals
+        left_out = left_out_notes(totals.n_dropped, totals.gaps, totals.n_weightless)
+        return [*left_out, *self._specimen.notes]
 
     def redo(self, drop: Any, options: Options, changed: Mapping[str, Any]) -> "DaskStudy":
         """Make the study again, with new passes only if the options change the folds or rows."""

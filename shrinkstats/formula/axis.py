@@ -12,17 +12,29 @@ LEAST_CHANNELS = 12
 _SPECTRAL_SHARE = 0.8
 
 _MANY = 500
+_PLAIN = str.maketrans(",−", ".-")
 _UNIT = r"(?:nm|[µμu]m|cm\^?-1|cm⁻¹|1/cm|ppm|eV|Hz)"
 _WAVELENGTH = re.compile(
     rf"""\s*(?:(?:nm|wl|wn)[\s_.]?        # nm_850
+        | (?-i:X)(?![-+.])                # X850, from R's read.csv
         | [^\[]+\[(?![0-9]+\]))?          # NIR[850 nm], but not the plain count in X[3]
-    (-?[0-9]+(?:[.,][0-9]+)?)
+    ([-+−]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?)
     [\s_]*\(?{_UNIT}?[)\]]?\s*""",
     re.VERBOSE | re.IGNORECASE,
 )
 
 
 def wavelengths(names: Sequence[str] | pd.Index) -> Floats:
+    """Return the wavelength in each header, else NaN. ``X1``, ``X2``, ... only count columns."""
+    axis = header_numbers(names)
+    if ((axis == 1) | (axis == 2)).any():
+        header = pd.Index(list(names), dtype="str")
+        if header.isin(["X1", "X2"]).any():
+            axis[header.str.fullmatch("X[0-9]+")] = np.nan
+    return axis
+
+
+def header_numbers(names: Sequence[str] | pd.Index) -> Floats:
     """Return the number in each header such as ``850``, ``850.5 nm`` or ``nm_850``, else NaN."""
     axis = np.full(len(names), np.nan)
     rest = np.ones(len(names), dtype=bool)
@@ -31,7 +43,7 @@ def wavelengths(names: Sequence[str] | pd.Index) -> Floats:
         rest = ~header.str.fullmatch(r"[0-9]+(?:\.[0-9]+)?")
         axis[~rest] = header[~rest].to_numpy(object).astype(np.float64)
     matches = map(_WAVELENGTH.fullmatch, header[rest].tolist())
-    axis[rest] = [float(match[1].replace(",", ".")) if match else np.nan for match in matches]
+    axis[rest] = [float(match[1].translate(_PLAIN)) if match else np.nan for match in matches]
     return axis
 
 

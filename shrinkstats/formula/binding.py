@@ -230,6 +230,8 @@ class _Translator:
             if keyword.arg is None or self._syntax.word(keyword.arg).value.startswith("_"):
                 raise FormulaError(f"{label!r} has an argument that a formula cannot pass.")
             keywords[self._syntax.word(keyword.arg).value] = self.translate(keyword.value, depth)
+        if name == "lod" and not is_users and args and self._is_numeric(args[0]):
+            keywords.setdefault("keep_measured", Constant("False", False))
         if name == "Q" and not is_users:
             if len(args) != 1 or not isinstance(args[0], Constant):
                 raise FormulaError('Q() takes the name of one column, as in Q("Pb (µg/L)").')
@@ -264,6 +266,12 @@ class _Translator:
 
     def _label(self, node: ast.expr) -> str:
         return self._syntax.label(self._source[node.col_offset : node.end_col_offset])
+
+    def _is_numeric(self, argument: Expression) -> bool:
+        kinds = self._binder.table.kinds
+        return isinstance(argument, Columns) and kinds.keys().isdisjoint(
+            argument.positions.tolist()
+        )
 
     def _users_argument(self, node: ast.expr, depth: int) -> Expression:
         """Hand text and dates to the user's function as they are."""

@@ -11,11 +11,11 @@ import pandas as pd
 
 from shrinkstats.arrays import Ints
 from shrinkstats.errors import DataError, FormulaError, OptionError
-from shrinkstats.formula import describe, diagnosis, sides
+from shrinkstats.formula import describe, diagnosis, screening, sides
 from shrinkstats.formula.binding import Binder
 from shrinkstats.formula.coding import lay_out
 from shrinkstats.formula.design import Design
-from shrinkstats.formula.expressions import Evaluator, Expression, Inputs, walk
+from shrinkstats.formula.expressions import Evaluator, Expression, Inputs, columns_read, walk
 from shrinkstats.formula.extras import read_extras
 from shrinkstats.formula.recipe import Recipe
 from shrinkstats.formula.rows import NO_ROWS, UsableRows, check_rows_stand_alone
@@ -35,6 +35,7 @@ def build_design(
     missing: Literal["drop", "raise"] = "drop",
     extras: Mapping[str, object] | None = None,
     unpenalized: str | Sequence[str] | None = None,
+    screen: bool = True,
 ) -> Design:
     """Turn a formula and a table into arrays.
 
@@ -57,6 +58,8 @@ def build_design(
         For each option such as "weights" or "groups", a column's name or a value for each row.
     unpenalized : str or sequence of str, optional
         Terms to flag in ``recipe.unpenalized``. Factors among them are treatment-coded.
+    screen : bool
+        Refuse a table that seems to have been misread; see `shrinkstats.formula.screening`.
 
     Examples
     --------
@@ -68,15 +71,11 @@ def build_design(
     check_formula(formula)
     table = SourceTable(as_frame(data))
     if not len(table.frame):
-        sheet = "" if len(table.names) else diagnosis.ANOTHER_SHEET
-        raise DataError(f"The table has no rows.{sheet}")
-    diagnosis.check_not_shifted(table)
+        raise DataError(f"The table has no rows.{diagnosis.ANOTHER_SHEET}")
     builder = Builder.of(formula, table, one_hot, response, context, missing, extras, unpenalized)
     with builder.hinting():
-        design = builder.build()
+        design = builder.build(screen=screen, detach=True)
     diagnosis.warn_of_names_read_as_operators(parse(formula), table)
-    diagnosis.check_no_total_row(design.x, design.y, design.index)
-    diagnosis.check_no_summary_row(table, design.positions)
     return design
 
 
@@ -163,18 +162,31 @@ class Builder:
         """Tie the formula's names to the table, giving the responses and the right side."""
         syntax, binder = parse(self.formula), Binder(self.table, self.context)
         binder.selectable[self.reserved] = False
+        # Taking a repeated name out of a selector takes out all of its columns.
+        named = {word.value for word in syntax.words} if self.table.repeated else set()
+        for position, name in self.table.repeated.items():
+            binder.selectable[position] &= name not in named or name == self.table.names[position]
         responses = sides.bind_left(binder, syntax, self.response)
         return binder, responses, sides.bind_right(binder, syntax, responses)
 
-    def build(self, excluded: Ints = NO_ROWS) -> Design:
-        """Bind the names, choose the rows, learn from them, and only then make the columns."""
+    def build(self, excluded: Ints = NO_ROWS, screen: bool = False, detach: bool = False) -> Design:
+        """Bind the names, choose the rows, learn from them, and only then make the columns.
+
+        ``detach`` is for a table that still shares the user's memory.
+        """
         binder, responses, right = self.bind()
         unpenalized = sides.bind_unpenalized(binder, self.unpenalized, right)
         for_terms, for_fixed = list(right.expressions.values()), [*responses, *right.offsets]
+        if screen:
+            is_class = self.response == "class"
+            screening.screen_columns(binder, right.plain, for_terms, for_fixed, is_class)
         usable = UsableRows(
             self.table, right.plain, for_terms, for_fixed, self.extras, self.missing, excluded
         )
         notes, n_rows = usable.review(), self.n_rows or len(usable.positions)
+        if screen and self.n_rows is None:
+            swept = screening.swept_up(self.formula, binder, right.plain, for_terms)
+            screening.screen_values(screening.screen_rows(usable), self.table.header, swept)
 
         terms = self._learner(usable.for_terms, for_terms, binder, notes)
         fixed = self._learner(usable.for_fixed, for_fixed, binder, notes)
@@ -184,8 +196,10 @@ class Builder:
         variables = {n: describe.term(right.expressions[n], v, terms) for n, v in values.items()}
         check_rows_stand_alone(for_fixed, fixed)
         check_rows_stand_alone(for_terms, terms)
+        if screen:
+            screening.screen_factors(variables, binder.named, n_rows)
         if not len(excluded):
-            describe.check_factors(variables, binder.named, n_rows)
+            describe.warn_of_single_levels(variables)
 
         layout = lay_out(
             self.table.header, right, variables, unpenalized, self.one_hot, len(usable.positions)
@@ -195,13 +209,15 @@ class Builder:
             terms.states, fixed.states, binder.functions,
         )  # fmt: skip
         design = Design.of(recipe, usable, values, fixed)
-        inputs = terms.inputs
+        if detach:
+            read = [*columns_read([*for_terms, *for_fixed]), *self.reserved]
+            self.table.detach(design.x, usable.keep, layout.plain, layout.plain_at, read)
         return replace(
             design,
             notes=tuple(dict.fromkeys(notes)),
             builder=self,
             excluded=excluded,
-            _inputs=replace(inputs, numbers=inputs.numbers.copy("K")) if recipe.learns else None,
+            _inputs=terms.inputs.copy() if recipe.learns else None,
         )
 
     def _learner(

@@ -14,10 +14,17 @@ Tile: TypeAlias = tuple[slice, slice]
 
 _CHUNK_CELLS = 2**20
 _MIN_CHUNK_ROWS = 4096
+_SHORT_ROW, _JOINED_ROWS = 256, 32
 
 
 class Chunks:
-    """Numeric columns read some rows at a time, so that no temporary has their full size."""
+    """Numeric columns read some rows at a time, so that no temporary has their full size.
+
+    Attributes
+    ----------
+    low, high
+        Each column's least and greatest value, once :meth:`finite_rows` has seen them.
+    """
 
     def __init__(self, table: SourceTable, positions: Ints, is_whole_design: bool) -> None:
         self._table, self.positions, self._n_rows = table, positions, len(table.frame)
@@ -27,6 +34,7 @@ class Chunks:
         self._by_rows = abs(self._first.strides[1]) < abs(self._first.strides[0])
         self._is_whole_design = is_whole_design
         self._whole: Floats | None = None
+        self.low, self.high = np.full((2, len(positions)), np.nan)
 
     def __iter__(self) -> Iterator[tuple[slice, Floats]]:
         for start in range(0, self._n_rows, self._step):
@@ -39,25 +47,35 @@ class Chunks:
         Where the columns are the whole design, copying each tile while it is in
         the cache saves :meth:`design` a second pass through memory.
         """
-        if not self._is_whole_design:
-            return np.concatenate([finite_rows(values) for _, values in self])
-        check_memory(self._n_rows, len(self.positions), "The design")
-        whole = self._whole = self._empty(self._n_rows, len(self.positions))
+        if self._is_whole_design:
+            check_memory(self._n_rows, len(self.positions), "The design")
+            self._whole = self._empty(self._n_rows, len(self.positions))
 
-        def copy(task: tuple[slice, Floats, list[Tile]]) -> tuple[slice, Bools]:
+        def scan(task: tuple[slice, Floats, list[Tile]]) -> tuple[slice, Bools, Floats, Floats]:
             rows, values, tiles = task
             finite = np.ones(len(values), dtype=bool)
-            with np.errstate(all="ignore"):
-                for tile in tiles:
-                    whole[rows][tile] = values[tile]
-                    if not np.isfinite(values[tile].sum()):
-                        finite[tile[0]] &= finite_rows(values[tile])
-            return rows, finite
+            low, high = np.full((2, values.shape[1]), np.nan)
+            for tile in tiles:
+                part, columns = values[tile], tile[1]
+                if self._whole is not None:
+                    self._whole[rows][tile] = part
+                    part = self._whole[rows][tile]  # contiguous, which the user's may not be
+                least, most = _by_column(np.minimum, part), _by_column(np.maximum, part)
+                if not (np.isfinite(least).all() and np.isfinite(most).all()):
+                    finite[tile[0]] &= finite_rows(part)
+                    least, most = _by_column(np.fmin, part), _by_column(np.fmax, part)
+                low[columns], high[columns] = (
+                    np.fmin(low[columns], least),
+                    np.fmax(high[columns], most),
+                )
+            return rows, finite, low, high
 
         tasks = ((rows, values, run) for rows, values in self for run in self._tiles(values))
         finite = np.ones(self._n_rows, dtype=bool)
-        for rows, part in parallel_map(copy, tasks, wanted=whole.size > _CHUNK_CELLS):
+        is_large = self._n_rows * len(self.positions) > _CHUNK_CELLS
+        for rows, part, low, high in parallel_map(scan, tasks, wanted=is_large):
             finite[rows] &= part
+            self.low, self.high = np.fmin(self.low, low), np.fmax(self.high, high)
         return finite
 
     def design(self, keep: Bools, n_columns: int, columns: Ints) -> Floats:
@@ -89,3 +107,14 @@ class Chunks:
         cuts = slices(length, max(CACHE_CELLS // max(breadth, 1), 4))
         tiles = [(cut, slice(None)) if self._by_rows else (slice(None), cut) for cut in cuts]
         return [tiles[run] for run in slices(len(tiles), _CHUNK_CELLS // CACHE_CELLS)]
+
+
+def _by_column(function: np.ufunc, values: Floats) -> Floats:
+    """Reduce each column. numpy is slow over short contiguous rows, so those are joined first."""
+    n_rows, width = values.shape
+    if values.flags.c_contiguous and 1 < width < _SHORT_ROW and n_rows >= 2 * _JOINED_ROWS:
+        whole = n_rows - n_rows % _JOINED_ROWS
+        joined = function.reduce(values[:whole].reshape(-1, _JOINED_ROWS * width))
+        values = np.vstack([joined.reshape(-1, width), values[whole:]])
+    reduced: Floats = function.reduce(values)
+    return reduced

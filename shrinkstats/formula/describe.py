@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from shrinkstats.errors import DataError, FormulaError
-from shrinkstats.formula.cells import check_no_look_alikes, quote
 from shrinkstats.formula.diagnosis import warn
-from shrinkstats.formula.expressions import Call, Columns, Evaluator, Expression, calls_of
+from shrinkstats.formula.expressions import Call, Evaluator, Expression, calls_of
 from shrinkstats.formula.functions import PRETREATMENTS
 from shrinkstats.formula.values import Block
 from shrinkstats.formula.variables import Variable
@@ -48,9 +47,7 @@ def _classes(expression: Expression, evaluate: Evaluator, n_rows: int) -> Variab
             f"The response {label!r} has {len(classes):,} distinct values in {n_rows:,} rows. "
             "Classification needs two or more classes, with several rows in a class."
         )
-    if isinstance(expression, Columns):
-        check_no_look_alikes(label, classes)
-    return variable
+    return replace(variable, ordered=value.ordered)
 
 
 def term(expression: Expression, value: Any, evaluate: Evaluator) -> Variable:
@@ -84,18 +81,9 @@ def offset(expression: Expression, evaluate: Evaluator) -> Variable:
     return variable
 
 
-def check_factors(variables: dict[int, Variable], named: set[int], n_rows: int) -> None:
-    """Refuse a column that seems to label the samples, sooner if only a selector brought it in."""
-    for number, variable in variables.items():
-        if variable.levels is None:
-            continue
-        name, count = variable.expression.label, len(variable.levels)
-        if count == 1:
+def warn_of_single_levels(variables: dict[int, Variable]) -> None:
+    """Warn of each factor that does not vary."""
+    for variable in variables.values():
+        if variable.levels is not None and len(variable.levels) == 1:
+            name = variable.expression.label
             warn(f"The factor {name} has only one level, {variable.levels[0]!r}.")
-        is_many = count == n_rows if number in named else count > n_rows / 2
-        if is_many and count > 2 and isinstance(variable.expression, Columns):
-            raise DataError(
-                f"Column {name!r} has {count:,} different labels in {n_rows:,} rows, so it looks "
-                f"like a sample ID. Leave it out, as in '. - {quote(name)}', or make it the "
-                f"index. If it is a factor, write factor({quote(name)}) in its place."
-            )

@@ -102,6 +102,11 @@ class Design:
         )
 
     @property
+    def attrs(self) -> dict[Any, Any]:
+        """What the table says of itself."""
+        return self._table.attrs
+
+    @property
     def table(self) -> pd.DataFrame:
         """The rows used, with all of the user's columns."""
         frame = self._table.frame.set_axis(self._table.labels, axis=1)

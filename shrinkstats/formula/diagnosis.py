@@ -7,15 +7,13 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from shrinkstats.arrays import Floats, Ints
-from shrinkstats.errors import DataError, ShrinkstatsWarning, suggestion
+from shrinkstats.errors import ShrinkstatsWarning, suggestion
 from shrinkstats.formula.cells import quote
 from shrinkstats.formula.syntax import Syntax
-from shrinkstats.formula.tables import SourceTable, row_label
+from shrinkstats.formula.tables import SourceTable
 
 _SEPARATORS = {";": '";"', "\t": r'"\t"', "|": '"|"', ",": '","', " ": r'r"\s+"'}
-_TITLE_ROWS, _FOOTER_ROWS, _LABEL_COLUMNS = 20, 6, 4
-_SUMMARY_LABEL = re.compile(r"\s*(?:(?:grand )?totals?|sum|mean|average|median)[\s:]*", re.I)
+_TITLE_ROWS, _LONG_ROWS, _LABEL_COLUMNS = 40, 100_000, 4
 ANOTHER_SHEET = " If the table is on another sheet of a workbook, read it with sheet_name=."
 _SUGGESTED_FROM = 2000  # fuzzy matching is slow, so wide tables offer only their two ends
 
@@ -37,14 +35,17 @@ def why_absent(name: str, table: SourceTable) -> str:
             return f" Did you mean {known!r}?{_unseen_difference(known, name)}"
     if name in table.frame.index.names:
         return " It is the table's index: call data.reset_index() first."
-    if misread := _why_misread(table, name):
+    if misread := why_misread(table, name):
         return misread
     if len(names) > _SUGGESTED_FROM:
         names = names[: _SUGGESTED_FROM // 2] + names[-_SUGGESTED_FROM // 2 :]
     listed = ", ".join(f"{known!r:.40}" for known in names[:8]) + (", ..." * (len(names) > 8))
     if any(re.fullmatch(r"-?[0-9.]+", known) for known in names[:2]):
         listed += ". If the file has no header, read it with names=[...]"
-    sheet = ANOTHER_SHEET if len(names) == 1 else ""
+    has_numbers = (
+        len(table.kinds) < len(table.names) and table.frame.iloc[:_TITLE_ROWS].count().min()
+    )
+    sheet = "" if has_numbers and len(names) > 1 else ANOTHER_SHEET
     return suggestion(name, names) or f" The columns are {listed}.{sheet}"
 
 
@@ -57,30 +58,77 @@ def _unseen_difference(known: str, name: str) -> str:
     return ""
 
 
-def _why_misread(table: SourceTable, name: str) -> str:
-    """Return how the file was misread if ``name`` lies inside a header or among the data."""
+def why_misread(table: SourceTable, name: str) -> str:
+    """Return how the file was misread, if ``name`` lies inside a header or among the data."""
     wanted = name.strip().casefold()
 
-    def holds(text: object, separator: str) -> bool:
-        return wanted in (part.strip("\"' ") for part in str(text).casefold().split(separator))
+    def holds(text: object, separators: str) -> bool:
+        parts = (part for mark in separators for part in str(text).casefold().split(mark))
+        return wanted in (part.strip("\ufeff\"' ") for part in parts)
 
+    for separator in _SEPARATORS:
+        suspects = table.names[: _SUGGESTED_FROM if separator in ";\t|" else 1]
+        if separator != " " or len(table.names) == 1:
+            for header in suspects:
+                if separator in header and holds(header, separator):
+                    return _split_wrongly(header, separator)
+    if turned := _why_turned(table, wanted):
+        return turned
     top = table.frame.iloc[:_TITLE_ROWS, :_SUGGESTED_FROM]
-    for separator, spelled in _SEPARATORS.items():
-        suspects = list(table.names[:1]) if separator != " " or len(table.names) == 1 else []
-        if any(holds(joined, separator) for joined in suspects):
-            return (
-                f" The header {table.names[0]!r:.60} holds several names, so the file was split "
-                f"at the wrong character: read it with sep={spelled}."
-            )
     for at, (label, row) in enumerate(zip(top.index, top.to_numpy(object), strict=True)):
         cells = [*(label if isinstance(label, tuple) else [label]), *row]
-        texts = [cell for cell in cells if isinstance(cell, str)]
-        if any(holds(text, separator) for text in texts for separator in ";\t|,"):
+        if any(holds(cell, ";\t|,") for cell in cells if isinstance(cell, str)):
             place = f"data row {at + 1}" if at else "the first data row"
             return (
                 f" The column names appear in {place}, so the file starts with a title: read it "
-                f"with skiprows={at + 1}, plus one for each blank line above the names."
+                f"with header={at + 1}, or with skiprows={at + 1} if no blank line or comment "
+                "stands above the names."
             )
+    return wrong_separator(table)
+
+
+def wrong_separator(table: SourceTable) -> str:
+    """Return which separator the file has, if its headers show one whatever is asked of them."""
+    is_alone = len(table.names) == 1
+    for separator in ";\t|," if is_alone else ";\t|":
+        for header in table.names[:_SUGGESTED_FROM]:
+            if header.count(separator) >= (1 if is_alone else 2):
+                return _split_wrongly(header, separator)
+    return ""
+
+
+def _split_wrongly(header: str, separator: str) -> str:
+    return (
+        f" The header {header!r:.60} holds several names, so the file was split "
+        f"at the wrong character: read it with sep={_SEPARATORS[separator]}."
+    )
+
+
+def _why_turned(table: SourceTable, wanted: str) -> str:
+    """Recognise a table with a row for each variable, or a row for each measurement."""
+    frame = table.frame.iloc[:_LONG_ROWS]
+    if frame.shape[1] < 2 or frame.index.nlevels > 1:
+        return ""
+    if table.names[1:].str.startswith("Unnamed: ").mean() >= 0.5:  # a title
+        return ""
+    text = [at for at, kind in table.kinds.items() if kind in "OU"][:_LABEL_COLUMNS]
+    for at, cells in [(-1, frame.index.to_series()), *((at, frame[at]) for at in text)]:
+        rows = np.flatnonzero(cells.astype(str).str.strip().str.casefold() == wanted)
+        if len(rows) > 1 and at >= 0:
+            return (
+                f" It is a label in column {table.names[at]!r}. If each row holds one "
+                f"measurement, give each sample a row with data.pivot(index=..., "
+                f"columns={table.names[at]!r}, values=...)."
+            )
+        if len(rows) == 1 and at <= 0:
+            # A row of names has no numbers beside the name, or has them below it.
+            beside = pd.to_numeric(frame.iloc[rows[0], at + 1 :], errors="coerce").notna().any()
+            if beside or pd.to_numeric(cells, errors="coerce").isna().all():
+                turn = "data.T" if at else f"data.set_index({table.labels[0]!r}).T"
+                return (
+                    " It is the label of a row, so the table seems to have a column for each "
+                    f"sample. Transpose it with {turn}."
+                )
     return ""
 
 
@@ -107,66 +155,3 @@ def warn_of_names_read_as_operators(syntax: Syntax, table: SourceTable) -> None:
                 f"{name} was read as formula syntax, but a column has that name. "
                 f"To use the column, put it in backticks: {quote(name)}."
             )
-
-
-def check_not_shifted(table: SourceTable) -> None:
-    """Refuse a frame whose rows had one field more than its header, which shifts every name."""
-    frame = table.frame
-    if frame.index.name is not None or frame.index.dtype.kind in "iuM" or frame.index.nlevels > 1:
-        return
-    if frame.shape[1] > 1 and frame.iloc[:, -1].isna().all():
-        raise DataError(
-            f"The last column, {table.names[-1]!r}, is empty and the index holds data. Rows that "
-            "end in a separator shift every name by one column: read the file with "
-            "index_col=False. If the names are right, drop the empty column."
-        )
-
-
-def check_selected_have_names(table: SourceTable, selected: Ints) -> None:
-    """Refuse a column without a header that a selector swept up."""
-    unnamed = table.names.str.startswith("Unnamed: ")
-    unnamed = np.r_[unnamed[0] or not table.names[0], unnamed[1:]]  # polars leaves it blank
-    if len(nameless := selected[unnamed[selected]]):
-        position = nameless[0]
-        name = table.names[position]
-        if table.column(position).isna().all():
-            cause = "is empty and has no header, as when rows end in a separator: drop it"
-        elif position == 0:
-            cause = "looks like a saved row index: read the file with index_col=0"
-        else:
-            cause = "has no header: name it, or check the file for a title row"
-        raise DataError(f"Column {name!r} {cause}, or leave it out with - {quote(name)}.")
-
-
-def check_no_total_row(x: Floats, y: Floats, index: pd.Index) -> None:
-    """Refuse a last row that is the sum of the others in every column."""
-
-    def is_total(values: Floats) -> bool:
-        total = values[:-1].sum(axis=0)
-        return bool((np.abs(values[-1] - total) <= 1e-9 * np.abs(total)).all())
-
-    if len(y) <= 3 or not x.size or not y.size or not is_total(y) or not is_total(x):
-        return
-    if (np.count_nonzero(y, axis=0) > 3).all():  # a few zeros and ones can add up by chance
-        raise DataError(
-            f"The last row, {row_label(index, len(index) - 1)}, is the sum of the rows above it, "
-            "so it seems to hold totals. Drop it, as with skipfooter=1."
-        )
-
-
-def check_no_summary_row(table: SourceTable, used: Ints) -> None:
-    """Refuse a row near the end that is the only one labelled "Total", "Mean" or the like."""
-    frame, footer = table.frame, used[-_FOOTER_ROWS:]
-    text = [at for at, kind in table.kinds.items() if kind in "OU"]
-    labels = [frame[at].array for at in text[:_LABEL_COLUMNS]]
-    if frame.index.dtype.kind in "OU":
-        labels.append(frame.index.get_level_values(0).array)
-    for column in labels:
-        for row, cell in zip(footer, column[footer].tolist(), strict=True):
-            is_summary = isinstance(cell, str) and _SUMMARY_LABEL.fullmatch(cell)
-            if is_summary and pd.Series(column).isin([cell]).sum() == 1:
-                raise DataError(
-                    f"Row {row_label(frame.index, row)} is labelled {cell!r}, so it seems to "
-                    "summarize the rows above it. Drop such rows, as with skipfooter=. If it is "
-                    "an observation, give it another label."
-                )

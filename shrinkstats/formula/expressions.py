@@ -118,6 +118,12 @@ class Inputs:
             complete &= present(column)
         return complete
 
+    def copy(self) -> "Inputs":
+        """Return a copy that shares no memory with the table."""
+        cells = {at: column.copy() for at, column in self.cells.items()}
+        optional = {at: column.copy() for at, column in self.optional.items()}
+        return replace(self, numbers=self.numbers.copy("K"), cells=cells, optional=optional)
+
     def take(self, rows: Ints) -> "Inputs":
         """Return a copy of some rows."""
         return replace(

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from shrinkstats.errors import OptionError
-from shrinkstats.formula.cells import to_numbers
+from shrinkstats.formula.cells import as_level, distinct_cells, is_categorical, to_numbers
 from shrinkstats.formula.diagnosis import why_absent
 from shrinkstats.formula.tables import SourceTable, row_label
 
@@ -27,9 +28,9 @@ def read_extras(
             column = _aligned(option, given, table.frame.index).rename(option)
         if option == "weights":
             column = _weights(column)
-        elif isinstance(column.dtype, pd.StringDtype):
-            column = column.str.strip()
-        columns[option] = column
+        elif column.dtype.kind in "OU":
+            column = _stripped(column)
+        columns[option] = column.copy()
     return columns, named
 
 
@@ -40,7 +41,8 @@ def _aligned(option: str, given: Any, index: pd.Index) -> pd.Series:
                 f"{option} must be a column's name, or have one value for each of the "
                 f"{len(index)} rows; its shape is {np.shape(given)}."
             )
-        values = given if isinstance(given, list | tuple) else np.asarray(given)
+        is_kept = isinstance(given, list | tuple | np.ndarray | pd.Index | ExtensionArray)
+        values = given if is_kept else np.asarray(given)  # which would drop a mask
         return pd.Series(values, index=index, copy=True)
     if given.index.equals(index):
         return given
@@ -62,3 +64,19 @@ def _weights(column: pd.Series) -> pd.Series:
             f"{row_label(column.index, row)} has {weights[row]:g}."
         )
     return pd.Series(weights, index=column.index, name=column.name)
+
+
+def _stripped(column: pd.Series) -> pd.Series:
+    """Spell text labels as the levels of a factor are spelt, whatever holds them."""
+    codes, distinct = distinct_cells(column)
+    typed = distinct.tolist()
+    labels = [as_level(label) if isinstance(label, str) else label for label in typed]
+    if labels == typed:
+        return column
+    cells = pd.Series([*labels, None], dtype=object, name=column.name).take(codes)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        order = dict.fromkeys(labels[at] for at in np.argsort(distinct.codes))
+        dtype: Any = pd.CategoricalDtype(list(order), column.dtype.ordered)
+    else:
+        dtype = "category" if is_categorical(column.dtype) else column.dtype
+    return cells.set_axis(column.index).astype(dtype)

@@ -15,6 +15,7 @@ import pandas as pd
 from shrinkstats.arrays import Floats
 from shrinkstats.formula import bases, channels, filters, intervals, pretreatments, resampling
 from shrinkstats.formula.cells import as_level, to_factor
+from shrinkstats.formula.censored import lod
 from shrinkstats.formula.values import Block, Factor, Site, numeric, single
 
 Function = Callable[..., Any]
@@ -228,7 +229,7 @@ FUNCTIONS: dict[str, Function] = {
     **CUTS,
     "<Join>": channels.joined,
     "<Random>": _factor,
-    "lod": pretreatments.lod,
+    "lod": lod,
     "cut": intervals.cut,
     "is.na": numeric,  # its argument is read as the column's gaps
     "I": lambda x: x,

@@ -24,6 +24,7 @@ from shrinkstats.formula.extras import read_extras
 from shrinkstats.formula.functions import FACTOR_MAKERS, Function
 from shrinkstats.formula.recipe import Recipe
 from shrinkstats.formula.rows import UsableRows
+from shrinkstats.formula.screening import swept_up
 from shrinkstats.formula.tables import SourceTable
 from shrinkstats.formula.values import Factor
 
@@ -44,6 +45,8 @@ class Reader:
         The columns that options such as ``weights`` name.
     width
         About how many columns the design has.
+    swept
+        The columns that only ``.`` chose.
     """
 
     header: pd.Index
@@ -54,6 +57,7 @@ class Reader:
     extras: dict[str, object]
     missing: str
     width: int
+    swept: Ints
 
     @classmethod
     def of(cls, builder: Builder, extras: dict[str, object]) -> Self:
@@ -64,6 +68,7 @@ class Reader:
         return cls(
             builder.table.header, right.plain, for_terms, for_fixed, binder.functions, extras,
             builder.missing, len(right.plain) + len(columns_read([*for_terms, *for_fixed])),
+            swept_up(builder.formula, binder, right.plain, for_terms),
         )  # fmt: skip
 
     def following(self, recipe: Recipe) -> Self:

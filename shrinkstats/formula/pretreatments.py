@@ -6,14 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from shrinkstats.arrays import EPS, Floats
-from shrinkstats.formula.cells import quote, read_censored
 from shrinkstats.formula.channels import axis_of, axis_or_count, by_stretch, spectra
-from shrinkstats.formula.tables import finite_rows, row_label
+from shrinkstats.formula.tables import finite_rows
 from shrinkstats.formula.values import Block, Site, whole
-from shrinkstats.notes import note
 
 _MOST_ORDER, _MOST_STEPS = 20, 10_000
 # The methods of pybaselines that a formula may name, with their sources.
@@ -146,34 +143,6 @@ def baseline_defaults(method: str) -> dict[str, Any]:
     parameters = inspect.signature(getattr(Baseline, method)).parameters
     others = {"self", "data", "weights", "return_coef", "pad_kwargs", "kwargs", "segments"}
     return {name: p.default for name, p in parameters.items() if name not in others}
-
-
-def lod(x: pd.DataFrame, limit: Any = None, fraction: float = 0.5, *, _site: Site) -> Block:
-    """Put ``fraction`` of the detection limit in cells such as ``<0.05`` or ``< LOD``.
-
-    ``limit``, a number or a column, serves the cells that do not state their own.
-    """
-    if not isinstance(x, pd.DataFrame):
-        raise TypeError("it takes a column as it stands; write log(lod(x)), not lod(log(x))")
-    if not isinstance(fraction, int | float) or not 0 <= fraction <= 1:
-        raise ValueError("fraction must be a number from 0 to 1")
-    limits = np.asarray(limit.values if isinstance(limit, Block) else limit, dtype=np.float64)
-    if (limits <= 0).any():
-        raise ValueError("limit must be positive")
-    read = [read_censored(column) for _, column in x.items()]
-    values, below = (np.column_stack(part) for part in zip(*read, strict=True))
-    values = np.where(np.isnan(values), limits, values)
-    if np.isnan(values).any():
-        row, column = np.argwhere(np.isnan(values))[0]
-        raise ValueError(
-            f"the cell {x.iat[row, column]!r} (row {row_label(x.index, row)}) states no limit; "
-            f"give one, as in lod({quote(x.columns[column])}, limit=0.05)"
-        )
-    values[below] *= fraction
-    counts = {"count": int(below.sum()), "total": below.size}
-    _site.notes.append(note("below_limit", term=_site.label, fraction=fraction, **counts))
-    several = x.shape[1] > 1
-    return Block(values, x.columns.tolist() if several else None, separate=several)
 
 
 def _reference(values: Floats, given: Any, site: Site) -> Floats:

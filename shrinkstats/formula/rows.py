@@ -1,20 +1,22 @@
 """Choose the rows that a fit can use, and explain those that it cannot."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from shrinkstats.arrays import Bools, Floats, Ints
+from shrinkstats.arrays import Bools, Floats, Ints, slices
 from shrinkstats.errors import DataError, FormulaError
-from shrinkstats.formula.cells import present
+from shrinkstats.formula.cells import distinct_cells, present
 from shrinkstats.formula.chunks import Chunks
 from shrinkstats.formula.expressions import Call, Evaluator, Expression, Inputs, walk
-from shrinkstats.formula.tables import SourceTable, finite_rows, row_label
+from shrinkstats.formula.tables import CACHE_CELLS, SourceTable, finite_rows, row_label
 from shrinkstats.formula.values import Block, Factor
 from shrinkstats.notes import Note, note
 
 NO_ROWS: Ints = np.empty(0, dtype=int)
+_COLUMNS_LISTED = 6
 
 
 class UsableRows:
@@ -43,7 +45,8 @@ class UsableRows:
         self.table, self.extras = table, extras
         self.plain = Chunks(table, plain, is_whole_design=not for_terms)
         self._read = read = [Inputs.read(table, for_terms), Inputs.read(table, for_fixed)]
-        self.complete = self._complete_rows(missing)
+        self.complete = self._complete_rows()
+        self._check_incomplete_rows(missing)
         self.keep, self.n_weightless = self.complete.copy(), 0
         self.keep[excluded] = False
         if "weights" in extras:
@@ -65,25 +68,68 @@ class UsableRows:
         """Refuse a table without usable rows, and give notes on those that were left out."""
         if not self.complete.any():
             raise DataError(
-                f"No row is complete. Values are missing: {self._gaps()}. Leave such columns out."
+                f"No row is complete. Values are missing: {_listed(self.gaps())}. "
+                "Leave such columns out."
             )
         if not self.keep.any():
             raise DataError("No rows are left once those excluded or of weight zero are set aside.")
-        notes = weightless_notes(self.n_weightless)
-        if self.complete.mean() < 0.5:  # as with a column of remarks
-            notes.append(note("mostly_incomplete", gaps=self._gaps()))
-        return notes
+        return left_out_notes(self.n_dropped, self.gaps(), self.n_weightless)
 
-    def _complete_rows(self, missing: str) -> Bools:
-        """Return which rows have every value. An infinite one is an error, not a gap."""
-        table, complete = self.table, self.plain.finite_rows()
+    def gaps(self) -> Counter[str]:
+        """Count the rows in which each column that is used has no value."""
+        if self.complete.all():
+            return Counter()
+        table, counts = self.table, np.zeros(len(self.table.header), dtype=int)
+        counts[self.plain.positions] = sum(
+            np.isnan(values[~self.complete[rows]]).sum(axis=0) for rows, values in self.plain
+        )
+        for inputs in self._read:
+            counts[inputs.positions] = np.isnan(inputs.numbers[~self.complete]).sum(axis=0)
+            for position, factor in inputs.factors.items():
+                counts[position] = (factor.codes < 0).sum()
+            for position, column in inputs.cells.items():
+                counts[position] = (~present(column)).sum()
+        gaps = dict(
+            zip(table.header[counts > 0].tolist(), counts[counts > 0].tolist(), strict=True)
+        )
+        gaps |= {str(column.name): int((~present(column)).sum()) for column in self.extras.values()}
+        return +Counter(gaps)
+
+    def extremes(self) -> tuple[Ints, Floats, Floats]:
+        """Give the numeric columns that are read, responses first, and the range of each."""
+        parts = [(self.plain.positions, self.plain.low, self.plain.high)]
+        for inputs in self._read:
+            raw = inputs.cells | inputs.optional
+            blocks = [(np.array([at]), _as_numbers(cells)) for at, cells in raw.items()]
+            for positions, values in [(inputs.positions, inputs.numbers), *blocks]:
+                parts.append((positions, np.fmin.reduce(values), np.fmax.reduce(values)))
+        positions, low, high = map(np.concatenate, zip(*parts[::-1], strict=True))
+        first = np.sort(np.unique(positions, return_index=True)[1])
+        return positions[first], low[first], high[first]
+
+    def numbers(self, positions: Ints, chosen: Ints) -> Iterator[tuple[Ints, Floats]]:
+        """Yield the ``chosen`` of some columns whole, a few at a time, NaN where not a number."""
+        table = self.table
+        is_text = np.isin(table.where[positions[chosen]], list(table.kinds))
+        for at in chosen[is_text]:
+            yield np.array([at]), _as_numbers(table.column(positions[at]))
+        numeric = chosen[~is_text]
+        for some in slices(len(numeric), 16 * CACHE_CELLS // len(self.complete)):
+            yield numeric[some], table.numbers(positions[numeric[some]])
+
+    def _complete_rows(self) -> Bools:
+        complete = self.plain.finite_rows()
         for inputs in self._read:
             complete &= inputs.complete()
         for column in self.extras.values():
             complete &= present(column)
-        if complete.all():
-            return complete
+        return complete
 
+    def _check_incomplete_rows(self, missing: str) -> None:
+        """Refuse an infinite value, which is not a gap, and any gap if asked to."""
+        table, complete = self.table, self.complete
+        if complete.all():
+            return
         for positions, rows, values in _numeric_parts(self.plain, self._read):
             suspects = np.flatnonzero(~complete[rows])
             if (infinite := np.isinf(values[suspects])).any():
@@ -96,28 +142,31 @@ class UsableRows:
         if missing == "raise":
             row = row_label(table.frame.index, int(complete.argmin()))
             raise DataError(
-                f"Values are missing, first in row {row}: {self._gaps()}. "
+                f"Values are missing, first in row {row}: {_listed(self.gaps())}. "
                 'Fill them in, or use missing="drop" to leave those rows out.'
             )
-        return complete
-
-    def _gaps(self) -> str:
-        """List the columns that lack the most values."""
-        table, plain = self.table, self.plain
-        counts = np.zeros(len(table.header), dtype=int)
-        counts[plain.positions] = sum(np.isnan(values).sum(axis=0) for _, values in plain)
-        for inputs in self._read:
-            counts[inputs.positions] = np.isnan(inputs.numbers).sum(axis=0)
-            for position in [*inputs.factors, *inputs.cells]:
-                counts[position] = (~present(table.column(position))).sum()
-        worst = {table.header[at]: counts[at] for at in np.argsort(-counts, kind="stable")[:5]}
-        worst |= {column.name: (~present(column)).sum() for column in self.extras.values()}
-        return ", ".join(f"{count:,} in {name!r}" for name, count in worst.items() if count)
 
 
-def weightless_notes(count: int) -> list[Note]:
-    """Say how many rows had no weight, if any."""
-    return [note("weightless", count=count)] if count else []
+def left_out_notes(n_dropped: int, gaps: Counter[str], n_weightless: int) -> list[Note]:
+    """Say how many rows were incomplete, and in which columns, and how many had no weight."""
+    notes = [note("weightless", count=n_weightless)] if n_weightless else []
+    if n_dropped:
+        worst = tuple(sorted(gaps.items(), key=lambda gap: (-gap[1], gap[0]))[:_COLUMNS_LISTED])
+        notes.append(note("incomplete", count=n_dropped, gaps=worst, columns=len(gaps)))
+    return notes
+
+
+def _listed(gaps: Counter[str]) -> str:
+    return ", ".join(f"{count:,} in {name!r}" for name, count in gaps.most_common(_COLUMNS_LISTED))
+
+
+def _as_numbers(column: pd.Series) -> Floats:
+    """Give a column as a matrix, NaN for whatever is not a number."""
+    if column.dtype.kind in "fiub":
+        return column.to_numpy(np.float64, na_value=np.nan)[:, None]
+    codes, distinct = distinct_cells(column)
+    numbers = pd.to_numeric(np.array(list(map(str, distinct)), dtype=object), errors="coerce")
+    return np.append(numbers, np.nan)[codes, None]
 
 
 def _numeric_parts(plain: Chunks, read: list[Inputs]) -> Iterator[tuple[Ints, slice, Floats]]:

@@ -9,22 +9,24 @@ import pandas as pd
 
 from shrinkstats.arrays import Ints
 from shrinkstats.errors import FormulaError
-from shrinkstats.formula.axis import wavelengths
-from shrinkstats.formula.diagnosis import why_absent
+from shrinkstats.formula.axis import header_numbers
+from shrinkstats.formula.diagnosis import why_absent, wrong_separator
 from shrinkstats.formula.tables import SourceTable
 
 
 def cols(table: SourceTable, ends: list[Any]) -> Ints:
     """Select by the number in the header, or by position between two names; both ends count."""
     if len(ends) == 2 and all(isinstance(end, numbers.Real) for end in ends):
-        axis = wavelengths(table.header)
+        axis = header_numbers(table.header)
         chosen = np.flatnonzero((axis >= min(ends)) & (axis <= max(ends)))
         if len(chosen):
             return chosen
         found = "No header is a number such as 850 or '850 nm': give two names instead."
         if not np.isnan(axis).all():
             found = f"The numbered headers run from {np.nanmin(axis):g} to {np.nanmax(axis):g}."
-        raise FormulaError(f"cols({ends[0]}, {ends[1]}) selects no columns. {found}")
+        raise FormulaError(
+            f"cols({ends[0]}, {ends[1]}) selects no columns. {found}{wrong_separator(table)}"
+        )
     if len(ends) != 2 or not all(isinstance(end, str) for end in ends):
         raise FormulaError(
             'cols() takes two numbers or two names: cols(850, 1050), cols("a", "b").'
@@ -54,7 +56,9 @@ def _with_affix(table: SourceTable, affixes: list[Any], side: str, example: str)
     chosen = np.flatnonzero(getattr(names.str, f"{side}with")(tuple(affixes)))
     if not len(chosen):
         near = names[getattr(names.str.lower().str, f"{side}with")(affixes[0].lower())]
-        hint = f" Letter case matters: there is {near[0]!r}." if len(near) else ""
+        hint = (
+            f" Letter case matters: there is {near[0]!r}." if len(near) else wrong_separator(table)
+        )
         raise FormulaError(f"No column's name {side} with {affixes[0]!r}.{hint}")
     return chosen
 

@@ -12,7 +12,6 @@ from shrinkstats.formula.algebra import Expansion, Terms
 from shrinkstats.formula.binding import Binder
 from shrinkstats.formula.blocks import kind_of
 from shrinkstats.formula.cells import quote
-from shrinkstats.formula.diagnosis import check_selected_have_names
 from shrinkstats.formula.expressions import Call, Columns, Expression, Kind, columns_read, walk
 from shrinkstats.formula.syntax import Chain, Leaf, Syntax, parse
 
@@ -70,7 +69,7 @@ def _unbound(expression: Expression) -> Sequence[Expression]:
 
 
 def bind_right(binder: Binder, syntax: Syntax, responses: list[Expression]) -> RightSide:
-    """Expand the right side, and refuse what a selector should not have swept up."""
+    """Expand the right side, and refuse a response that stands in it."""
     expansion = Expansion(binder, syntax)
     terms = expansion.expand(syntax.right)
     mains, interactions = _without_superseded(binder, terms.mains), terms.interactions
@@ -99,9 +98,6 @@ def bind_right(binder: Binder, syntax: Syntax, responses: list[Expression]) -> R
     is_read[right.plain] = is_read[columns_read([*expressions.values(), *offsets])] = True
     for response in responses:
         _check_no_leak(response, is_read)
-    is_read[list(binder.named)] = False
-    if is_read.any():
-        check_selected_have_names(binder.table, np.flatnonzero(is_read))
     return right
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 
 from shrinkstats.errors import ModelFileError, OptionError, UnavailableError
 from shrinkstats.formula.blocks import BlockKind, TermBlock
+from shrinkstats.formula.cell_codec import CELL_TYPES
 from shrinkstats.formula.expressions import Call, Columns, Constant, Kind, columns_read, walk
 from shrinkstats.formula.functions import FUNCTIONS
 from shrinkstats.formula.layout import Product, TermLayout, piece_width
@@ -36,7 +37,7 @@ _CODEC = Codec(
         "TermBlock": TermBlock,
         "Variable": Variable,
     },
-    {"index": Custom(pd.Index, pd.Index.tolist, _header)},
+    {"index": Custom(pd.Index, pd.Index.tolist, _header), **CELL_TYPES},
 )
 _FIELD_TYPES = {
     "formula": str,

@@ -1,5 +1,6 @@
 """Take any supported table as a DataFrame, and read its numbers in blocks, by position."""
 
+import math
 import sys
 from collections.abc import Mapping
 from functools import cached_property
@@ -10,7 +11,9 @@ import pandas as pd
 
 from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import DataError
-from shrinkstats.formula.cells import to_numbers
+from shrinkstats.formula.cells import NUMBER, to_numbers
+from shrinkstats.formula.limits import check_memory
+from shrinkstats.formula.ownership import SMALL_CELLS, KeptTable
 
 _FLOAT64 = np.dtype(np.float64)
 _FEW_COLUMNS = 32
@@ -47,12 +50,30 @@ def as_frame(data: Any) -> pd.DataFrame:
             "This needs the rows in memory, so it does not take a Dask frame. Pass "
             "data.compute(), or a part such as data.sample(frac=0.01).compute()."
         )
+    if isinstance(data, getattr(sys.modules.get("polars"), "DataFrame", ())):
+        # Its own to_pandas needs pyarrow.
+        return pd.DataFrame({column.name: _from_polars(column) for column in cast(Any, data)})
     if hasattr(data, "to_pandas") and isinstance(frame := data.to_pandas(), pd.DataFrame):
         return frame
     raise DataError(
         f"The data must be a pandas, polars or Arrow table or a dict of columns, not "
         f"{type(data).__name__}. Read a file with pandas first; pass arrays as {{'y': y, 'X': X}}."
     )
+
+
+def _from_polars(column: Any) -> Any:
+    polars = sys.modules["polars"]
+    if column.dtype == polars.Enum:
+        return pd.Categorical(column.to_numpy(), column.dtype.categories.to_list(), ordered=True)
+    if column.dtype == polars.Categorical:
+        return pd.Categorical(
+            column.to_numpy(), column.drop_nulls().unique(maintain_order=True).to_list()
+        )
+    if column.dtype.is_nested():
+        return pd.Series(column.to_list(), dtype=object)
+    if zone := getattr(column.dtype, "time_zone", None):
+        return pd.DatetimeIndex(column.to_numpy(), tz="UTC").tz_convert(zone)
+    return column.to_numpy()
 
 
 def _from_mapping(data: Mapping[Any, Any]) -> pd.DataFrame:
@@ -67,7 +88,11 @@ def _from_mapping(data: Mapping[Any, Any]) -> pd.DataFrame:
         if pd.api.types.is_scalar(data[name]):
             part = part.iloc[np.zeros(len(index), dtype=int)]
         if len(part) != len(index):
-            raise DataError(f"{name!r} has {len(part)} rows, but {first!r} has {len(index)}.")
+            sheets = all(isinstance(value, pd.DataFrame) for value in data.values())
+            raise DataError(
+                f"{name!r} has {len(part)} rows, but {first!r} has {len(index)}."
+                + f" If these are a workbook's sheets, pass one, as in data[{name!r}]." * sheets
+            )
         if name in indexed and not part.index.equals(index):
             raise DataError(f"{name!r} and {first!r} have different indexes. Align them first.")
         parts[name] = part.set_axis(index)
@@ -77,6 +102,14 @@ def _from_mapping(data: Mapping[Any, Any]) -> pd.DataFrame:
 def _named_part(name: Any, value: Any) -> pd.DataFrame:
     if pd.api.types.is_scalar(value):
         value = [value]
+    elif hasattr(value, "toarray"):  # a scipy sparse matrix
+        remedy = "Pass fewer of its rows or columns."
+        check_memory(value.shape[0], math.prod(value.shape[1:]), f"Made dense, {name!r}", remedy)
+        value = value.toarray()
+    elif type(value).__module__.startswith("polars."):
+        value = (
+            as_frame(value) if hasattr(value, "columns") else pd.Series(_from_polars(value)).array
+        )
     try:
         part = pd.DataFrame(value)
     except ValueError:
@@ -86,17 +119,42 @@ def _named_part(name: Any, value: Any) -> pd.DataFrame:
     return part.set_axis([f"{name}[{label}]" for label in part.columns], axis=1)
 
 
-def header_of(frame: pd.DataFrame) -> pd.Index:
-    """Return the column names as unique strings."""
+def header_of(frame: pd.DataFrame) -> tuple[pd.Index, dict[int, str]]:
+    """Return the column names as unique strings, and by position the names that were repeated."""
     header = frame.columns
     if isinstance(header, pd.MultiIndex):
-        raise DataError("The table has several rows of column names. Keep one, as with header=0.")
+        raise DataError(
+            "The table has several rows of column names. Keep one, as with "
+            "data.droplevel(1, axis=1)."
+        )
     if not isinstance(header.dtype, pd.StringDtype) or header.hasnans:
         header = pd.Index([str(name) for name in header.tolist()], dtype="str")
-    if not header.is_unique:
-        repeated = header[header.duplicated()][0]
-        raise DataError(f"More than one column is named {repeated!r}. Rename or drop one.")
-    return header
+    if header.is_unique:
+        return header, {}
+    names = header.tolist()
+    repeated = {at: names[at] for at in np.flatnonzero(header.duplicated(keep=False)).tolist()}
+    for at in np.flatnonzero(header.duplicated()):
+        names[at] += f" (repeated in column {at + 1})"
+    return pd.Index(names, dtype="str"), repeated
+
+
+def _places(header: pd.Index, names: pd.Index) -> Ints:
+    """Find a header's columns among ``names``, or -1. The names 1100 and 1100.0 are the same."""
+    where = names.get_indexer(header)
+    is_spare = np.ones(len(names), dtype=bool)
+    is_spare[where[where >= 0]] = False
+    if (where < 0).any() and is_spare.any():
+        by_number: dict[str, int] = {}
+        for at, name in zip(np.flatnonzero(is_spare), names[is_spare].tolist(), strict=True):
+            if number := _as_number(name):
+                by_number[number] = -1 if number in by_number else int(at)
+        if by_number:
+            where[where < 0] = [by_number.get(_as_number(n), -1) for n in header[where < 0]]
+    return where
+
+
+def _as_number(name: str) -> str:
+    return f"{float(name.replace(',', '.')):.12g}" if NUMBER.fullmatch(name.strip()) else ""
 
 
 def dtype_kinds(frame: pd.DataFrame) -> dict[int, str]:
@@ -128,17 +186,37 @@ def finite_rows(values: Floats) -> Bools:
 
 
 class SourceTable:
-    """A snapshot of a frame, whose columns go by their positions in the training header."""
+    """A frame whose columns go by their positions in the training header.
+
+    It follows later edits to the user's data until `detach` is called.
+    """
 
     def __init__(self, frame: pd.DataFrame, header: pd.Index | None = None) -> None:
-        self.names = header_of(frame)
+        self.names, self.repeated = header_of(frame)
         self.header = self.names if header is None else header
         same = self.header is self.names or self.header.equals(self.names)
-        self.where = np.arange(len(self.names)) if same else self.names.get_indexer(self.header)
+        self.where = np.arange(len(self.names)) if same else _places(self.header, self.names)
         self.kinds = dtype_kinds(frame)
         self.labels = frame.columns
-        self.frame = _snapshot(frame)
+        self.attrs = dict(frame.attrs)
+        self._frame: pd.DataFrame | KeptTable = _numbered(frame)
         self._non_numeric = [at for at, kind in self.kinds.items() if kind != "b"]
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The table, with numbered columns."""
+        if isinstance(frame := self._frame, KeptTable):
+            frame = self._frame = frame.frame()
+        return frame
+
+    def detach(self, x: Floats, keep: Bools, plain: Ints, plain_at: Ints, used: list[int]) -> None:
+        """Stop sharing memory with the user's data, whose rows ``keep`` gave the design ``x``."""
+        frame = self.frame
+        self.__dict__.pop("_blanked", None)
+        is_small = frame.size <= SMALL_CELLS
+        self._frame = (
+            frame.copy() if is_small else KeptTable.of(frame, x, keep, plain, plain_at, used)
+        )
 
     def position(self, name: str) -> int:
         """Find a column that the header has."""
@@ -146,7 +224,8 @@ class SourceTable:
 
     def column(self, position: int) -> pd.Series:
         """Return one column as it is, under its name."""
-        column: pd.Series = self.frame[self.where[position]]
+        self._check_not_repeated(self.where[[position]])
+        column: pd.Series = self.frame[self.where[position]].copy(deep=False)
         column.name = self.header[position]
         return column
 
@@ -155,14 +234,21 @@ class SourceTable:
         if not len(positions):
             return np.empty((len(self.frame.index[rows or slice(None)]), 0))
         where = self.where[positions]
+        self._check_not_repeated(where)
         objects = np.flatnonzero(np.isin(where, self._non_numeric)) if self.kinds else where[:0]
         if not len(objects) and self._is_quicker_whole(len(where)):
             whole = self._blanked if rows is None else self._blanked.iloc[rows]
             return _floats(whole)[:, as_slice(where)]
         part = (self.frame if rows is None else self.frame.iloc[rows]).iloc[:, as_slice(where)]
+        part = part.copy(deep=False) if len(objects) else part
         for at in objects.tolist():
             part.isetitem(at, to_numbers(part.iloc[:, at].rename(self.names[where[at]])))
         return _floats(part)
+
+    def _check_not_repeated(self, where: Ints) -> None:
+        if self.repeated and (found := self.repeated.keys() & where.tolist()):
+            name = self.repeated[min(found)]
+            raise DataError(f"More than one column is named {name!r}. Rename or drop one.")
 
     def _is_quicker_whole(self, n_wanted: int) -> bool:
         """Whether to convert every column and select in numpy, as pandas selects slowly."""
@@ -178,11 +264,11 @@ class SourceTable:
         return _with_zeros(self.frame, self._non_numeric)
 
 
-def _snapshot(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return a frame that later edits do not reach, with numbered columns, the quickest to select.
+def _numbered(frame: pd.DataFrame) -> pd.DataFrame:
+    """Return a frame with numbered columns, the quickest to select.
 
-    Copy-on-write usually makes that free. But pandas visits each column that is stored apart in
-    every operation, so those of a short, wide frame are joined once and for all.
+    pandas visits each column that is stored apart in every operation, so those of a short, wide
+    frame are joined once and for all.
     """
     n_rows, n_columns = frame.shape
     if n_rows <= _FEW_ROWS and n_columns > _FEW_COLUMNS and _stores_columns_apart(frame):
@@ -194,8 +280,11 @@ def _snapshot(frame: pd.DataFrame) -> pd.DataFrame:
             joined = pd.DataFrame(values, frame.index, copy=False)
             for at in others:
                 joined.isetitem(at, frame.iloc[:, at])  # type: ignore[arg-type]
+            joined.attrs = frame.attrs
             return joined
-    return frame.set_axis(pd.RangeIndex(n_columns), axis=1)
+    numbered = frame.copy(deep=False)
+    numbered.columns = pd.RangeIndex(n_columns)
+    return numbered
 
 
 def _stores_columns_apart(frame: pd.DataFrame) -> bool:

@@ -1,16 +1,19 @@
 """What the functions in a formula take and return."""
 
+import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.errors import FormulaError
 from shrinkstats.notes import Note
 
-Level: TypeAlias = str | int | float | bool
+Moment: TypeAlias = datetime.date | datetime.time | datetime.timedelta | pd.Period
+Level: TypeAlias = "str | int | float | bool | Moment | pd.Interval[Any]"
 State: TypeAlias = dict[Any, Any]
 
 
@@ -37,6 +40,7 @@ class Factor:
     codes: Ints
     levels: tuple[Level, ...]
     contrasts: Any = None
+    ordered: bool = False
 
     def recoded(self, levels: Sequence[Level]) -> tuple[Ints, list[Level]]:
         """Return the codes under other levels, and the levels in use that those lack."""

@@ -19,6 +19,7 @@ class Variable:
     """One factor of a term, or one response.
 
     ``names`` are those of a numeric variable's columns, or of a factor's explicit ``contrasts``.
+    Only classes are ever ``ordered``.
     ``magnitude`` is the size of the numbers whose rounding errors a pretreated spectrum inherits.
     """
 
@@ -28,6 +29,7 @@ class Variable:
     indicator: bool = False
     levels: tuple[Level, ...] | None = None
     contrasts: Floats | None = None
+    ordered: bool = False
     magnitude: float = 0.0
 
     @classmethod

@@ -2,6 +2,24 @@
 
 from shrinkstats.notes.phrases import Wording, counted, some_of
 
+
+def _incomplete(count: int, gaps: tuple[tuple[str, int], ...], columns: int) -> str:
+    rows = f"{counted(count, 'incomplete row')} {'was' if count == 1 else 'were'} left out"
+    each = ", ".join(f"{name} ({missing:,})" for name, missing in gaps)
+    more = f" and {counted(columns - len(gaps), 'more column')}" * (columns > len(gaps))
+    return f"{rows}, for gaps in {each}{more}."
+
+
+def _below_limit(term: str, count: int, total: int, fraction: float, kept: int) -> str:
+    marked = "marked as " * bool(kept)
+    return (
+        f"{term}: {count} of {total} values were {marked}below the detection limit and were "
+        f"replaced by {fraction:g} times the limit."
+        + f" The fit keeps {counted(kept, 'measured value')} below the limit."
+        * bool(kept)
+    )
+
+
 WORDING: Wording = {
     # A sentence from a file in format 1, which held no records.
     "text": "{text}",
@@ -11,11 +29,8 @@ WORDING: Wording = {
     "weightless": lambda count: (
         f"{counted(count, 'row')} of weight zero {'was' if count == 1 else 'were'} left out."
     ),
-    "mostly_incomplete": lambda gaps: (
-        "Most rows are incomplete." + f" Values are missing: {gaps}." * bool(gaps)
-    ),
-    "below_limit": "{term}: {count} of {total} values were below the detection limit and were "
-    "replaced by {fraction:g} times the limit.",
+    "incomplete": _incomplete,
+    "below_limit": _below_limit,
     "any_below_limit": "{term}: any values below the detection limit were replaced.",
     "uneven_axis": "{term} treats its columns as evenly spaced, but their steps range from "
     "{least:g} to {most:g}.",

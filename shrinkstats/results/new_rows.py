@@ -12,12 +12,13 @@ from shrinkstats.errors import OptionError
 from shrinkstats.formula import as_frame
 from shrinkstats.formula.diagnosis import warn
 from shrinkstats.formula.extras import read_extras
+from shrinkstats.formula.ownership import snapshot
 from shrinkstats.formula.tables import SourceTable, row_label
 
 
 def table_of(analysis: Analysis, new: Any) -> pd.DataFrame:
     """Give a snapshot of the new rows, or the rows used."""
-    return analysis.study.design.table if new is None else as_frame(new).copy(deep=False)
+    return analysis.study.design.table if new is None else snapshot(as_frame(new))
 
 
 def weights_of(analysis: Analysis, new: Any, table: pd.DataFrame, given: Any) -> Floats:

@@ -8,6 +8,7 @@ from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.arguments import portable_method, portable_options, restored_method
 from shrinkstats.analysis.options import Options
 from shrinkstats.formula import Recipe
+from shrinkstats.formula.cell_codec import CELL_TYPES
 from shrinkstats.methods.base import Method
 from shrinkstats.storage.rows import dump_rows, load_rows
 from shrinkstats.storage.schema import RECORDS
@@ -18,7 +19,7 @@ from shrinkstats.validation.plan import Model
 def codec_for(records: Mapping[str, type], context: Mapping[str, Any]) -> Codec:
     """Make the codec of the schema and these further records."""
     recipe = Custom(Recipe, Recipe.to_state, lambda state: Recipe.from_state(state, context))
-    return Codec({**RECORDS, **records}, {"recipe": recipe})
+    return Codec({**RECORDS, **records}, {"recipe": recipe, **CELL_TYPES})
 
 
 def dump_analyses(analyses: Sequence[Analysis], data: bool, codec: Codec) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from shrinkstats.analysis.study import Study
 from shrinkstats.errors import UnavailableError
 from shrinkstats.formula import Recipe
 from shrinkstats.formula.build import Builder
+from shrinkstats.formula.expressions import Call, walk
 from shrinkstats.formula.tables import SourceTable
 from shrinkstats.storage.tables import dump_column, dump_table, load_column, load_table
 from shrinkstats.tagged import Codec, require
@@ -58,6 +59,11 @@ def load_rows(
     )
     design = builder.build(state["excluded"])
     require(design.recipe.names.equals(recipe.names))
+    if _keywords(design.recipe) != _keywords(recipe):
+        # The formula now implies an argument that it did not then, so follow what was saved.
+        rows, y = recipe.transform(design.table), recipe.response(design.table)
+        assert y is not None
+        design = replace(design, recipe=recipe, x=rows.x, y=y, offset=rows.offset)
     used = {name: design.extras[name] for name in options.row_values()}
     folds = codec.decode(state["folds"])
     for labels, _ in () if folds is None else folds.rounds:
@@ -65,3 +71,9 @@ def load_rows(
             labels.shape == (len(design.x),) and 0 <= labels.min() <= labels.max() < len(labels)
         )
     return MemoryStudy(replace(design, extras=used), options, folds, (*state["excluded_labels"],))
+
+
+def _keywords(recipe: Recipe) -> set[tuple[str, str]]:
+    variables = [*recipe.responses, *recipe.offsets, *recipe.layout.variables.values()]
+    calls = [node for node in walk(v.expression for v in variables) if isinstance(node, Call)]
+    return {(call.label, name) for call in calls for name in call.keywords}

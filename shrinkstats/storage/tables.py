@@ -1,15 +1,14 @@
 """A DataFrame as plain values and arrays, with its labels and dtypes."""
 
-import datetime
-import decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from shrinkstats.errors import UnavailableError
+from shrinkstats.formula.cell_codec import CELLS
 from shrinkstats.formula.cells import is_categorical
-from shrinkstats.tagged import ARRAY_KINDS, Codec, Custom, UnknownTypeError, require
+from shrinkstats.tagged import ARRAY_KINDS, UnknownTypeError, require
 
 
 def dump_table(frame: pd.DataFrame) -> dict[str, Any]:
@@ -56,9 +55,9 @@ def dump_column(column: pd.Series | pd.Index) -> dict[str, Any]:
         categories = dump_column(cells.categories.rename(column.name))
         return {"codes": cells.codes, "categories": categories, "ordered": bool(cells.ordered)}
     try:
-        codes, distinct = pd.factorize(column.array)
+        codes, distinct = column.array.factorize()
         values = distinct.to_numpy() if dtype.kind in "fiub" else list(distinct)
-        return {"codes": codes, "distinct": _CELLS.encode(values), "dtype": _dtype_name(dtype)}
+        return {"codes": codes, "distinct": CELLS.encode(values), "dtype": _dtype_name(dtype)}
     except (TypeError, NotImplementedError) as error:
         what = error if isinstance(error, UnknownTypeError) else "container"
         raise UnavailableError(
@@ -76,7 +75,7 @@ def load_column(state: dict[str, Any]) -> pd.Series:
         categories = pd.Index(load_column(state["categories"]))
         return pd.Series(pd.Categorical.from_codes(state["codes"], categories, state["ordered"]))
     require(isinstance(state["dtype"], str) and "dateutil" not in state["dtype"])
-    distinct = pd.Series(_CELLS.decode(state["distinct"]), dtype=state["dtype"]).array
+    distinct = pd.Series(CELLS.decode(state["distinct"]), dtype=state["dtype"]).array
     return pd.Series(distinct.take(state["codes"], allow_fill=True), dtype=distinct.dtype)
 
 
@@ -95,34 +94,12 @@ def _dtype_name(dtype: object) -> str:
 
 def _dump_index(index: pd.Index) -> dict[str, Any]:
     levels = [dump_column(index.get_level_values(level)) for level in range(index.nlevels)]
-    return {"levels": levels, "names": _CELLS.encode(list(index.names))}
+    return {"levels": levels, "names": CELLS.encode(list(index.names))}
 
 
 def _load_index(state: dict[str, Any]) -> pd.Index:
-    levels, names = list(map(load_column, state["levels"])), _CELLS.decode(state["names"])
+    levels, names = list(map(load_column, state["levels"])), CELLS.decode(state["names"])
     if len(levels) > 1:
         return pd.MultiIndex.from_arrays(levels, names=names)
     index: pd.Index = pd.Index(levels[0], name=names[0])
     return index
-
-
-def _iso(value: Any) -> str:
-    return str(value.isoformat())
-
-
-_CELLS: Codec = Codec(
-    {},
-    {
-        "timestamp": Custom(datetime.datetime, _iso, pd.Timestamp),
-        "date": Custom(datetime.date, _iso, datetime.date.fromisoformat),
-        "time": Custom(datetime.time, _iso, datetime.time.fromisoformat),
-        "duration": Custom(datetime.timedelta, lambda span: _iso(pd.Timedelta(span)), pd.Timedelta),
-        "decimal": Custom(decimal.Decimal, str, decimal.Decimal),
-        "period": Custom(pd.Period, lambda p: [str(p), p.freqstr], lambda pair: pd.Period(*pair)),
-        "interval": Custom(
-            pd.Interval,
-            lambda interval: _CELLS.encode([interval.left, interval.right, interval.closed]),
-            lambda ends: pd.Interval(*_CELLS.decode(ends)),
-        ),
-    },
-)

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from shrinkstats.errors import LimitError
+from shrinkstats.formula import limits
 from tests.formula.common import build
 
 NAMES = [f"x{k}" for k in range(5000)]
@@ -59,3 +60,18 @@ build_design("y ~ factor(k)", data, one_hot=True)
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "LimitError: The design would take 100,000 rows by 700 columns" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "mount", "name"),
+    [("0::/job/step", "", "memory.max"), ("4:memory:/job/step", "memory", "memory.limit_in_bytes")],
+)
+def test_the_limit_of_an_enclosing_control_group_is_found(tmp_path, line, mount, name):
+    assert limits._cgroup_limits(tmp_path) == []
+    job = tmp_path / "sys/fs/cgroup" / mount / "job"
+    for folder in (job / "step", tmp_path / "proc/self"):
+        folder.mkdir(parents=True)
+    (tmp_path / "proc/self/cgroup").write_text(f"2:cpu:/other\n{line}\n")
+    (job / "step" / name).write_text("max\n")
+    (job / name).write_text("5000\n")
+    assert limits._cgroup_limits(tmp_path) == [5000]

@@ -1,13 +1,15 @@
 """Invented tables, saved in the ways that laboratories save them and read by bare pandas."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from shrinkstats.errors import DataError, ShrinkstatsError
+import shrinkstats as ss
+from shrinkstats.errors import DataError, ShrinkstatsError, suggestion
 from tests.formula.common import build
 
 HEADER = "tox,pH,Cu,site"
@@ -77,7 +79,7 @@ def test_a_row_of_totals():
 @pytest.mark.parametrize("options", [{}, {"index_col": "site"}, {"index_col": ["site", "Cu"]}])
 @pytest.mark.parametrize("footer", ["3.4,6.7,0.51,Mean\n1.5,0.7,0.32,SD", "17,33,2.6,TOTAL:"])
 def test_rounded_summaries_are_known_by_their_labels(footer, options):
-    with pytest.raises(DataError, match="seems to summarize the rows above"):
+    with pytest.raises(DataError, match="totals or other summaries"):
         build("tox ~ pH", read(f"{CLEAN}\n{footer}", **options))
 
 
@@ -143,11 +145,6 @@ def test_levels_typed_in_two_ways():
             build("tox ~ site", read(CLEAN.replace("31,up", f"31,{slip}")))
 
 
-def test_a_column_that_costs_most_rows_is_named():
-    design = build("tox ~ .", read(CLEAN).assign(extra=[1, 2, None, None, None]))
-    assert "3 in 'extra'" in str(design.notes[0])
-
-
 @pytest.mark.parametrize("n_rows", [5, 27_000])
 def test_frames_that_store_each_column_apart(n_rows):
     matrix = np.random.default_rng(0).random((n_rows, 40))
@@ -168,3 +165,96 @@ def test_a_wide_frame_from_a_file_keeps_its_dtypes_and_ignores_later_edits():
     assert_array_equal(design.x, build("x0 ~ . - k - b - mixed", original).x)
     data.iloc[0, 1], data.iloc[0, 40], data.iloc[0, 41] = -1.0, "z", 0
     pd.testing.assert_frame_equal(design.table, original)
+
+
+TITLED = "Survey,,,\n\n# made in 2020\n" + CLEAN
+UNITS = "\n".join(["# made in 2020", HEADER, "%,,mg/L,", *ROWS])
+TURNED = read(CLEAN).drop(columns="site").rename(index="s{}".format).T.to_csv()
+LONG = read(CLEAN).drop(columns="site").reset_index().melt("index").to_csv(index=False)
+COMMENTS = {"comment": "#"}
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "advice", "remedy"),
+    [
+        (TITLED, COMMENTS, "header=1", lambda text: read(text, comment="#", header=1)),
+        ("Survey\n" + CLEAN, {}, "skiprows=1", lambda text: read(text, skiprows=1)),
+        (
+            UNITS,
+            COMMENTS,
+            "header=[0, 1]",
+            lambda text: read(text, comment="#", header=[0, 1]).droplevel(1, axis=1),
+        ),
+        (
+            "id, full;" + SEMICOLONS.replace("\n", "\n1;"),
+            {"usecols": [0, 1]},
+            'sep=";"',
+            lambda text: read(text, sep=";", decimal=","),
+        ),
+        (
+            TURNED,
+            {},
+            "data.set_index('Unnamed: 0').T",
+            lambda text: read(text).set_index("Unnamed: 0").T,
+        ),
+        (TURNED, {"index_col": 0}, "data.T", lambda text: read(text, index_col=0).T),
+        (
+            LONG,
+            {},
+            "columns='variable'",
+            lambda text: read(text).pivot(index="index", columns="variable", values="value"),
+        ),
+        (
+            "id," + HEADER + "".join(f"\n{k + 1},{row}," for k, row in enumerate(ROWS)),
+            {},
+            "index_col=False",
+            lambda text: read(text, index_col=False),
+        ),
+    ],
+)
+def test_following_the_advice_gives_the_clean_result(text, options, advice, remedy):
+    with pytest.raises(ShrinkstatsError, match=re.escape(advice)):
+        build("tox ~ pH + Cu", read(text, **options))
+    design, clean = build("tox ~ pH + Cu", remedy(text)), build("tox ~ pH + Cu", read(CLEAN))
+    assert_array_equal(np.hstack([design.y, design.x]), np.hstack([clean.y, clean.x]))
+
+
+@pytest.mark.parametrize("cell", ["1,250.5", "1'250.5", "1 250.5", "1.250,5"])
+def test_the_advised_separators_read_thousands(cell):
+    text = f"y;x\n1;{cell}\n2;7\n4;9"
+    with pytest.raises(DataError) as caught:
+        build("y ~ x", read(text, sep=";"))
+    advice = str(caught.value).partition(" If ")[0]
+    options = dict(re.findall(r'(thousands|decimal)="(.)"', advice))
+    assert build("y ~ x", read(text, sep=";", **options)).x[0, 0] == 1250.5
+
+
+@pytest.mark.parametrize("formula", ["Tox2 ~ .", "~ cols(1, 5)", "~ starts_with('p')", "~ ."])
+def test_a_wrong_separator_is_known_whatever_is_asked(formula):
+    with pytest.raises(ShrinkstatsError, match='sep=";"'):
+        build(formula, read(CLEAN.replace(",", ";")), response="none")
+
+
+def test_a_workbook_whose_first_sheet_is_not_the_table():
+    for cover in [{"Notes": []}, {"Client": ["a", "b"], "Contact": ["c", None]}]:
+        with pytest.raises(ShrinkstatsError, match="sheet_name="):
+            build("tox ~ .", pd.DataFrame(cover))
+    with pytest.raises(DataError, match=r"data\['Results'\]"):
+        build("tox ~ .", {"Sheet1": pd.DataFrame(), "Results": read(CLEAN)})
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        *[("baseline", None), ("prior_sd", None), ("Pb", None), ("depth", None), ("ph", "pH")],
+        *[("txo", "tox"), ("standardise", "standardize"), ("Cu", "Cu (mg/L)"), ("asn", "asin")],
+    ],
+)
+def test_only_slips_get_a_suggestion(typed, meant):
+    known = ["asin", "progress", "pH", "tox", "standardize", "Cu (mg/L)", "delta"]
+    assert suggestion(typed, known) == (f" Did you mean {meant!r}?" if meant else "")
+
+
+def test_glmnets_alpha_is_called_a_mixing_parameter():
+    with pytest.raises(ShrinkstatsError, match="mixes two penalties"):
+        ss.elastic_net("tox ~ .", read(CLEAN), alpha=0.5)

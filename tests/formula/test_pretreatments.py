@@ -106,7 +106,7 @@ CENSORED = pd.DataFrame(
 def test_substitution_below_the_detection_limit():
     design = build("y ~ lod(Cu) + log(lod(Zn, limit, fraction=1))", CENSORED)
     assert_allclose(design.x, np.column_stack([[0.4, 0.1, 0.05, 0.7], np.log([1, 2, 2, 0.3])]))
-    assert [str(note).partition(" values")[0] for note in design.notes] == [
+    assert [str(note).partition(" values")[0] for note in design.notes[1:]] == [
         "lod(Cu): 2 of 4",
         "lod(Zn, limit, fraction=1): 3 of 4",
     ]
@@ -118,6 +118,6 @@ def test_substitution_below_the_detection_limit():
 def test_cells_that_cannot_be_substituted():
     with pytest.raises(FormulaError, match=r"'< LOD' \(row 0\).*limit="):
         build("y ~ lod(Zn)", CENSORED)
-    for cell in [">10", "1,234", "broken"]:
+    for cell in [">10", "1.234", "broken"]:
         with pytest.raises(DataError, match=rf"'{cell}' \(row 0\)"):
             build("y ~ lod(Cu)", CENSORED.replace({"0.4": cell}))

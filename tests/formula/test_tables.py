@@ -2,16 +2,21 @@
 
 import datetime
 import decimal
+import subprocess
+import sys
 import tracemalloc
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
-from shrinkstats.errors import DataError, OptionError
+import shrinkstats as ss
+from shrinkstats.errors import DataError, LimitError, OptionError
 from shrinkstats.formula import as_frame
 from tests.formula.common import build, names, table
 
@@ -160,7 +165,10 @@ def test_options_by_row():
     extras = {"weights": "w", "groups": "g", "cv": list(range(24)), "strata": DATA.h[::-1]}
     design = build("y ~ .", DATA.assign(w=weights), extras=extras)
     assert list(design.recipe.names) == ["x", "z", "h[T.v]"]
-    assert (design.n_dropped, *map(str, design.notes)) == (1, "1 row of weight zero was left out.")
+    assert list(map(str, design.notes)) == [
+        "1 row of weight zero was left out.",
+        "1 incomplete row was left out, for gaps in w (1).",
+    ]
     assert_array_equal(design.extras["cv"], [0, *range(3, 24)])
     assert_array_equal(design.extras["strata"], DATA.h.drop([1, 2]))
 
@@ -180,17 +188,40 @@ def test_bad_weights(weights, message):
         build("y ~ x", DATA, extras={"weights": weights})
 
 
-def test_later_changes_to_the_input_change_nothing():
-    matrix, weights = np.random.default_rng(0).normal(size=(20_000, 3)), np.ones(20_000)
-    data = pd.DataFrame(matrix, columns=list("yxz"), copy=False)
-    design = build("y ~ x + z", data, extras={"weights": weights})
-    assert not np.shares_memory(design.x, matrix)
-    assert not np.shares_memory(design.y, matrix)
-    expected = data.copy()
-    data.iloc[0] = weights[0] = 99
-    pd.testing.assert_frame_equal(design.table, expected)
-    again = design.builder.build(np.array([5]))
-    assert (again.x[0].tolist(), again.extras["weights"][0]) == (design.x[0].tolist(), 1)
+@pytest.mark.parametrize("n_rows", [50, 120_000])
+@pytest.mark.parametrize("gaps", [0, 3])
+@pytest.mark.parametrize("formula", ["x0 ~ .", "x0 ~ x5 + x1 + x2 + k + scale(lod(x3)) + log(x8)"])
+def test_later_changes_to_the_input_change_nothing(n_rows, gaps, formula):
+    matrix = np.random.default_rng(0).random((n_rows, 9))
+    matrix[:gaps, 1] = np.nan
+    data = pd.DataFrame(matrix, columns=[f"x{k}" for k in range(9)], copy=False)
+    data.insert(4, "k", np.arange(n_rows) % 7)
+    data.insert(6, "huge", 2**60 + np.arange(n_rows) % 3)
+    data.insert(2, "g", np.resize(["a", "b"], n_rows))
+    assert np.shares_memory(data.x1.to_numpy(), matrix)
+    weights, original = np.ones(n_rows), data.copy()
+    design = build(formula, data, extras={"weights": weights, "groups": "x7"})
+    expected = build(formula, original, extras={"groups": "x7"})
+    matrix[:] = weights[:] = 0.5
+    data.loc[9, ["k", "g"]] = 99, "z"
+    assert_array_equal(design.relearn(np.arange(20))[1], expected.relearn(np.arange(20))[1])
+    pd.testing.assert_frame_equal(
+        design.builder.table.frame.set_axis(data.columns, axis=1), original
+    )
+    again, kept = design.builder.build(np.array([5])), expected.builder.build(np.array([5]))
+    assert_array_equal(np.hstack([again.x, again.y]), np.hstack([kept.x, kept.y]))
+    assert_array_equal(again.extras["groups"], kept.extras["groups"])
+    assert (again.extras["weights"] == 1).all()
+
+
+def test_a_refit_and_saved_rows_outlive_the_buffer(tmp_path):
+    matrix = DATA[list("yxzw")].to_numpy(copy=True)
+    fit = ss.ols("y ~ x + z", pd.DataFrame(matrix, columns=list("yxzw"), copy=False))
+    matrix[:] = matrix[::-1] ** 2
+    expected = ss.ols("y ~ x + z", DATA.drop(3), weights="w").params
+    fit.save(tmp_path / "fit", data=True)
+    for each in (fit, ss.load(tmp_path / "fit")):
+        assert_allclose(each.refit(drop=3, weights="w").params, expected)
 
 
 @pytest.mark.parametrize("order", "CF")
@@ -212,3 +243,119 @@ def test_tall_data_is_copied_once(order, formula, gaps):
     for name in ["x0", "x8", "x99"]:
         column = design.x[:, design.recipe.names.get_loc(name)]
         assert_array_equal(column, data[name].to_numpy()[design.positions])
+
+
+def test_masked_weights_are_missing():
+    weights = np.ma.masked_array(DATA.w.to_numpy(), DATA.index == 4)
+    design = build("y ~ x", DATA, extras={"weights": weights})
+    assert_array_equal(design.extras["weights"], DATA.w.drop(4))
+
+
+@pytest.mark.parametrize(
+    "dtype", ["str", "string", object, "category", pd.ArrowDtype(pa.string())], ids=str
+)
+@pytest.mark.parametrize("option", ["groups", "strata", "cv"])
+def test_spaces_around_a_label_are_ignored_in_options(dtype, option):
+    labels = pd.Series(["s1", "s1 ", " s2", "s2", " ", "s1"], dtype=dtype)
+    for given in ("label", labels, labels.tolist(), labels.to_numpy()):
+        design = build("y ~ x", DATA[:6].assign(label=labels), extras={option: given})
+        assert design.extras[option].tolist() == ["s1", "s1", "s2", "s2", "s1"]
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        pd.cut(DATA.y, [0, 2.5, 10]),
+        pd.qcut(DATA.y, 3),
+        pd.Series(pd.date_range("2020-01-31", periods=2).repeat(12)),
+        pd.Series(pd.period_range("2020", periods=2, freq="Q").repeat(12)),
+        pd.Series([datetime.date(2020, 1, 1), datetime.date(2019, 5, 5)] * 12),
+        pd.Series(pd.to_timedelta([2, 10] * 12, "D")),
+    ],
+)
+@pytest.mark.parametrize("method", ["plsda", "simca"])
+def test_classes_come_back_as_they_were_given(classes, method, tmp_path):
+    data = DATA.assign(kind=classes)
+    priors = {"priors": classes.value_counts(normalize=True).to_dict()} if method == "plsda" else {}
+    fit = getattr(ss, method)("kind ~ x + z + w", data, ncomp=1, cv=3, **priors)
+    fit.save(tmp_path / "fit", data=True)
+    for each in (fit, ss.load(tmp_path / "fit")):
+        assert each.classes.tolist() == sorted(set(classes))
+        assert each.observed.tolist() == classes.tolist()
+        assert each.predict(data).dtype == each.observed.dtype
+        assert str(classes[0]) in each.summary().as_html()
+
+
+def test_a_repeated_name_matters_only_where_it_is_used():
+    data = pd.concat([DATA[["y", "g", "x", "z"]], DATA.w.rename("g")], axis=1)
+    for formula in ["y ~ x + z", "y ~ . - g"]:
+        design = build(formula, data)
+        assert_array_equal(design.x, DATA[["x", "z"]])
+        assert_array_equal(design.recipe.transform(data).x, design.x)
+        pd.testing.assert_frame_equal(design.table, data)
+    for formula in ["y ~ g", "y ~ .", "y ~ cols(x, z) + g"]:
+        with pytest.raises(DataError, match="More than one column is named 'g'"):
+            build(formula, data)
+    with pytest.raises(DataError, match="More than one column is named 'x'"):
+        design.recipe.transform(DATA[["x", "x", "z"]])
+
+
+@pytest.mark.parametrize("spelling", [[1104, 1100], ["1104", "1100 "], ["1104.00", "1.1e3"]])
+def test_new_rows_may_spell_a_numbered_header_another_way(spelling):
+    design = build("y ~ cols(1100, 1104)", DATA.rename(columns={"x": "1100.0", "z": "1104.0"}))
+    new = DATA[["z", "x"]].set_axis(spelling, axis=1)
+    assert_array_equal(design.recipe.transform(new).x, design.x)
+    with pytest.raises(DataError, match=r"no column '1100\.0'"):
+        design.recipe.transform(new.set_axis([1104, 1101], axis=1))
+
+
+@pytest.mark.parametrize(
+    ("header", "ends", "axis"),
+    [
+        (["-0.5", "4.44e-16", "1E+0"], "-1, 1", [-0.5, 4.44e-16, 1]),
+        (["\u22121", ".5", "+1."], "-1, 1", [-1, 0.5, 1]),
+        (["X1100", "X1102.5", "X1104"], "1100, 1104", [1100, 1102.5, 1104]),
+        (["X1", "X2", "X3"], "1, 3", [np.nan] * 3),
+    ],
+)
+def test_headers_that_are_numbers(header, ends, axis):
+    data = DATA.rename(columns=dict(zip("xzw", header, strict=True)))
+    assert_array_equal(build(f"y ~ cols({ends})", data).recipe.axis, axis)
+
+
+def test_a_sparse_matrix_is_made_dense_within_the_memory_limit():
+    matrix = DATA[["x", "z"]].where(DATA[["x", "z"]] > 3, 0).to_numpy()
+    for kind in (sparse.csr_matrix, sparse.coo_array):
+        assert_array_equal(build("y ~ X", {"y": DATA.y, "X": kind(matrix)}).x, matrix)
+    with pytest.raises(LimitError, match="Made dense, 'X'"):
+        build("y ~ X", {"y": DATA.y, "X": sparse.coo_array((24, 10**12))})
+
+
+def test_polars_needs_no_pyarrow():
+    script = """
+import sys; sys.modules["pyarrow"] = None
+import datetime, polars as pl
+from shrinkstats.formula import build_design
+data = pl.DataFrame({
+    "y": [1.0, 2, 4, 3, 7], "k": [1, None, 5, 2, 2], "b": [True, False, False, True, None],
+    "g": list("uvvuu"), "e": pl.Series(list("zaazz"), dtype=pl.Enum(["z", "a"])),
+    "c": pl.Series(list("qppqq"), dtype=pl.Categorical), "list": [[1]] * 5,
+    "day": [datetime.datetime(2020, 1, 1, tzinfo=datetime.UTC)] * 5,
+})
+for table in (data, data.to_dict()):
+    design = build_design("y ~ . - day - list", table, one_hot=False)
+    print(*design.recipe.names, design.x[1].tolist())
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert run.stdout == "k b g[T.v] e[T.a] c[T.p] [5.0, 0.0, 1.0, 1.0, 1.0]\n" * 2, run.stderr
+
+
+def test_every_summary_says_which_columns_cost_rows():
+    data = DATA.assign(x=DATA.x.mask(DATA.index < 3), g=DATA.g.mask(DATA.index.isin([2, 9])))
+    for fit in (
+        ss.ridge("y ~ x + z + g", data, delta=1),
+        ss.ridge("y ~ x + z + g", dd.from_pandas(data, npartitions=8), delta=1, cv=2),
+        ss.plsda("h ~ log(x) + z + g", data, ncomp=1, cv=2),
+    ):
+        text = " ".join(str(fit.summary()).split())
+        assert "4 incomplete rows were left out, for gaps in x (3), g (2)." in text

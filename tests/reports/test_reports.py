@@ -119,7 +119,7 @@ def test_the_hash_follows_the_values_and_nothing_else():
     def digest(data, **options):
         return data_hash(ss.ols("y ~ .", data, **options)._analysis.study.design)
 
-    data = DATA.assign(site=list("abc") * 8, count=np.arange(24))
+    data = DATA.assign(site=list("abc") * 8, count=np.arange(24) % 5)
     same = data.astype({"site": "category", "count": float}).set_index(data.index + 100)
     assert digest(data) == digest(same)
     changed = [
