@@ -1,6 +1,6 @@
 """The one list of methods, for `compare`, scikit-learn and saved models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from shrinkstats.api.classification import plsda, simca
@@ -25,11 +25,13 @@ from shrinkstats.methods.pcr import PCR
 from shrinkstats.methods.pls import PLS
 from shrinkstats.methods.ridge import LeastSquares, Ridge
 from shrinkstats.methods.rrr import ReducedRank
+from shrinkstats.methods.sparse.bounded_ridge import BoundedRidge
 from shrinkstats.methods.sparse.group_lasso import GroupLasso
 from shrinkstats.methods.sparse.lasso import ElasticNet, Lasso
 from shrinkstats.methods.sparse.subsets import BestSubset
 from shrinkstats.methods.spls import SparsePLS
 from shrinkstats.results.base import Result
+from shrinkstats.results.bounded_ridge import BoundedRidgeResult
 from shrinkstats.results.continuum import ContinuumResult
 from shrinkstats.results.factors import FactorResult
 from shrinkstats.results.group_lasso import GroupLassoResult
@@ -74,6 +76,15 @@ CATALOGUE = {
 REGRESSIONS = {name: each for name, each in CATALOGUE.items() if issubclass(each.result, Result)}
 KINDS = {name: (each.method, each.result) for name, each in CATALOGUE.items()}
 KINDS[BlockRidge.tag()] = (BlockRidge, RidgeResult)
+KINDS[BoundedRidge.tag()] = (BoundedRidge, BoundedRidgeResult)
+
+
+def for_arguments(entry: Entry, arguments: Mapping[str, Any]) -> Entry:
+    """Give the method and result that a function uses when it is given these arguments."""
+    own = set(BoundedRidge.parameters()) - set(Ridge.parameters())
+    if entry.function is ridge and any(arguments.get(name) is not None for name in own):
+        return Entry(ridge, BoundedRidge, BoundedRidgeResult)
+    return entry
 
 
 def regression(method: Any) -> Entry:

@@ -12,7 +12,7 @@ from shrinkstats.analysis.analysis import check_options
 from shrinkstats.analysis.comparison import check_comparable, strictest
 from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.options import Options, unknown_option
-from shrinkstats.api.catalogue import regression
+from shrinkstats.api.catalogue import for_arguments, regression
 from shrinkstats.api.fitting import fit_study, study_of
 from shrinkstats.errors import OptionError, ShrinkstatsError
 from shrinkstats.formula import Design, as_frame
@@ -134,7 +134,7 @@ def _entrant(
     if isinstance(spec, partial) and not spec.args:
         spec = spec.func, spec.keywords
     arguments: Mapping[str, Any] = spec[1] if _is_pair(spec) else {}
-    entry = regression(spec[0] if _is_pair(spec) else spec)
+    entry = for_arguments(regression(spec[0] if _is_pair(spec) else spec), arguments)
     signature = inspect.signature(entry.function).parameters
     parameters = [field.name for field in fields(entry.method) if field.name in signature]
     for key in arguments.keys() - {*parameters, *_OWN_OPTIONS}:

@@ -1,6 +1,6 @@
 """Least squares and ridge regression."""
 
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 from shrinkstats.analysis.options import SharedOptions
 from shrinkstats.analysis.units import has_groups, units_of
@@ -10,6 +10,9 @@ from shrinkstats.errors import OptionError
 from shrinkstats.methods.covariance import CLUSTERED
 from shrinkstats.methods.grid import Tunable
 from shrinkstats.methods.ridge import LeastSquares, Ridge
+from shrinkstats.methods.sparse.bounded_ridge import BoundedRidge
+from shrinkstats.methods.sparse.columnwise import ByColumn
+from shrinkstats.results.bounded_ridge import BoundedRidgeResult
 from shrinkstats.results.least_squares import LeastSquaresResult
 from shrinkstats.results.ridge import RidgeResult
 from shrinkstats.results.view import view_of
@@ -72,6 +75,9 @@ def ridge(
     df: Tunable = None,
     budget: Tunable = None,
     prior_sd: Tunable = None,
+    penalty_factor: ByColumn = None,
+    lower: ByColumn = None,
+    upper: ByColumn = None,
     **options: Unpack[SharedOptions],
 ) -> RidgeResult:
     """Fit ridge regression: minimise RSS + delta * sum(b**2) over the scaled coefficients b.
@@ -90,6 +96,11 @@ def ridge(
     prior_sd : float or sequence, optional
         The penalty as the size of effect that you expect: the prior standard deviation of a scaled
         coefficient. By default that is the response's change for one sd of a predictor.
+    penalty_factor : mapping, optional
+        What to multiply the penalty by, for the terms or columns named, as in ``{"Cu": 0.5}``.
+    lower, upper : float or mapping, optional
+        Bounds on the penalized coefficients, in the units of ``params``. They must allow 0. A fit
+        with bounds or penalty factors takes its penalty as ``delta``, and has no posterior.
     {options}
 
     Returns
@@ -109,4 +120,11 @@ def ridge(
     >>> ss.ridge("tox ~ .", data).rsquared_cv > ss.ols("tox ~ .", data).rsquared_cv
     True
     """
+    if any(given is not None for given in (penalty_factor, lower, upper)):
+        if any(given is not None for given in (df, budget, prior_sd)):
+            raise OptionError(
+                "With penalty_factor, lower or upper, give the penalty as delta, or leave it out."
+            )
+        method = BoundedRidge(delta, penalty_factor=penalty_factor, lower=lower, upper=upper)
+        return cast(RidgeResult, fit(BoundedRidgeResult, method, formula, data, options))
     return fit(RidgeResult, Ridge(delta, df, budget, prior_sd), formula, data, options)

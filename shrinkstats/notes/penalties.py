@@ -27,6 +27,8 @@ WORDING: Wording = {
         f"The penalty was multiplied by given factors for {counted(count, 'column')}."
     ),
     "bounds": _bounds,
+    "no_errors_with_bounds": "Ridge's credible intervals assume an even penalty and no bounds, so "
+    "none are given. With block(), terms get penalties of their own and keep their intervals.",
     "adaptive": "The lasso penalty was adaptive (Zou 2006): weighted by the inverse size of ridge "
     "coefficients, which were found again in each fold.",
 }

@@ -71,6 +71,8 @@ class LassoSolver:
         """List the next stage, with rungs between distant penalties, and mark the given ones."""
         rungs, given, last, most = [], [], self._half, self._stage_length()
         stride = _STRIDE if self._dual is None else _NEWTON_STRIDE
+        if self.delta > 0 and halves[0] == 0:
+            return halves[:1], [True]  # ridge alone has no sparse start to keep close to
         for half in halves[:most].tolist():
             while last * stride > max(half, _DEEPEST * self.largest_half):
                 last *= stride

@@ -79,3 +79,10 @@ class TestOPLS(Battery):
     method = staticmethod(ss.opls)
     fixed: ClassVar = {"ncomp": 3}
     candidates: ClassVar = {"ncomp": range(4)}
+
+
+class TestBoundedRidge(Battery):
+    method = staticmethod(ss.ridge)
+    own: ClassVar = {"penalty_factor": FACTORS, "lower": 0}
+    fixed: ClassVar = {"delta": 2.0, **own}
+    candidates: ClassVar = {"delta": [0, 0.3, 5, float("inf")], **own}

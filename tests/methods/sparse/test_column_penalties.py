@@ -36,6 +36,7 @@ CASES = {
     [
         (ss.lasso, ["lam"], 0.2),
         (ss.elastic_net, ["lam", "delta"], (0.2, 0.4)),
+        (ss.ridge, ["delta"], 0.2),
     ],
 )
 def test_a_converted_penalty_gives_glmnets_fit(method, names, theirs, case):
@@ -164,3 +165,22 @@ def test_factors_and_bounds_are_saved(tmp_path, data):
 def test_bad_arguments_are_refused(arguments, message):
     with pytest.raises(ss.OptionError, match=message):
         ss.lasso("y ~ .", DATA, **arguments)
+
+
+@pytest.mark.parametrize(("n", "p"), [(40, 6), (20, 300)])
+def test_ridges_factors_are_scales(n, p):
+    data, factors = table(n, p), np.random.default_rng(0).uniform(0.2, 5, p)
+    scales = dict(predictors(data).std(ddof=0) * np.sqrt(factors))
+    fit = ss.ridge("y ~ .", data, delta=3, penalty_factor=factors)
+    scaled = ss.ridge("y ~ .", data, delta=3, standardize=scales)
+    assert_close(fit.params, scaled.params)
+    assert_close(fit.df_model, scaled.df_model)
+
+
+def test_a_bounded_ridge_is_compared_saved_and_reported(tmp_path):
+    fits = ss.compare("y ~ .", DATA, methods={"a": "ridge", "b": ("ridge", {"lower": 0})}).fits
+    assert fits["a"].params[1:].min() < 0 == fits["b"].params[1:].min()
+    fits["b"].save(tmp_path / "fit.model")
+    assert ss.load(tmp_path / "fit.model").summary().as_text() == fits["b"].summary().as_text()
+    fits["b"].report(tmp_path / "fit.html")
+    assert "at least 0" in (tmp_path / "fit.html").read_text()
