@@ -77,6 +77,8 @@ def estimate(analysis: Analysis) -> Estimate:
         spread = problem.moments.spread[0, int(layout.intercept) : layout.x.stop]
         sd[layout.order] = np.sqrt(spread.clip(min=0) / problem.raw.weights[0])
         divisors = sd**layout.scale_power if layout.divisors is None else layout.divisors
+        for block in analysis.recipe.blocks:
+            divisors[block.columns] = divisors[block.columns] if block.kind == "block" else 1.0
         return Estimate(problem.coefficients(path)[0, 0], tuning, details, sd, divisors)
 
     return analysis.solve(work)

@@ -3,13 +3,19 @@
 import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis, part
-from shrinkstats.analysis.estimates import estimate, geometry
+from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.posterior import (
     coordinates,
     integrated_posterior,
     posterior_at,
     posterior_law,
+)
+from shrinkstats.analysis.priors import (
+    fitted_delta,
+    models_groups,
+    named_columns,
+    prior_geometry,
 )
 from shrinkstats.analysis.units import Units, has_groups, units_of
 from shrinkstats.arrays import Floats, Ints, slices
@@ -39,7 +45,9 @@ def linear_spread(analysis: Analysis) -> LeastSquaresSpread | RidgeSpread | Note
     law = posterior_law(analysis, None) if analysis.method.shrinks else posterior_at(analysis, 0.0)
     if law.is_classical:
         return LeastSquaresSpread(fit.coefficients[:, 0], law, found)
-    return RidgeSpread(fit.coefficients[:, 0], law, found, fit.tuning["delta"])
+    # Random intercepts and wiggles alone leave an unpenalized term the errors of a mixed model.
+    confounded = bool((named_columns(analysis) & ~analysis.recipe.unpenalized).any())
+    return RidgeSpread(fit.coefficients[:, 0], law, found, fitted_delta(analysis), confounded)
 
 
 @part("sandwich")
@@ -57,7 +65,7 @@ def saved_sandwich(analysis: Analysis) -> Sandwich | Note | None:
 @part("sandwich_of_rows")
 def _sandwich(analysis: Analysis) -> Sandwich | Note | None:
     kind = getattr(analysis.method, "cov_type", None)
-    if kind == "nonrobust":
+    if kind == "nonrobust" or models_groups(analysis):
         return None
     units = units_of(analysis)
     is_clustered = units.kind in ("group", "sample") or has_groups(analysis)
@@ -72,7 +80,7 @@ def _sandwich(analysis: Analysis) -> Sandwich | Note | None:
     if units.number < 2:
         return note("one_cluster")
     basis, y, constant, labels = _canonical_rows(analysis, units)
-    d, n_free = geometry(analysis).d, geometry(analysis).layout.n_free
+    d, n_free = prior_geometry(analysis).d, prior_geometry(analysis).layout.n_free
     kept = np.concatenate([np.ones(n_free), d**2 / (d**2 + delta)])
     clusters = Clusters.of(basis, kept, y, labels, POWERS[kind], constant * (kind == "cluster"))
     if kind == "cluster" or delta > 0:
@@ -110,12 +118,12 @@ def _short(root: Floats) -> Floats:
 
 def _residual_delta(analysis: Analysis, units: Units) -> float:
     """Give the δ of the ridge fit whose residuals measure the noise, and so hold little signal."""
-    method, whole = analysis.method, geometry(analysis)
+    method, whole = analysis.method, prior_geometry(analysis)
     if not method.shrinks or (not method.selects and posterior_law(analysis, None).is_classical):
         return 0.0
     delta = integrated_posterior(analysis).typical_delta
     if not method.selects:
-        delta = min(delta, estimate(analysis).tuning["delta"])
+        delta = min(delta, fitted_delta(analysis))
     # Leaving a unit out of a fit that passes through it divides one tiny number by another.
     can_memorise = len(whole.d) + whole.layout.n_free >= units.number
     eigenvalues = whole.d**2 if len(whole.d) else np.ones(1)
@@ -127,7 +135,7 @@ def _canonical_rows(analysis: Analysis, units: Units) -> tuple[Floats, Floats, F
 
     Rotating a unit's rows changes nothing, so large units are first reduced to triangles.
     """
-    blocks, whole = Blocks(units.rows, units.labels), geometry(analysis)
+    blocks, whole = Blocks(units.rows, units.labels), prior_geometry(analysis)
     if whole.layout.intercept and blocks.worth_pooling(exact=True):
         blocks = blocks.factored
     layout, root = whole.layout, coordinates(analysis).free_root

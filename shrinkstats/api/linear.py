@@ -83,6 +83,7 @@ def ridge(
     """Fit ridge regression: minimise RSS + delta * sum(b**2) over the scaled coefficients b.
 
     A number fixes the penalty and a sequence lists candidates. Left out, it is tuned.
+    The terms ``block(a + b)``, ``(1|site)`` and ``s(x)`` get constants of their own, by REML.
 
     Parameters
     ----------

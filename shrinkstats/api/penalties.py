@@ -83,9 +83,11 @@ def convert_penalty(
 
 def _penalty_names(fit: Result) -> tuple[str, ...]:
     penalties = {"ridge": ("delta",), "lasso": ("lam",), "elastic_net": ("lam", "delta")}
-    method = view_of(fit).analysis.method.name if isinstance(fit, Result) else None
+    method = view_of(fit).analysis.method.tag() if isinstance(fit, Result) else None
     if method not in penalties or len(fit.responses) > 1:
-        raise OptionError("fit must be a ridge, lasso or elastic_net result for one response.")
+        raise OptionError(
+            "fit must be a ridge, lasso or elastic_net result for one response, without blocks."
+        )
     return penalties[method]
 
 

@@ -142,10 +142,12 @@ class RidgeSpread(LinearSpread):
     That is the posterior's root mean squared distance from the estimate, and the interval about
     the estimate that holds the posterior's share (after Kass and Steffey 1989). With clusters, the
     posterior speaks only of the shrinkage's bias, and the sandwich of the noise. The debiased
-    estimate's law stands in for the posterior of anything that involves an unpenalized term.
+    estimate's law stands in for the posterior of anything that involves an unpenalized term,
+    unless nothing could have ``confounded`` it.
     """
 
     delta: float
+    confounded: bool = True
 
     def sd(self, which: Targets) -> Floats:
         """Give the root mean squared errors."""
@@ -190,6 +192,7 @@ class RidgeSpread(LinearSpread):
         law, estimate = self.law, apply(targets, self.estimate)
         functions, dof = law.project(targets), np.full(len(targets), law.dof)
         is_free = largest_involved(targets, np.append(0.0, law.geometry.layout.unpenalized)) > 0
+        is_free &= self.confounded
         if self.sandwich is None:
             mixture, inflation = law.law(functions), np.where(is_free, 1.0, law.inflation)
             locations, scales = mixture.locations, mixture.scales

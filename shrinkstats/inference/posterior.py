@@ -30,12 +30,14 @@ class RidgePosterior:
     """The posterior for one response, as a weighted list of ridge constants.
 
     ``pinned`` is as in `Coordinates`; it matters to coefficients, and never to predictions.
+    ``random_intercepts`` has the design's columns of each, and a level's variance at δ = 1.
     """
 
     geometry: Geometry
     deltas: Floats
     weights: Floats
     pinned: "scipy.sparse.csc_array | None" = None
+    random_intercepts: tuple[tuple[Ints, float], ...] = ()
 
     @classmethod
     def at(cls, geometry: Geometry, delta: float) -> Self:
@@ -119,6 +121,8 @@ class RidgePosterior:
         ``noise`` is each new row's error variance as a multiple of σ².
         """
         rows = self.geometry.project_rows(x)
+        for columns, variance in self.random_intercepts:
+            rows.outside[~x[:, columns].any(axis=1)] += variance
         rows = rows._replace(base=rows.base + offset[:, None])
         mean, new = self.law(rows), self.law(rows, noise)
         return np.column_stack(

@@ -3,15 +3,16 @@
 b minimises RSS + δ‖b‖², so b = V (d z / (ℓ + δ)) with ℓ = d².
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
 
-from shrinkstats.arrays import Floats, ratio
+from shrinkstats.arrays import Bools, Floats, Ints, ratio
 from shrinkstats.errors import OptionError
 from shrinkstats.methods import ridge_rules
 from shrinkstats.methods.base import Method
+from shrinkstats.methods.block_ridge import BlockRidge
 from shrinkstats.methods.covariance import check_covariance
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.methods.search import bisect_decreasing
@@ -77,6 +78,7 @@ class Ridge(Method):
     does = "minimises the residual sum of squares plus δ times the sum of squared coefficients"
     rotates = True
     takes_unpenalized = True
+    takes_blocks = BlockRidge.takes_blocks
     threaded = True
     rules = ("gcv", "reml", "hkb", "lw", "cp", "aic", "bic")
 
@@ -85,6 +87,21 @@ class Ridge(Method):
             raise OptionError(
                 f"Give only one of {' and '.join(self._given())}: each of them sets the penalty."
             )
+
+    def with_blocks(self, block_of_column: Ints, is_unscaled: Bools) -> Method:
+        """Give way to the method with several priors, if there are blocks."""
+        if not block_of_column.any():
+            return self
+        for field in fields(self):
+            if (
+                field.name in set(self.parameters()) - {"delta"}
+                and getattr(self, field.name) is not field.default
+            ):
+                raise OptionError(
+                    f"{field.name} cannot be combined with block(), s() or (1|group), whose "
+                    "penalties REML chooses. Leave it out."
+                )
+        return BlockRidge(self.delta, block_of_column, is_unscaled)
 
     def _given(self) -> dict[str, Floats]:
         given = {

@@ -25,6 +25,7 @@ WORDING: Wording = {
     "no_factors": "With no factors the slopes are zero by choice, so there are no errors to give.",
     "jackknife": "Stability intervals leave out each {unit} in turn. They ignore the bias of "
     "shrinkage, so they are not confidence intervals.",
+    "several_priors": "The intervals allow for uncertainty in the priors' variances.",
     "flat_prior": "At delta = 0 the prior is flat, and these are least squares' intervals.",
     "given_prior": "The estimate is the posterior mean for {scale}coefficients ~ N(0, {sd}²).",
     "integrated_prior": "The intervals allow for uncertainty in delta. At a typical delta the "

@@ -8,6 +8,9 @@ import scipy
 
 from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.posterior import posterior_law
+from shrinkstats.analysis.priors import (
+    has_several_priors,
+)
 from shrinkstats.display.plots import curves
 from shrinkstats.display.plots.chart import Chart
 from shrinkstats.display.plots.style import number_label
@@ -33,8 +36,18 @@ def factors(one: Result) -> Chart:
     )
 
 
+def require_one_prior(one: Result) -> None:
+    """Refuse to draw along δ where there are several."""
+    if has_several_priors(view_of(one).analysis):
+        raise UnavailableError(
+            "This plot follows a single delta, and the fit has one for each block. See "
+            "variance_components, plot.coefficients() and plot.effect()."
+        )
+
+
 def bias_variance(one: Result) -> Chart:
     """Chart ridge's estimated squared bias and variance against δ."""
+    require_one_prior(one)
     law, chosen = (
         posterior_law(view_of(one).analysis, True),
         estimate(view_of(one).analysis).tuning["delta"],
@@ -57,6 +70,7 @@ def bias_variance(one: Result) -> Chart:
 
 def posterior(one: Result, terms: str | Sequence[str] | None = None) -> Chart:
     """Chart the common prior, and the posteriors of some coefficients, on the fitted scale."""
+    require_one_prior(one)
     analysis, law = view_of(one).analysis, posterior_law(view_of(one).analysis, None)
     if not 0 < law.prior_sd < np.inf:
         raise UnavailableError(

@@ -9,6 +9,9 @@ import numpy as np
 from shrinkstats.analysis import figures, spectral
 from shrinkstats.analysis.analysis import Analysis, Part
 from shrinkstats.analysis.estimates import degrees_of_freedom, estimate, facts
+from shrinkstats.analysis.priors import (
+    named_columns,
+)
 from shrinkstats.analysis.tuning import choice, nesting_is_quick, validation
 from shrinkstats.display.numbers import format_fixed, format_number
 from shrinkstats.errors import ShrinkstatsError, UnavailableError
@@ -63,8 +66,13 @@ def describe_predictors(analysis: Analysis) -> str:
     """Count the predictors, and say how they were scaled."""
     standardize, n_free = analysis.options.standardize, int(analysis.recipe.unpenalized.sum())
     how = "scaled as given" if isinstance(standardize, Mapping) else _SCALINGS[standardize]
-    count, free = analysis.recipe.n_columns - n_free, f", {n_free} free" * (n_free > 0)
-    return f"{count}{f' {how}' * analysis.method.shrinks}{free}"
+    n_unnamed = int(np.count_nonzero(~named_columns(analysis)))
+    counts = {
+        f" {how}" * analysis.method.shrinks: analysis.recipe.n_columns - n_free - n_unnamed,
+        " random or smooth": n_unnamed,
+        " free": n_free,
+    }
+    return ", ".join(f"{count}{kind}" for kind, count in counts.items() if count) or "0"
 
 
 def tuning_entries(analysis: Analysis) -> Entries:

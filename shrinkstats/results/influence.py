@@ -8,6 +8,9 @@ from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import estimate, facts, geometry
 from shrinkstats.analysis.factors import factor_model
 from shrinkstats.analysis.new_rows.intervals import is_least_squares
+from shrinkstats.analysis.priors import (
+    fitted_smoother,
+)
 from shrinkstats.arrays import Floats, ratio
 from shrinkstats.errors import OptionError
 from shrinkstats.inference.influence import Deletion, coefficient_responses, ridge_leverage
@@ -104,7 +107,7 @@ def _leverage(analysis: Analysis, x: Floats) -> Floats:
         model = factor_model(analysis)
         squares: Floats = ((model.scores(x) / model.score_lengths) ** 2).sum(axis=1)
         return squares + analysis.recipe.intercept / facts(analysis).total_weight
-    fit, whole = estimate(analysis), geometry(analysis)
+    fit, (whole, delta) = estimate(analysis), fitted_smoother(analysis)
     nonzero = np.count_nonzero(fit.coefficients[1:][whole.layout.penalized], axis=1) > 0
     used = nonzero | is_least_squares(analysis)
-    return ridge_leverage(whole, x, (fit.details | fit.tuning).get("delta", 0.0), used)
+    return ridge_leverage(whole, x, delta, used)

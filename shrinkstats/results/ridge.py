@@ -10,21 +10,23 @@ from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import estimate, facts, geometry
 from shrinkstats.analysis.options import check_alpha, whole_number
 from shrinkstats.analysis.posterior import posterior_law
+from shrinkstats.analysis.priors import has_several_priors, named_columns
 from shrinkstats.analysis.robust import linear_spread, sandwich, saved_sandwich
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Floats, Ints, slices
 from shrinkstats.display.numbers import format_column, format_fixed, format_number
 from shrinkstats.display.summary import Summary
+from shrinkstats.display.tables import Table
 from shrinkstats.errors import OptionError
 from shrinkstats.inference.linear_spreads import RidgeSpread
 from shrinkstats.inference.posterior import RidgePosterior
 from shrinkstats.notes import Note, note, sentences
-from shrinkstats.results import new_rows, prediction, summaries
+from shrinkstats.results import new_rows, prediction, priors, summaries
 from shrinkstats.results.base import Result
 from shrinkstats.results.least_squares import least_squares_uncertainty, sandwich_notes
 from shrinkstats.results.responses import per_response
 from shrinkstats.results.uncertainty import Uncertainty
-from shrinkstats.results.view import View
+from shrinkstats.results.view import Entries, View, per_df
 
 _WINDOW = 2_000
 # The squared distance from the posterior mean, in posterior variances, that is worth a note.
@@ -35,6 +37,8 @@ def prior_in_words(analysis: Analysis, law: RidgePosterior) -> tuple[Note, ...]:
     """Explain the prior that a posterior rests on."""
     if law.is_classical:
         return (note("flat_prior"),)
+    if has_several_priors(analysis):
+        return (note("several_priors"),)
     standardize = analysis.options.standardize
     kind = "standardized " if standardize is True else "" if standardize is False else "scaled "
     which = "given_prior" if len(law.deltas) == 1 else "integrated_prior"
@@ -51,8 +55,11 @@ class RidgeView(View):
         analysis, spread = self.analysis, linear_spread(self.analysis)
         if not isinstance(spread, RidgeSpread):
             return least_squares_uncertainty(analysis)
-        notes = [*prior_in_words(analysis, spread.law), note("large_effects")]
-        if analysis.recipe.unpenalized.any():
+        notes = [
+            *prior_in_words(analysis, spread.law),
+            *[note("large_effects")] * spread.confounded,
+        ]
+        if analysis.recipe.unpenalized.any() and spread.confounded:
             notes.append(note("unpenalized_widened"))
         if spread.law.pinned is not None:
             notes.append(note("level_deviations"))
@@ -63,6 +70,19 @@ class RidgeView(View):
             )
         notes += sandwich_notes(analysis, spread)
         return Uncertainty(spread, "posterior", "sd", "credible", tuple(notes))
+
+    def slopes_to_show(self) -> Ints:
+        """Leave out single random intercepts and wiggles."""
+        return 1 + np.flatnonzero(named_columns(self.analysis))
+
+    def extras(self) -> tuple[list[Table], list[Note]]:
+        """Tabulate the priors, if there are several."""
+        return [priors.priors_table(self)] if has_several_priors(self.analysis) else [], []
+
+    def header(self) -> tuple[Entries, Entries]:
+        """Give the residual spread, which several priors' deviations are read beside."""
+        sd = format_number(np.sqrt(per_df(self.ssr, self.df_resid)))
+        return [("Residual sd", sd)] * has_several_priors(self.analysis), []
 
     def columns(self, which: Ints) -> dict[str, list[str]]:
         """Add the probability of a positive sign."""
@@ -78,8 +98,28 @@ class RidgeResult(Result):
     @property
     @per_response
     def delta(self) -> float:
-        """The ridge constant."""
-        return estimate(self._analysis).tuning["delta"]
+        """The ridge constant. With several priors it is NaN; see `variance_components`."""
+        return estimate(self._analysis).tuning.get("delta", np.nan)
+
+    @property
+    @per_response
+    def variance_components(self) -> pd.DataFrame:
+        """A row for each prior: its ``delta``, the prior ``sd``, ``df`` and ``columns``.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> fit = ss.ridge("tox ~ pH + block(Cu + Zn)", ss.datasets.wastewater())
+        >>> fit.variance_components["columns"].to_dict()
+        {'penalized terms': 1, 'block(Cu + Zn)': 2}
+        """
+        return priors.variance_components(self._view)
+
+    @property
+    @per_response
+    def random_effects(self) -> pd.Series:
+        """The intercepts of ``(1|site)`` by level; under their terms if there are several."""
+        return priors.random_effects(self._view)
 
     @per_response
     def posterior(self, integrate: bool | None = None) -> "Posterior":
@@ -137,8 +177,11 @@ class Posterior:
 
     @property
     def prior_sd(self) -> float:
-        """The prior standard deviation σ/√δ of a coefficient on the fitted scale."""
-        return self._law.prior_sd
+        """The prior standard deviation σ/√δ of a coefficient on the fitted scale.
+
+        With several priors it is NaN; see ``variance_components``.
+        """
+        return np.nan if has_several_priors(self._view.analysis) else self._law.prior_sd
 
     @property
     def prob_positive(self) -> pd.Series:
@@ -220,7 +263,9 @@ class Posterior:
             columns | _sign_column(law.coefficient_law(which).prob_positive(), which),
             request,
         )
-        if len(law.deltas) == 1:
+        if has_several_priors(analysis):
+            delta = "one for each block"
+        elif len(law.deltas) == 1:
             delta = format_number(law.deltas[0])
         else:
             middle = law.deltas[np.searchsorted(np.cumsum(law.weights), [0.05, 0.95])]
@@ -235,7 +280,7 @@ class Posterior:
             f"Ridge posterior: {analysis.recipe.formula}",
             [("Observations", str(facts(analysis).n)), ("delta", delta)],
             [
-                ("Prior sd", format_number(law.prior_sd, 3)),
+                ("Prior sd", format_number(self.prior_sd, 3)),
                 ("Error sd", format_number(error_sd, 3)),
             ],
             [table],

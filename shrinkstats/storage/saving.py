@@ -118,7 +118,7 @@ def _tag_of(result: Result | Classifier | JohansenResult, kinds: Kinds) -> str:
             f"A {type(result).__name__} of {type(method).__name__} cannot be saved, because it is "
             "not in shrinkstats' catalogue of methods; pickle the fit instead."
         )
-    return method.name
+    return method.tag()
 
 
 def _kept(analysis: Analysis, own: tuple[Part[Any], ...], data: bool) -> Analysis:

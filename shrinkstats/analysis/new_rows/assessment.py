@@ -26,11 +26,14 @@ from shrinkstats.analysis.new_rows.intervals import (
     fold_errors,
     has_posterior,
     is_least_squares,
-    predictive_law,
     prefers_folds,
 )
 from shrinkstats.analysis.new_rows.windows import Window
-from shrinkstats.analysis.tuning import choice
+from shrinkstats.analysis.posterior import posterior_law
+from shrinkstats.analysis.priors import (
+    has_random_intercepts,
+    is_estimated,
+)
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.inference.error_laws import ErrorLaw
 from shrinkstats.inference.intervals import HeldOutErrors
@@ -119,7 +122,9 @@ class Assessment:
         self._by_folds = request.intervals == "jackknife+" or (is_auto and prefers_folds(analysis))
         independent = self._by_folds or not self._errors.dependent
         is_exact = is_auto and independent and is_least_squares(analysis)
-        by_model = request.intervals == "posterior" or is_exact
+        # Held-out errors cannot tell a known level of a random intercept from a new one.
+        by_level = is_auto and has_random_intercepts(analysis)
+        by_model = request.intervals == "posterior" or is_exact or by_level
         self.of_mean = np.full((n, 3), np.nan) if by_model else None
         if request.missing == "impute":
             windows.check_patterns(analysis, request.table)
@@ -139,7 +144,7 @@ class Assessment:
         if self._by_folds:
             fits = fold_errors(analysis)
         if self.of_mean is not None:
-            rows = self._by_law(window, rows, integrate=choice(analysis).rule is not None)
+            rows = self._by_law(window, rows, integrate=is_estimated(analysis))
         elif has_posterior(analysis) and self._too_few_for_ranks():
             rows = self._by_law(window, rows, integrate=True)
         if fits is None:
@@ -185,7 +190,7 @@ class Assessment:
 
     def _by_law(self, window: Window, rows: Ints, *, integrate: bool) -> Ints:
         """Use the linear model's own law, and give back the rows that it says nothing of."""
-        law, at = predictive_law(self._analysis, integrate), window.place.start + rows
+        law, at = posterior_law(self._analysis, integrate), window.place.start + rows
         offset = np.zeros(len(rows)) if window.rows.offset is None else window.rows.offset[rows]
         noise = 1 / self._request.weights[at]
         values = law.predict(window.rows.x[rows], offset, noise, self._request.alpha)

@@ -7,15 +7,18 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis, part
-from shrinkstats.analysis.estimates import estimate, geometry
+from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.held_out import fold_fits, held_out
 from shrinkstats.analysis.new_rows.calibration import units_of, with_folds
+from shrinkstats.analysis.priors import (
+    has_several_priors,
+    is_estimated,
+)
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.formula import NewRows, Recipe
 from shrinkstats.inference.error_laws import ErrorLaw, Trials
 from shrinkstats.inference.intervals import HeldOutErrors
-from shrinkstats.inference.posterior import RidgePosterior
 from shrinkstats.methods.base import FactorMethod
 
 METHODS = ("exact", "posterior", "jackknife+", "CV+", "held-out quantile", "held-out t")
@@ -181,6 +184,8 @@ def own_residuals(analysis: Analysis) -> Floats:
 
 def has_posterior(analysis: Analysis) -> bool:
     """Tell whether the fit is a ridge smoother, of which least squares is one."""
+    if has_several_priors(analysis):
+        return True
     method, details = analysis.method, estimate(analysis).details
     if isinstance(method, FactorMethod) or "delta" not in details:
         return False
@@ -189,15 +194,8 @@ def has_posterior(analysis: Analysis) -> bool:
 
 def is_least_squares(analysis: Analysis) -> bool:
     """Tell whether the fit is least squares by request, with no tuning."""
-    untuned = choice(analysis).rule is None
+    untuned = not is_estimated(analysis)
     return untuned and has_posterior(analysis) and estimate(analysis).details["delta"] == 0
-
-
-def predictive_law(analysis: Analysis, integrate: bool) -> RidgePosterior:
-    """Give the posterior with δ integrated out, or at the fitted δ."""
-    if integrate:
-        return RidgePosterior.integrated(geometry(analysis))
-    return RidgePosterior.at(geometry(analysis), estimate(analysis).details["delta"])
 
 
 def _tested(folded: Analysis) -> Tested:
