@@ -27,6 +27,14 @@ class Margins(NamedTuple):
         pvalue = 2 * scipy.special.stdtr(dof, -np.abs(t_statistics(estimate, sd)))
         return cls(sd, estimate - half, estimate + half, pvalue)
 
+    def shifted(self, offsets: Floats, alpha: float) -> Self:
+        """Add constants to the functions. Limits that have a test are those of a t law."""
+        moved = self._replace(lower=self.lower + offsets, upper=self.upper + offsets)
+        dof = scipy.special.stdtridf(1 - alpha / 2, ratio(self.upper - self.lower, 2 * self.sd))
+        again = self.of_t((moved.lower + moved.upper) / 2, self.sd, dof, alpha).pvalue
+        is_new = (offsets != 0) & ~np.isnan(self.pvalue)
+        return moved._replace(pvalue=np.where(is_new, again, self.pvalue))
+
     def untested(self) -> Self:
         """Blank the p-values."""
         return self._replace(pvalue=np.full(len(self.sd), np.nan))

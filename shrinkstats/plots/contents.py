@@ -24,7 +24,7 @@ MOST_RESPONSES = 6
 _FACTOR_PLOTS = ("scores", "loadings", "biplot", "vip", "explained", "continuum")
 _AUDIENCES: dict[str, tuple[type[Result], str]] = {
     **dict.fromkeys(_FACTOR_PLOTS, (FactorResult, "methods with latent factors, such as pls")),
-    **dict.fromkeys(("bias_variance", "posterior"), (RidgeResult, "ridge")),
+    **dict.fromkeys(("bias_variance", "posterior", "sensitivity"), (RidgeResult, "ridge")),
     "stability": (SparseResult, "methods that select predictors, such as lasso"),
 }
 

@@ -9,6 +9,7 @@ from shrinkstats.errors import LimitError, UnavailableError
 from shrinkstats.plots import (
     contents,
     distances,
+    effects,
     latent,
     predictors,
     rows,
@@ -120,6 +121,37 @@ class Plots(Gallery):
             lambda one: predictors.coefficients(one, alpha, standardized, max_terms, terms), ax
         )
 
+    def effect(
+        self,
+        column: Any,
+        by: Any = None,
+        alpha: float = 0.05,
+        *,
+        residuals: bool = True,
+        ax: Any = None,
+    ) -> Any:
+        """One column's partial effect, with its band and partial residuals.
+
+        Parameters
+        ----------
+        column
+            A column of the table, which moves through any transforms, splines and interactions.
+        by
+            Another column: there is a curve for each of its levels, or each of its quartiles.
+        alpha
+            One less the level of the pointwise limits.
+        residuals
+            Whether to draw the partial residuals, of at most 2,000 rows.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> fit = ss.ols("tox ~ pH + ns(Zn, df=3)", ss.datasets.wastewater())
+        >>> fit.plot.effect("Zn").get_ylabel()
+        'Effect on tox'
+        """
+        return self._each(lambda one: effects.effect(one, column, by, alpha, residuals), ax)
+
     def predicted(self, new: Any = None, *, ax: Any = None) -> Any:
         """Predicted against observed, both fitted and held out.
 
@@ -226,6 +258,29 @@ class Plots(Gallery):
         """Ridge's prior, and posteriors: by default the five largest."""
         self._require("posterior")
         return self._each(partial(shrinkage.posterior, terms=terms), ax)
+
+    def sensitivity(self, term: Any, by: Any = None, alpha: float = 0.05, *, ax: Any = None) -> Any:
+        """A ridge coefficient or effect, with its interval, across δ.
+
+        Parameters
+        ----------
+        term
+            A coefficient's label or a contrast; or else columns, as for ``effect``. A list is
+            always columns that move together.
+        by
+            How far the columns move, as for ``effect``. Giving it makes ``term`` mean columns.
+        alpha
+            One less the intervals' level.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> fit = ss.ridge("tox ~ .", ss.datasets.wastewater())
+        >>> fit.plot.sensitivity(["Cu", "Zn"]).get_ylabel()
+        'Cu + Zn'
+        """
+        self._require("sensitivity")
+        return self._each(lambda one: effects.sensitivity(one, term, by, alpha), ax)
 
     def stability(
         self, subsamples: int = 100, *, max_terms: int | None = MOST_TERMS, ax: Any = None

@@ -1,7 +1,6 @@
 """The base of every regression result: statsmodels' members, with statsmodels' meanings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import pandas as pd
@@ -10,17 +9,10 @@ from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import degrees_of_freedom, estimate, facts
 from shrinkstats.analysis.options import check_alpha
 from shrinkstats.errors import OptionError, suggestion
+from shrinkstats.results import questions
+from shrinkstats.results.model_info import ModelInfo
 from shrinkstats.results.responses import per_response
 from shrinkstats.results.view import View, per_df
-
-
-@dataclass(frozen=True)
-class ModelInfo:
-    """``fit.model``: the names that statsmodels' tables look for."""
-
-    formula: str
-    endog_names: str | list[str]
-    exog_names: list[str]
 
 
 class Fitted:
@@ -54,10 +46,12 @@ class Fitted:
 
     @property
     def model(self) -> ModelInfo:
-        """The formula, and the names of the responses and the coefficients."""
+        """The formula, names and design, as statsmodels has them: ``exog``, ``endog``, ``data``."""
         names = self.responses
         endog = names[0] if len(names) == 1 else names
-        return ModelInfo(self._analysis.recipe.formula, endog, list(self._view.labels()))
+        return ModelInfo(
+            self._analysis.recipe.formula, endog, list(self._view.labels()), self._view
+        )
 
     @property
     @per_response
@@ -110,9 +104,78 @@ class Fitted:
         """Give the covariance matrix whose diagonal is the square of `bse`."""
         return self._view.square(self._view.uncertainty().spread.cov)
 
+    @per_response
+    def contrast(self, functions: Any, alpha: float = 0.05) -> pd.DataFrame:
+        """Estimate linear functions of the coefficients, such as a difference or a sum.
+
+        Parameters
+        ----------
+        functions
+            Text over the labels of `params`, such as ``"Cu - Zn"`` or ``"(Cu + Zn) / 2"``; a
+            mapping or Series of weights by label; a list of those; or a mapping that names them.
+        alpha
+            One less the intervals' level.
+
+        Returns
+        -------
+        DataFrame
+            A row a function, with ``estimate``, ``se``, ``lower``, ``upper``, ``pvalue``, and
+            ``interval``, which names the limits' kind as for `conf_int`. Only least squares has
+            p-values, and methods that select have only the estimate.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> fit = ss.ols("tox ~ pH + Cu + Zn", ss.datasets.wastewater())
+        >>> fit.contrast(["Cu - Zn", "Cu + Zn"]).round(3)
+                 estimate     se  lower  upper  pvalue    interval
+        Cu - Zn    -0.238  0.310 -0.898  0.423   0.455  confidence
+        Cu + Zn     0.143  0.146 -0.167  0.453   0.341  confidence
+        """
+        return questions.contrast(self._view, functions, alpha)
+
+    @per_response
+    def effect(
+        self, columns: Any, by: Any = "iqr", alpha: float = 0.05, *, data: Any = None
+    ) -> pd.DataFrame:
+        """Estimate the mean change in prediction when columns of the table move together.
+
+        The move goes through any transforms, splines and interactions, while the other columns
+        keep their values. It is on the scale of the formula's left side.
+
+        Parameters
+        ----------
+        columns
+            A column's name, a selector such as ``"starts_with('pcb')"``, or a list of those. A
+            factor gives a row for each level, compared with the first.
+        by
+            ``"iqr"`` sets each column to its lower and then its upper quartile (or to its two
+            values, if it has only two), and a tuple ``(from, to)`` to those values. ``"sd"`` adds
+            one standard deviation to every row, and a number adds that step. A mapping gives each
+            column its own.
+        alpha
+            One less the intervals' level.
+        data
+            The rows to average over, and to take quartiles from. By default, the rows used.
+
+        Returns
+        -------
+        DataFrame
+            As for `contrast`. Its ``attrs["change"]`` says how far each column moved.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> fit = ss.ridge("tox ~ pH + log(Cu) + log(Zn)", ss.datasets.wastewater())
+        >>> fit.effect(["Cu", "Zn"]).round(1)
+                 estimate   se  lower  upper  pvalue  interval
+        Cu + Zn      18.0  3.4   11.2   24.8     NaN  credible
+        """
+        return questions.effect(self._view, columns, by, data, alpha)
+
     @property
     def cov_type(self) -> str:
-        """What `bse` is: ``"nonrobust"``, ``"posterior"``, ``"jackknife"`` or ``"none"``."""
+        """What `bse` is: one of `ols`'s kinds, ``"posterior"``, ``"jackknife"`` or ``"none"``."""
         return self._view.uncertainty().cov_type
 
     @property

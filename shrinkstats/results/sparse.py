@@ -1,6 +1,7 @@
 """The results of the lasso and the elastic net, and what they share with subset selection."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from shrinkstats.display.numbers import format_column
 from shrinkstats.display.summary import Summary, Table
 from shrinkstats.display.tables import limit_headings
 from shrinkstats.notes import note, sentences
+from shrinkstats.results import questions
 from shrinkstats.results.base import Result
 from shrinkstats.results.responses import per_response
 from shrinkstats.results.view import View
@@ -105,6 +107,34 @@ class LassoResult(SparseResult):
     """The result of `lasso` or `elastic_net`."""
 
     _view_type = LassoView
+
+    @per_response
+    def inference(self, terms: Any = None, alpha: float = 0.05) -> pd.DataFrame:
+        """Give debiased estimates, with confidence intervals and p-values.
+
+        Each is the term's coefficient in the model with all the others, estimated without
+        shrinking it or its confounders. It owes nothing to the selection or the penalty, and
+        allows for groups and weights.
+
+        Parameters
+        ----------
+        terms
+            Labels of coefficients, or names of terms. By default, all but the intercept.
+        alpha
+            One less the intervals' level. Nothing is adjusted for the number of terms.
+
+        Returns
+        -------
+        DataFrame
+            As for `contrast`; NaN for a coefficient that the data cannot tell from others.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> ss.lasso("tox ~ .", ss.datasets.wastewater()).inference(["Cu", "Zn"]).shape
+        (2, 6)
+        """
+        return questions.inference(self._view, terms, alpha)
 
     @property
     @per_response
