@@ -1,4 +1,7 @@
-"""The lasso job through adelie, run by an interpreter of its own; see `harness.External`."""
+"""A lasso or group lasso through adelie, in an interpreter of its own; see `harness.External`.
+
+The argument after the folder is the number of columns in a group.
+"""
 
 import json
 import multiprocessing
@@ -21,6 +24,7 @@ def given(name):
 
 
 X, Y, FOLDS, LAMS = map(given, ["x", "y", "folds", "lams"])
+STARTS = np.arange(0, X.shape[1], int(sys.argv[2]))
 
 
 def fit_without(fold):
@@ -29,6 +33,7 @@ def fit_without(fold):
     path = adelie.grpnet(
         X,
         adelie.glm.gaussian(Y, weights=train / train.sum()),
+        groups=STARTS,
         lmda_path=LAMS / (2 * train.sum()),
         early_exit=False,
         progress_bar=False,

@@ -1,8 +1,9 @@
-"""The lasso and subset selection beside their peers, which keep their default tolerances.
+"""The lassos and subset selection beside their peers, which keep their default tolerances.
 
 A lasso peer answers with its chosen lam and its slopes there. Its distance is the share by which
 its objective exceeds the minimum at that lam. Peers' folds run on all cores. adelie needs an
-environment of its own: point the variable ADELIE_PYTHON at that interpreter.
+environment of its own: point the variable ADELIE_PYTHON at that interpreter. GGLASSO_RSCRIPT
+can do the same for an R that has gglasso.
 """
 
 import warnings
@@ -51,6 +52,41 @@ def excess_objective(data, x, y, _, answer):
     return float(theirs / least - 1)
 
 
+def adelie(arrays, width):
+    return External("adelie_peer.py", arrays, (width,), "adelie-python", "ADELIE_PYTHON")
+
+
+def group_lasso(simulate, n, p, width):
+    """Each run of ``width`` columns is a block."""
+    x, y = simulate(n, p)
+    data, folds, x = frame(x, y), fold_labels(n), np.asfortranarray(x)
+    blocks = data.columns[:-1].to_numpy().reshape(-1, width)
+    formula = "y ~ " + " + ".join(f"block({' + '.join(names)})" for names in blocks)
+
+    def lengths(values):
+        return np.linalg.norm(values.reshape(-1, width), axis=1)
+
+    largest = 2 * lengths((y - y.mean()) @ x).max() / np.sqrt(width)
+    lams = largest * np.logspace(0, -4 if n > p else -2, 100)
+
+    def ours():
+        fit = ss.group_lasso(formula, data, lam=lams, cv=folds, standardize=False)
+        return fit.params, fit.rsquared_cv
+
+    def distance(_, answer):
+        lam = answer[0]
+        exact = ss.group_lasso(formula, data, lam=lam, standardize=False).params.to_numpy()[1:]
+        theirs, least = (
+            n * np.var(y - x @ b) + lam * np.sqrt(width) * lengths(b).sum()
+            for b in (answer[1:], exact)
+        )
+        return float(theirs / least - 1)
+
+    arrays = {"x": x, "y": y, "folds": folds, "lams": lams}
+    gglasso = External("sparse.R", arrays, ("gglasso", width), variable="GGLASSO_RSCRIPT")
+    return Contest(ours, {"adelie": adelie(arrays, width), "gglasso": gglasso}, distance, x.nbytes)
+
+
 def lasso(simulate, n, p, without=()):
     x, y = simulate(n, p)
     data, folds, x = frame(x, y), fold_labels(n), np.asfortranarray(x)
@@ -63,9 +99,7 @@ def lasso(simulate, n, p, without=()):
     arrays = {"x": x, "y": y, "folds": folds, "lams": lams}
     peers = {
         "glmnet": External("sparse.R", arrays, ("glmnet",)),
-        "adelie": External(
-            "adelie_peer.py", arrays, program="adelie-python", variable="ADELIE_PYTHON"
-        ),
+        "adelie": adelie(arrays, 1),
         "scikit-learn": partial(scikit_learn_style, "sklearn.linear_model", x, y, folds, lams, -1),
         "celer": partial(scikit_learn_style, "celer", x, y, folds, lams, -1),
         "skglm": partial(skglm, x, y, folds, lams),
@@ -112,6 +146,20 @@ JOBS = [
     lasso_job(correlated, 5_000, 5_000, 1, "other shapes", ("celer", "scikit-learn", "skglm")),
     lasso_job(correlated, 200, 50, 2, "other shapes"),
     lasso_job(spectra, 100, 70, 2, "other shapes", ("celer", "skglm")),
+    *(
+        Job(
+            f"group lasso, 10 folds, 100 λ, {simulate.__name__} {n:,} × {p:,} in groups of {width}",
+            partial(group_lasso, simulate, n, p, width),
+            2,
+            group="other shapes",
+        )
+        for simulate, n, p, width in [
+            (correlated, 20_000, 100, 5),
+            (correlated, 2_000, 500, 5),
+            (correlated, 200, 2_000, 5),
+            (spectra, 200, 200, 10),
+        ]
+    ),
     Job(
         "best subset of every size, BIC, 500 × 30",
         partial(best_subset, 500, 30),

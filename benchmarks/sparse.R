@@ -1,15 +1,24 @@
-# Argument after the folder: glmnet or leaps. jobs_sparse.py says what each answer is.
+# Argument after the folder: glmnet, leaps, or gglasso and the columns in a group.
+# jobs_sparse.py says what each answer is.
 script <- sub("--file=", "", grep("--file=", commandArgs(), value = TRUE))
 source(file.path(dirname(script), "peer.R"))
 needs(arguments[2])
 x <- given("x")
 y <- given("y")
 
-lasso <- function(folds, lams) function() {
+by_glmnet <- function(x, y, lambda) {
+  glmnet(x, y, lambda = lambda, standardize = FALSE,
+         type.gaussian = if (nrow(x) > ncol(x)) "covariance" else "naive")
+}
+
+by_gglasso <- function(x, y, lambda) {
+  gglasso(x, y, (seq_len(ncol(x)) - 1) %/% as.integer(arguments[3]) + 1, lambda = lambda)
+}
+
+lasso <- function(folds, lams, path) function() {
   fit_without <- function(fold) {
     train <- folds != fold
-    fit <- glmnet(x[train, ], y[train], lambda = lams / (2 * sum(train)), standardize = FALSE,
-                  type.gaussian = if (nrow(x) > ncol(x)) "covariance" else "naive")
+    fit <- path(x[train, ], y[train], lams / (2 * sum(train)))
     if (all(train)) return(fit)
     errors <- colSums((y[!train] - predict(fit, x[!train, ]))^2)
     c(errors, rep(Inf, length(lams) - length(errors)))  # a path can stop short
@@ -21,4 +30,5 @@ lasso <- function(folds, lams) function() {
 
 subsets <- function() summary(regsubsets(x, y, nvmax = ncol(x), really.big = TRUE))$rss
 
-reply(if (arguments[2] == "glmnet") lasso(given("folds"), given("lams")) else subsets)
+path <- switch(arguments[2], glmnet = by_glmnet, gglasso = by_gglasso)
+reply(if (is.null(path)) subsets else lasso(given("folds"), given("lams"), path))

@@ -21,7 +21,7 @@ from shrinkstats.results.view import view_of
 Maker = Callable[[Result], Chart]
 
 MOST_RESPONSES = 6
-_FACTOR_PLOTS = ("scores", "loadings", "biplot", "vip", "explained", "continuum")
+_FACTOR_PLOTS = ("scores", "loadings", "biplot", "s_plot", "vip", "explained", "continuum")
 _AUDIENCES: dict[str, tuple[type[Result], str]] = {
     **dict.fromkeys(_FACTOR_PLOTS, (FactorResult, "methods with latent factors, such as pls")),
     **dict.fromkeys(("bias_variance", "posterior", "sensitivity"), (RidgeResult, "ridge")),

@@ -19,6 +19,7 @@ from shrinkstats.plots import (
 )
 from shrinkstats.plots.gallery import Gallery
 from shrinkstats.plots.predictors import MOST_TERMS
+from shrinkstats.plots.s_plot import s_plot
 from shrinkstats.results.base import Result
 from shrinkstats.results.view import view_of
 
@@ -233,6 +234,11 @@ class Plots(Gallery):
         return self._each(
             lambda fit: latent.biplot(fit, factors, latent.x_shares(fit)), ax, shared=True
         )
+
+    def s_plot(self, factor: int = 1, *, ax: Any = None) -> Any:
+        """Each predictor's covariance with a factor's scores, against its correlation with them."""
+        self._require("s_plot")
+        return self._each(partial(s_plot, factor=factor), ax, shared=True)
 
     def vip(self, *, max_terms: int | None = MOST_TERMS, ax: Any = None) -> Any:
         """Variable importance in projection."""
