@@ -21,7 +21,7 @@ from shrinkstats.errors import OptionError
 from shrinkstats.inference.linear_spreads import RidgeSpread
 from shrinkstats.inference.posterior import RidgePosterior
 from shrinkstats.notes import Note, note, sentences
-from shrinkstats.results import new_rows, prediction, priors, summaries
+from shrinkstats.results import new_rows, prediction, priors, questions, summaries
 from shrinkstats.results.base import Result
 from shrinkstats.results.least_squares import least_squares_uncertainty, sandwich_notes
 from shrinkstats.results.responses import per_response
@@ -143,6 +143,34 @@ class RidgeResult(Result):
         True
         """
         return Posterior(self._view, posterior_law(self._analysis, integrate))
+
+    @per_response
+    def inference(self, terms: Any = None, alpha: float = 0.05) -> pd.DataFrame:
+        """Give debiased estimates, with confidence intervals and p-values.
+
+        Each is the term's coefficient in the model with all the others, estimated without
+        shrinking it or its confounders. It does not rest on the fitted δ, and allows for groups
+        and weights.
+
+        Parameters
+        ----------
+        terms
+            Labels of coefficients, or names of terms. By default, all but the intercept.
+        alpha
+            One less the intervals' level. Nothing is adjusted for the number of terms.
+
+        Returns
+        -------
+        DataFrame
+            As for `contrast`; NaN for a coefficient that the data cannot tell from others.
+
+        Examples
+        --------
+        >>> import shrinkstats as ss
+        >>> ss.ridge("tox ~ .", ss.datasets.wastewater()).inference(["Cu", "Zn"]).shape
+        (2, 6)
+        """
+        return questions.inference(self._view, terms, alpha)
 
     @per_response
     def sampling_cov(self) -> pd.DataFrame:

@@ -106,6 +106,7 @@ def test_without_rows_effects_need_none_or_are_given_some(tmp_path):
             lambda m: m.effect("f"),
             lambda m: m.effect("x", by=2),
             lambda m: m.effect("z", data=DATA),
+            lambda m: m.inference(),
         ):
             pd.testing.assert_frame_equal(ask(bare), ask(fit), rtol=1e-8)
         with pytest.raises(ss.UnavailableError, match="data="):
