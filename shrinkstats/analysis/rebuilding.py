@@ -32,7 +32,8 @@ def rebuilt(design: Design, drop: Any, options: Options, changed: Collection[str
             options.unpenalized,
         )
         # A column that held weights or groups must not come back as a predictor through `.`.
-        builder = replace(again, reserved=sorted({*builder.reserved, *again.reserved}))
+        reserved = sorted({*builder.reserved, *again.reserved})
+        builder = replace(again, reserved=reserved, only=builder.only)
     elif not len(dropped):
         return design
     with builder.hinting():

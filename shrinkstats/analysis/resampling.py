@@ -160,9 +160,9 @@ def _batches(analysis: Analysis) -> Ints | None:
 def shuffles_of(analysis: Analysis, units: Ints, y: np.ndarray, seed: int) -> Iterator[Ints]:
     """Yield, for every row, the row whose response it takes, keeping the responses' dependence.
 
-    Units that have one response trade it; in a series, by a rotation. Other groups trade all their
-    responses with a group of the same size, in shuffled order. The user's folds count as groups;
-    units within them trade only among themselves.
+    Units that have one response trade it; a series slides along itself and its mirror image.
+    Other groups trade all their responses with a group of the same size, in shuffled order. The
+    user's folds count as groups; units within them trade only among themselves.
     """
     random, batches = np.random.default_rng(seed), _batches(analysis)
     if batches is not None and units.max() + 1 == len(units):
@@ -173,9 +173,15 @@ def shuffles_of(analysis: Analysis, units: Ints, y: np.ndarray, seed: int) -> It
         kinds = batches[first].astype(int)
     constant, in_order = _is_constant_within(units, y), _in_order(in_memory(analysis), units)
     by_unit = np.lexsort((units, sizes[units], kinds[units]))
+    circle = first[in_order]
+    if analysis.recipe.classes is None:
+        # Joining a drifting series end to start would put a jump in it, which no fit predicts.
+        circle = np.concatenate([circle, circle[::-1]])
     while True:
         if constant and plans_of(analysis)[0].ordered:
-            yield np.roll(first[in_order], random.integers(len(first)))[np.argsort(in_order)][units]
+            source = np.roll(circle, random.integers(len(circle)))[np.argsort(in_order)][units]
+            if np.ptp(y[source], axis=0).all() or not np.ptp(y, axis=0).all():
+                yield source
         elif constant:
             order, source = random.permutation(len(first)), np.empty(len(first), dtype=int)
             source[np.argsort(kinds, kind="stable")] = order[

@@ -19,7 +19,7 @@ def pls(
     data: Any,
     *,
     ncomp: Tunable = None,
-    algorithm: Literal["pls2", "simpls"] = "pls2",
+    algorithm: Literal["pls1", "pls2", "simpls"] | None = None,
     **options: Unpack[SharedOptions],
 ) -> FactorResult:
     """Fit partial least squares regression.
@@ -30,8 +30,10 @@ def pls(
     ncomp : int or sequence, optional
         The number of factors, or its candidates. Left out, it is tuned from 0 to 20, and
         further if the best is at that end.
-    algorithm : {"pls2", "simpls"}, default "pls2"
-        How factors after the first are defined. They differ only with several responses.
+    algorithm : {"pls1", "pls2", "simpls"}, optional
+        They differ only with several responses. "pls1" gives each its own factors and its own
+        rows; the others share factors. The default is "pls1" if the responses have different
+        gaps, and otherwise "pls2".
     {options}
 
     Returns

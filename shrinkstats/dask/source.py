@@ -14,7 +14,9 @@ from shrinkstats.dask.survey import Survey, merge_surveys, survey_partition
 from shrinkstats.errors import DataError, OptionError
 from shrinkstats.formula import Design, diagnosis, partition_scaling
 from shrinkstats.formula.build import Builder, check_formula
+from shrinkstats.formula.expressions import Expression, columns_read
 from shrinkstats.formula.partitions import Reader, blank_table
+from shrinkstats.formula.response_rows import known_rows, one_by_one
 from shrinkstats.formula.syntax import parse
 from shrinkstats.formula.tables import SourceTable
 from shrinkstats.notes import Note, note
@@ -29,7 +31,9 @@ class Source:
         The lazy partitions, with only the columns that are used.
     """
 
-    def __init__(self, formula: str, data: Any, options: Options, one_hot: bool) -> None:
+    def __init__(
+        self, formula: str, data: Any, options: Options, one_hot: bool, only: int | None
+    ) -> None:
         check_formula(formula)
         for name, value in options.row_values().items():
             if not pd.api.types.is_scalar(value):
@@ -38,7 +42,7 @@ class Source:
                 )
         # Assigning a column changes a Dask frame in place, so this keeps a copy.
         self.formula, self.data, self.options = formula, data.copy(), options
-        self.one_hot = one_hot
+        self.one_hot, self.only = one_hot, only
         table = blank_table(data._meta)  # noqa: SLF001
         self.reader = Reader.of(self._builder(table), options.row_values())
         partition_scaling.check_can_learn(self.reader.expressions, self.reader.functions)
@@ -82,12 +86,28 @@ class Source:
             design = builder.build(screen=self.options.screen)
         return replace(design, notes=tuple(map(_without_counts, design.notes)))
 
+    def count_apart(self) -> int:
+        """Count the responses if their gaps differ, which takes a pass over their columns."""
+        table = blank_table(self.data._meta)  # noqa: SLF001
+        responses = replace(self._builder(table), only=None).bind()[1]
+        count, columns = len(one_by_one(responses)), self.data.columns[columns_read(responses)]
+        work = partial(_gaps_differ, responses, table.header)
+        return count * (count > 1 and run_pass(partitions_of(self.data[list(columns)]), work, any))
+
     def _builder(self, table: SourceTable) -> Builder:
         options = self.options
-        return Builder.of(
+        builder = Builder.of(
             self.formula, table, self.one_hot, "numeric", options.context, options.missing,
             options.row_values(), options.unpenalized,
         )  # fmt: skip
+        return replace(builder, only=self.only)
+
+
+def _gaps_differ(
+    responses: list[Expression], header: pd.Index, frame: pd.DataFrame, number: int
+) -> bool:
+    known = known_rows(SourceTable(frame, header), responses)
+    return bool((known != known[0]).any())
 
 
 def _without_counts(found: Note) -> Note:

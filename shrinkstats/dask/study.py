@@ -41,7 +41,13 @@ _FREE_OPTIONS = frozenset({"standardize", "standardize_y", "select", "progress"}
 
 
 def dask_study(
-    formula: str, data: Any, options: Options, *, one_hot: bool, response: str = "numeric"
+    formula: str,
+    data: Any,
+    options: Options,
+    *,
+    one_hot: bool,
+    response: str = "numeric",
+    only: int | None = None,
 ) -> "DaskStudy":
     """Fix the design, then reduce every fold to a factor: two passes at most."""
     if response == "class":
@@ -50,7 +56,7 @@ def dask_study(
             "Pass data.compute(), or a part such as data.sample(frac=0.01).compute()."
         )
     check_fold_options(options)
-    source = Source(formula, data, options, one_hot)
+    source = Source(formula, data, options, one_hot, only)
     survey = source.survey()
     specimen = source.specimen_design(survey)
     recipe = specimen.recipe
@@ -132,6 +138,10 @@ class DaskStudy(Study):
         usable = reducer.reader.usable(drawn[0].frame)
         return Calibration(reducer.reader.design(self.recipe, usable), tested)
 
+    def count_apart(self) -> int:
+        """Count the formula's responses if their gaps differ; otherwise give 0."""
+        return self._source.count_apart()
+
     def whole(self, with_folds: bool = False) -> TrainingSets:
         """Give the one set of all rows."""
         return self._whole
@@ -167,7 +177,9 @@ class DaskStudy(Study):
                 "fitting function again."
             )
         if changed.keys() - _FREE_OPTIONS:
-            return dask_study(source.formula, source.data, options, one_hot=source.one_hot)
+            return dask_study(
+                source.formula, source.data, options, one_hot=source.one_hot, only=source.only
+            )
         _check_learning(self._specimen, options)
         return DaskStudy(source, self._specimen, self._reducer, self._totals, options)
 

@@ -18,11 +18,12 @@ from shrinkstats.formula.design import Design
 from shrinkstats.formula.expressions import Evaluator, Expression, Inputs, columns_read, walk
 from shrinkstats.formula.extras import read_extras
 from shrinkstats.formula.recipe import Recipe
+from shrinkstats.formula.response_rows import one_by_one
 from shrinkstats.formula.rows import NO_ROWS, UsableRows, check_rows_stand_alone
 from shrinkstats.formula.syntax import parse
 from shrinkstats.formula.tables import SourceTable, as_frame
 from shrinkstats.formula.values import State
-from shrinkstats.notes import Note
+from shrinkstats.notes import Note, note
 
 
 def build_design(
@@ -36,6 +37,7 @@ def build_design(
     extras: Mapping[str, object] | None = None,
     unpenalized: str | Sequence[str] | None = None,
     screen: bool = True,
+    only: int | None = None,
 ) -> Design:
     """Turn a formula and a table into arrays.
 
@@ -60,6 +62,8 @@ def build_design(
         Terms to flag in ``recipe.unpenalized``. Factors among them are treatment-coded.
     screen : bool
         Refuse a table that seems to have been misread; see `shrinkstats.formula.screening`.
+    only : int, optional
+        Keep just this response, on the rows where it is known. The others are still no predictors.
 
     Examples
     --------
@@ -73,6 +77,7 @@ def build_design(
     if not len(table.frame):
         raise DataError(f"The table has no rows.{diagnosis.ANOTHER_SHEET}")
     builder = Builder.of(formula, table, one_hot, response, context, missing, extras, unpenalized)
+    builder = replace(builder, only=only)
     with builder.hinting():
         design = builder.build(screen=screen, detach=True)
     diagnosis.warn_of_names_read_as_operators(parse(formula), table)
@@ -105,6 +110,8 @@ class Builder:
     states, n_rows
         For a table that stands for a larger one: what calls have learned from that, by label,
         and how many usable rows it has.
+    only
+        The one response to keep, by its place among `one_by_one`.
     """
 
     formula: str
@@ -118,6 +125,7 @@ class Builder:
     unpenalized: str | Sequence[str] | None
     states: Mapping[str, State] = field(default_factory=dict)
     n_rows: int | None = None
+    only: int | None = None
 
     @classmethod
     def of(
@@ -167,7 +175,8 @@ class Builder:
         for position, name in self.table.repeated.items():
             binder.selectable[position] &= name not in named or name == self.table.names[position]
         responses = sides.bind_left(binder, syntax, self.response)
-        return binder, responses, sides.bind_right(binder, syntax, responses)
+        right = sides.bind_right(binder, syntax, responses)
+        return binder, responses if self.only is None else [one_by_one(responses)[self.only]], right
 
     def build(self, excluded: Ints = NO_ROWS, screen: bool = False, detach: bool = False) -> Design:
         """Bind the names, choose the rows, learn from them, and only then make the columns.
@@ -214,7 +223,7 @@ class Builder:
             self.table.detach(design.x, usable.keep, layout.plain, layout.plain_at, read)
         return replace(
             design,
-            notes=tuple(dict.fromkeys(notes)),
+            notes=(*dict.fromkeys(notes), *[note("own_rows")] * (self.only is not None)),
             builder=self,
             excluded=excluded,
             _inputs=terms.inputs.copy() if recipe.learns else None,

@@ -6,8 +6,8 @@ The loop needs X'X only through products, so one step serves every training set 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Extraction(NamedTuple):
 class PLS(ComponentMethod):
     """Partial least squares regression. The algorithms differ only with several responses."""
 
-    algorithm: Literal["pls2", "simpls"] = "pls2"
+    algorithm: Literal["pls1", "pls2", "simpls"] | None = None
 
     name = "pls"
     title = "Partial least squares"
@@ -55,12 +55,22 @@ class PLS(ComponentMethod):
     rotates = True
     projects = True
     threaded = True
-    joint = True
 
     def __post_init__(self) -> None:
         ComponentMethod.__post_init__(self)
-        if self.algorithm not in ("pls2", "simpls"):
-            raise OptionError(f"algorithm must be 'pls2' or 'simpls', not {self.algorithm!r}.")
+        if self.algorithm not in (None, "pls1", "pls2", "simpls"):
+            raise OptionError(
+                f"algorithm must be 'pls1', 'pls2' or 'simpls', not {self.algorithm!r}."
+            )
+
+    @property
+    def joint(self) -> bool:  # type: ignore[override]
+        """Whether the responses share their factors."""
+        return self.algorithm != "pls1"
+
+    def for_own_rows(self) -> Self:
+        """Give each response its own factors, unless an algorithm was named."""
+        return replace(self, algorithm=self.algorithm or "pls1")
 
     def path(self, problem: Problem, grid: Grid) -> Path:
         """Add the factors' contributions one at a time."""
@@ -74,7 +84,7 @@ class PLS(ComponentMethod):
         count = int(factors.found.max())
         rotation = factors.rotation[:, :count].mT
         weights = ratio(rotation, np.linalg.norm(rotation, axis=1, keepdims=True))
-        if self.algorithm == "pls2":
+        if self.algorithm != "simpls":
             # Its weights are orthogonal, and each leading set spans what the rotation's does.
             orthonormal, triangle = np.linalg.qr(weights)
             weights = orthonormal * np.sign(np.diagonal(triangle, 0, 1, 2))[:, None, :]

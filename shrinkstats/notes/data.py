@@ -25,6 +25,7 @@ WORDING: Wording = {
     "text": "{text}",
     # What the table says of itself, in ``attrs["note"]``.
     "source": "{text}",
+    "own_rows": "The responses have different gaps, so each is fitted on its own rows.",
     "excluded": lambda labels: f"Rows excluded by refit: {', '.join(labels)}.",
     "weightless": lambda count: (
         f"{counted(count, 'row')} of weight zero {'was' if count == 1 else 'were'} left out."

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 import pandas as pd
 
-from shrinkstats.analysis.analysis import Analysis, analyses_of
+from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import coefficient_path, estimate
 from shrinkstats.analysis.options import Options, unknown_option
+from shrinkstats.analysis.own_rows import redone
 from shrinkstats.analysis.tuning import choice, validation
 from shrinkstats.display.console import printable
 from shrinkstats.display.summary import Summary
@@ -113,6 +114,8 @@ class Result(Predictor):
         analyses = []
         for old in self._view.analyses:
             method = old.method.at(choice(old).chosen.setting(), tuning)
+            if method.joint != old.method.joint:
+                raise OptionError("That changes which responses share a model; use refit().")
             options = replace(old.options, select=None) if method.is_fixed() else old.options
             analyses.append(
                 Analysis(old.study, old.recipe, options, replace(old.model, method=method))
@@ -144,8 +147,8 @@ class Result(Predictor):
         tuning = {name: options.pop(name) for name in own if name in options}
         method = old.method.at({}, tuning) if tuning else old.method
         inherited = vars(old.options) | ({"select": None} if method.is_fixed() else {})
-        study = old.study.redo(drop, Options.of(inherited | options, own), options)
-        return like(self, analyses_of(study, method))
+        settings = Options.of(inherited | options, own)
+        return like(self, redone(self._view.analyses, method, drop, settings, options))
 
     def summary(
         self,

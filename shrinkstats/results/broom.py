@@ -10,6 +10,7 @@ from shrinkstats.analysis.options import check_alpha
 from shrinkstats.formula.tables import as_frame
 from shrinkstats.results.influence import deletion_of
 from shrinkstats.results.predictor import Predictor
+from shrinkstats.results.responses import rows_of_any
 from shrinkstats.results.view import view_of
 
 
@@ -27,13 +28,17 @@ def glance(result: Predictor) -> pd.DataFrame:
 def augment(result: Predictor, new: Any, interval: bool, alpha: float) -> pd.DataFrame:
     """Add columns to the rows used or to new ones; with several responses, a set for each."""
     check_alpha(alpha)
-    table = view_of(result).analysis.study.design.table if new is None else as_frame(new)
-    added: dict[str, Any] = {}
+    view = view_of(result)
+    designs = [analysis.study.design for analysis in view.analyses] if new is None else []
+    table = rows_of_any(designs) if new is None else as_frame(new)
+    added = []
     for name in result.responses:
         suffix = f"_{name}" * (len(result.responses) > 1)
         columns = _row_columns(result[name], None if new is None else table, interval, alpha)
-        added |= {column + suffix: np.asarray(values) for column, values in columns.items()}
-    return table.assign(**added)
+        own = pd.DataFrame({column + suffix: np.asarray(v) for column, v in columns.items()})
+        added.append(own.set_axis(view.places[name][0].study.design.positions) if designs else own)
+    joined = pd.concat(added, axis=1, sort=True)
+    return table.assign(**{str(column): joined[column].to_numpy() for column in joined})
 
 
 def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import pandas as pd
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import degrees_of_freedom, estimate, facts
 from shrinkstats.analysis.options import check_alpha
+from shrinkstats.analysis.own_rows import is_apart
 from shrinkstats.errors import OptionError, suggestion
 from shrinkstats.results import questions
 from shrinkstats.results.model_info import ModelInfo
@@ -180,8 +181,9 @@ class Fitted:
 
     @property
     def nobs(self) -> float:
-        """The number of rows used."""
-        return float(facts(self._analysis).n)
+        """The number of rows used; a Series if the responses have rows of their own."""
+        counts: Any = pd.Series({k: float(facts(a).n) for k, (a, _) in self._view.places.items()})
+        return counts if len(counts) > 1 and is_apart(self._analysis) else float(counts.iloc[0])
 
     @property
     @per_response

@@ -17,7 +17,7 @@ from shrinkstats.arrays import Floats, Ints
 from shrinkstats.errors import OptionError, UnavailableError
 from shrinkstats.inference.error_laws import ErrorLaw
 from shrinkstats.results import new_rows, prediction
-from shrinkstats.results.responses import combine
+from shrinkstats.results.responses import combine, rows_of_any, sharing_rows
 from shrinkstats.results.view import Place
 
 _REQUESTS = ("auto", "held-out", "jackknife+", "posterior")
@@ -39,15 +39,22 @@ class Prediction:
         analysis = places[0][0]
         check_missing(missing)
         _check_method(analysis, method)
+        groups = sharing_rows(places)
+        if new is None and len(groups) > 1:
+            new = rows_of_any([group[0][0].study.design for group in groups])
+            weights = _own_weights(places) if weights is None else weights
         table = new_rows.table_of(analysis, new)
         pieces = [
-            prediction.labelled(places, window.rows, original_scale)
-            for window in windows(analysis, table, missing)
+            pd.concat(
+                prediction.labelled(group, window.rows, original_scale)
+                for window in windows(group[0][0], table, missing)
+            )
+            for group in groups
         ]
         weights = new_rows.weights_of(analysis, new, table, weights)
         self._places, self._original_scale = places, original_scale
         self._request = RowsRequest(table, missing, 0.05, weights, method)
-        self._predictions = pd.concat(pieces)
+        self._predictions = pd.concat(pieces, axis=1) if len(pieces) > 1 else pieces[0]
 
     @property
     def predicted_mean(self) -> Any:
@@ -90,6 +97,13 @@ class Prediction:
 
     def _frames(self, alpha: float) -> dict[str, pd.DataFrame]:
         return frames_of(self._places, replace(self._request, alpha=alpha), self._original_scale)
+
+
+def _own_weights(places: list[Place]) -> Floats:
+    """Give the weights of the rows that any of the responses uses."""
+    designs = [analysis.study.design for analysis, _ in places]
+    first = np.unique(np.concatenate([d.positions for d in designs]), return_index=True)[1]
+    return np.concatenate([design.weights for design in designs])[first]
 
 
 def frames_of(

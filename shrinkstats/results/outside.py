@@ -12,6 +12,7 @@ from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.errors import DataError
 from shrinkstats.results import new_rows, prediction
 from shrinkstats.results.intervals import frames_of
+from shrinkstats.results.responses import sharing_rows
 from shrinkstats.results.view import Place
 
 
@@ -50,6 +51,9 @@ def validate(
     places: list[Place], test: Any, alpha: float, missing: str, weights: Any, original_scale: bool
 ) -> pd.Series | pd.DataFrame:
     """Compare the predictions of an outside set with its responses."""
+    if len(sharing_rows(places)) > 1:
+        each = [validate([p], test, alpha, missing, weights, original_scale) for p in places]
+        return MeasuresTable({one.name: one for one in each})
     analysis = places[0][0]
     recipe = analysis.recipe
     check_missing(missing)

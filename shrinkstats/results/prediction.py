@@ -12,6 +12,7 @@ from shrinkstats.analysis.new_rows import windows
 from shrinkstats.arrays import Floats
 from shrinkstats.errors import OptionError
 from shrinkstats.formula import NewRows, Recipe, as_frame
+from shrinkstats.results.responses import combine, sharing_rows
 from shrinkstats.results.view import Place
 
 
@@ -47,6 +48,9 @@ def predict(
     places: list[Place], new: Any, missing: str, original_scale: bool
 ) -> pd.Series | pd.DataFrame:
     """Predict these responses."""
+    if len(sharing_rows(places)) > 1:
+        each = [predict([place], new, missing, original_scale) for place in places]
+        return cast(pd.DataFrame, combine({str(one.name): one for one in each}, places))
     return labelled(places, rows_of(places[0][0], new, missing), original_scale)
 
 

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import estimate, facts
 from shrinkstats.analysis.figures import nested_score
 from shrinkstats.analysis.options import check_alpha, whole_number
 from shrinkstats.analysis.order import order_notes
+from shrinkstats.analysis.own_rows import is_apart
 from shrinkstats.analysis.spectral import bands
 from shrinkstats.analysis.tuning import choice, validation
 from shrinkstats.arrays import Floats, Ints
@@ -52,7 +54,7 @@ def brief(view: View) -> str:
     analysis = view.analysis
     lines = [
         f"{analysis.method.title}: {_shorten(analysis.recipe.formula, 50)}",
-        f"  {facts(analysis).n} rows; predictors: {describe_predictors(analysis)}",
+        f"  {count_rows(view)} rows; predictors: {describe_predictors(analysis)}",
     ]
     for one in view.each()[:_BRIEF_TERMS]:
         measures = [
@@ -78,7 +80,7 @@ def brief(view: View) -> str:
 def brief_summary(view: View) -> Summary:
     """Give a notebook what `brief` gives a terminal."""
     analysis, ones, right = view.analysis, view.each()[:_BRIEF_TERMS], []
-    left = [("Observations", str(facts(analysis).n)), ("Predictors", describe_predictors(analysis))]
+    left = [("Observations", count_rows(view)), ("Predictors", describe_predictors(analysis))]
     for one in ones:
         prefix = f"{one.only}: " * (view.only is None)
         left += [(prefix + name, value) for name, value in header.tuning_entries(one.analysis)]
@@ -93,20 +95,26 @@ def brief_summary(view: View) -> Summary:
 def summarize(view: View, request: SummaryRequest) -> Summary:
     """Build the summary of one response or of several."""
     analysis, ones, several = view.analysis, view.each(), view.only is None
+    apart = several and is_apart(analysis)
     left = [
-        ("Observations", header.describe_rows(analysis)),
+        (
+            "Observations",
+            f"{count_rows(view)}, by response" if apart else header.describe_rows(analysis),
+        ),
         ("Predictors", describe_predictors(analysis)),
     ]
-    if request.yname or (len(analysis.recipe.response_names) > 1 and not several):
+    if request.yname or (
+        not several and (len(analysis.recipe.response_names) > 1 or is_apart(analysis))
+    ):
         left.insert(0, ("Response", request.yname or view.responses[0]))
-    if analysis.options.weights is not None:
+    if analysis.options.weights is not None and not apart:
         left.append(("Weights", f"sum {format_number(facts(analysis).total_weight)}"))
     is_one_model = len(view.analyses) == 1
     if is_one_model:
         left += header.of_model(analysis)
     notes: list[Note] = []
     if several:
-        measures = [header.measures(one, request.nested) for one in ones]
+        measures = _under_common_labels([header.measures(one, request.nested) for one in ones])
         right, tables = _overall(measures), [_response_table(ones, measures)]
     else:
         more_left, right = header.of_one_response(view, request.nested)
@@ -114,7 +122,10 @@ def summarize(view: View, request: SummaryRequest) -> Summary:
 
     which, hidden = _rows_to_show(ones, request)
     if by_bands := _shows_bands(analysis, request):
-        which, hidden = which[np.isnan(np.append(np.nan, analysis.recipe.axis)[which])], 0
+        which, hidden = (
+            which[np.isnan(np.append(np.nan, _widest(ones)[0].analysis.recipe.axis)[which])],
+            0,
+        )
     if not by_bands or which.any():
         make = _joint_table if several else _coefficient_table
         tables.append(make(ones, which, hidden, request))
@@ -123,7 +134,7 @@ def summarize(view: View, request: SummaryRequest) -> Summary:
         more_tables, more_notes = view.extras()
         tables, notes = tables + more_tables, notes + more_notes
     if by_bands:
-        tables += _band_tables(ones)
+        tables += _band_tables(_widest(ones))
     if several:
         notes.append(note("see_one_response", response=view.responses[0]))
     worded = sentences(notes) + _merge({one.responses[0]: _notes(one, request) for one in ones})
@@ -133,7 +144,7 @@ def summarize(view: View, request: SummaryRequest) -> Summary:
 
 def _rows_to_show(ones: list[View], request: SummaryRequest) -> tuple[Ints, int]:
     if request.terms is not None:
-        return ones[0].named(request.terms), 0
+        return _widest(ones)[0].named(request.terms), 0
     return largest(ones, None if _shows_bands(ones[0].analysis, request) else request.max_terms)
 
 
@@ -159,6 +170,28 @@ def _band_tables(ones: list[View]) -> list[Table]:
     return [Table(["Band", "channels", "peak", "share"], rows, title)] if rows else []
 
 
+def count_rows(view: View) -> str:
+    """Count the rows used, as a range if the responses have their own."""
+    counts = sorted(facts(analysis).n for analysis in view.analyses)
+    return " to ".join(map(str, dict.fromkeys([counts[0], counts[-1]])))
+
+
+def _under_common_labels(measures: list[dict[str, float]]) -> list[dict[str, float]]:
+    """Leave the folds unnamed if the responses, on rows of their own, have different kinds."""
+    if len({tuple(each)[1:2] for each in measures}) == 1:
+        return measures
+    return [
+        {"R², cross-validated" if k == 1 else label: each[label] for k, label in enumerate(each)}
+        for each in measures
+    ]
+
+
+def _widest(ones: list[View]) -> list[View]:
+    """Keep the responses with the most columns. On its own rows, one may lack a factor's level."""
+    names = max((one.analysis.recipe.names for one in ones), key=len)
+    return [one for one in ones if one.analysis.recipe.names.equals(names)]
+
+
 def _common(measures: list[dict[str, float]]) -> list[str]:
     return [name for name in measures[0] if all(name in each for each in measures)]
 
@@ -172,10 +205,12 @@ def _response_table(ones: list[View], measures: list[dict[str, float]]) -> Table
     labels = _common(measures)
     separate = [] if ones[0].analysis.method.joint else list(estimate(ones[0].analysis).tuning)
     rmse = "RMSE" + " / CV" * (len(labels) > 1)
-    headings = ["Response", *separate, *["R²", "R² CV", "R² nested"][: len(labels)], rmse]
+    counted = ["n"] * is_apart(ones[0].analysis)
+    headings = ["Response", *counted, *separate, *["R²", "R² CV", "R² nested"][: len(labels)], rmse]
     rows = [
         [
             one.responses[0],
+            *(str(facts(one.analysis).n) for _ in counted),
             *(format_number(estimate(one.analysis).tuning[name]) for name in separate),
             *(format_fixed(each[label]) for label in labels),
             header.rmse(one),
@@ -198,6 +233,7 @@ def largest(ones: list[View], most: int | None, *, keep_selected: bool = True) -
 
     Penalized and unpenalized slopes each get ``most`` rows, and every selected one is kept.
     """
+    ones = _widest(ones)
     analysis = ones[0].analysis
     slopes = np.unique(np.concatenate([one.slopes_to_show() for one in ones]))
     sizes = np.max([_sizes(one)[slopes - 1] for one in ones], axis=0)
@@ -259,8 +295,20 @@ def _coefficient_table(
 
 
 def _joint_table(ones: list[View], which: Ints, hidden: int, request: SummaryRequest) -> Table:
-    columns = {one.responses[0]: format_column(one.coefficients[which]) for one in ones}
-    return replace(table_of(ones[0], which, hidden, columns, request), optional=())
+    widest, columns = _widest(ones)[0], {}
+    for one in ones:
+        places = one.analysis.recipe.names.get_indexer(widest.analysis.recipe.names)
+        slopes = np.append(one.coefficients[1:], np.nan)[places]
+        columns[one.responses[0]] = format_column(np.append(one.coefficients[0], slopes)[which])
+    table = table_of(widest, which, hidden, columns, request)
+    # With fewer levels, a factor may be coded by columns that the widest response lacks.
+    slopes_of = [pd.Series(one.coefficients[1:], one.analysis.recipe.names) for one in ones]
+    others = pd.concat([each.drop(widest.labels(), errors="ignore") for each in slopes_of], axis=1)
+    more = [
+        [name, *format_column(row)]
+        for name, row in zip(others.index, others.to_numpy(), strict=True)
+    ]
+    return replace(table, rows=[*more[: request.max_terms], *table.rows], optional=())
 
 
 def _notes(one: View, request: SummaryRequest) -> list[Note]:

@@ -10,7 +10,7 @@ from shrinkstats.analysis.held_out import fold_fits, held_out
 from shrinkstats.analysis.tuning import choice, plans_of, validation
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.display.console import printable
-from shrinkstats.results.responses import combine
+from shrinkstats.results.responses import combine, sharing_rows
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,17 +49,17 @@ class CrossValidation:
     def predictions(self) -> pd.Series | pd.DataFrame:
         """Each row's prediction from the fit that left it out; a column a repeat if repeated."""
         each = {name: _predictions(*place) for name, place in self._places.items()}
-        return combine(each) if len(each) > 1 else next(iter(each.values()))
+        return combine(each, self._places.values()) if len(each) > 1 else next(iter(each.values()))
 
     @property
     def folds(self) -> pd.Series | pd.DataFrame:
         """The fold in which each row is tested, or -1 if never; a column a repeat if repeated."""
-        index, plans = self._first.study.design.index, plans_of(self._first)
-        folds = np.full((len(index), len(plans)), -1)
-        for number, plan in enumerate(plans):
-            rows, splits = plan.tested_rows()
-            folds[rows, number] = splits
-        return _by_round(folds, index, "fold")
+        places = list(self._places.values())
+        if len(sharing_rows(places)) == 1:
+            return _folds(self._first)
+        each = {name: _folds(analysis) for name, (analysis, _) in self._places.items()}
+        table: pd.DataFrame = combine(each, places).fillna(-1).astype(int)
+        return table
 
     def __repr__(self) -> str:
         table = self.table.drop(columns=["mse", "mse_se"])
@@ -92,6 +92,15 @@ def _table(analysis: Analysis, column: int) -> pd.DataFrame:
         "mse_se": se,
     }
     return pd.DataFrame(choice(analysis).grid.shown | measures)
+
+
+def _folds(analysis: Analysis) -> pd.Series | pd.DataFrame:
+    index, plans = analysis.study.design.index, plans_of(analysis)
+    folds = np.full((len(index), len(plans)), -1)
+    for number, plan in enumerate(plans):
+        rows, splits = plan.tested_rows()
+        folds[rows, number] = splits
+    return _by_round(folds, index, "fold")
 
 
 def _predictions(analysis: Analysis, column: int) -> pd.Series | pd.DataFrame:

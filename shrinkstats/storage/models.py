@@ -10,7 +10,7 @@ from shrinkstats.analysis.options import Options
 from shrinkstats.formula import Recipe
 from shrinkstats.formula.cell_codec import CELL_TYPES
 from shrinkstats.methods.base import Method
-from shrinkstats.storage.rows import dump_rows, load_rows
+from shrinkstats.storage.rows import dump_rows, dump_study, load_rows
 from shrinkstats.storage.schema import RECORDS
 from shrinkstats.tagged import Codec, Custom, require
 from shrinkstats.validation.plan import Model
@@ -23,7 +23,7 @@ def codec_for(records: Mapping[str, type], context: Mapping[str, Any]) -> Codec:
 
 
 def dump_analyses(analyses: Sequence[Analysis], data: bool, codec: Codec) -> dict[str, Any]:
-    """Encode analyses of one study, with the parts that they hold."""
+    """Encode analyses of one table, with the parts that they hold."""
     first = analyses[0]
     return {
         "recipe": first.recipe.to_state(),
@@ -32,6 +32,7 @@ def dump_analyses(analyses: Sequence[Analysis], data: bool, codec: Codec) -> dic
             {
                 "method": codec.encode(portable_method(analysis.method)),
                 "responses": [analysis.model.responses.start, analysis.model.responses.stop],
+                **_own_rows(analysis, first, data, codec),
                 "standardize_y": bool(analysis.model.standardize_y),
                 "parts": {
                     name: codec.encode(part) for name, part in sorted(analysis.parts.items())
@@ -41,6 +42,14 @@ def dump_analyses(analyses: Sequence[Analysis], data: bool, codec: Codec) -> dic
         ],
         "rows": dump_rows(first.study, codec) if data else None,
     }
+
+
+def _own_rows(analysis: Analysis, first: Analysis, data: bool, codec: Codec) -> dict[str, Any]:
+    """Encode what differs from the first response, for one that has rows of its own."""
+    if analysis.recipe is first.recipe:
+        return {}
+    rows = dump_study(analysis.study, codec) if data else None
+    return {"recipe": codec.encode(analysis.recipe), "rows": rows}
 
 
 def load_analyses(
@@ -53,6 +62,11 @@ def load_analyses(
     study = content["rows"] and load_rows(content["rows"], recipe, options, codec)
     analyses = []
     for state in content["analyses"]:
+        if "recipe" in state:
+            recipe = codec.decode(state["recipe"])
+            require(isinstance(recipe, Recipe))
+            rows = content["rows"] and content["rows"] | state["rows"]
+            study = rows and load_rows(rows, recipe, options, codec)
         method, (start, stop) = codec.decode(state["method"]), state["responses"]
         require(isinstance(method, Method) and 0 <= start < stop <= len(recipe.response_names))
         model = Model(restored_method(method, context), slice(start, stop), state["standardize_y"])

@@ -19,7 +19,7 @@ def dump_rows(study: Study, codec: Codec) -> dict[str, Any]:
     """Encode the table as it was given, and what it takes to build the same design from it."""
     if not isinstance(study, MemoryStudy):
         raise UnavailableError("A fit on a Dask frame holds no rows. Save it without data=True.")
-    design, builder = study.design, study.design.builder
+    builder = study.design.builder
     assert builder is not None
     constants = {name: value for name, value in builder.context.items() if not callable(value)}
     return {
@@ -28,6 +28,16 @@ def dump_rows(study: Study, codec: Codec) -> dict[str, Any]:
         "reserved": codec.encode(builder.reserved),
         "one_hot": builder.one_hot,
         "constants": codec.encode(constants),
+    } | dump_study(study, codec)
+
+
+def dump_study(study: Study, codec: Codec) -> dict[str, Any]:
+    """Encode which of the table's rows and responses a study uses, and its folds."""
+    assert isinstance(study, MemoryStudy)
+    design = study.design
+    assert design.builder is not None
+    return {
+        "only": design.builder.only,
         "excluded": design.excluded,
         "excluded_labels": list(study.excluded),
         "folds": None if study.options.cv is False else codec.encode(study.folds),
@@ -57,7 +67,7 @@ def load_rows(
         state["reserved"],
         options.unpenalized,
     )
-    design = builder.build(state["excluded"])
+    design = replace(builder, only=state.get("only")).build(state["excluded"])
     require(design.recipe.names.equals(recipe.names))
     if _keywords(design.recipe) != _keywords(recipe):
         # The formula now implies an argument that it did not then, so follow what was saved.
