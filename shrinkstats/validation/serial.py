@@ -21,6 +21,9 @@ from shrinkstats.validation.splits import Splits
 
 # A correlation counts if it is above this many times 1/√n, its standard error for unrelated rows.
 _STANDARD_ERRORS = 3.0
+# A short series may never reach that, so a declared one needs no more than the first of these.
+# Less than the second hardly flatters a fit, and is common in any table of batches.
+_ENOUGH_IF_DECLARED, _LEAST_IF_NOT = 0.4, 0.3
 _FEWEST_ROWS = 12
 # Longer tables are judged on a few stretches, which bounds the cost and ignores trifles.
 _MOST_ROWS = 1000
@@ -47,8 +50,13 @@ def serial_correlation(sample: Sample, order: Ints, times: Ints | None = None) -
     if times is not None:
         moments = np.unique(times[order], return_inverse=True)[1]
         series += [np.bincount(moments, each) / np.bincount(moments) for each in series]
-    found = [(_lag_one(each), len(each)) for each in series]
-    return max((r for r, n in found if r > _STANDARD_ERRORS / np.sqrt(n)), default=None)
+    found = [(_lag_one(each), len(each)) for each in series if len(each) >= _FEWEST_ROWS]
+    return max((r for r, n in found if r > _limit(n, times is not None)), default=None)
+
+
+def _limit(n: int, is_declared: bool) -> float:
+    chance = _STANDARD_ERRORS / float(np.sqrt(n))
+    return min(chance, _ENOUGH_IF_DECLARED) if is_declared else max(chance, _LEAST_IF_NOT)
 
 
 def _held_out_residuals(sample: Sample) -> Floats:

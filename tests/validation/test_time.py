@@ -93,6 +93,12 @@ def test_undeclared_order_is_checked_only_for_the_summary(monkeypatch, tmp_path)
     assert len(calls) == 1
 
 
+def test_a_short_series_is_seen_and_a_faint_pattern_is_not_noted():
+    fits = [ss.ridge("y ~ .", walks(24, 3, seed).set_axis(DAYS[:24])) for seed in range(10)]
+    assert sum("forward" in fit.cv.description for fit in fits) >= 7
+    assert "lag-1" not in notes(ss.pls("fat ~ cols(850, 1050)", ss.datasets.tecator()))
+
+
 def panel():
     """Three sites, one after another in the table, of which the first began late."""
     sites = [walks(60, 3, k).assign(site=k, date=DAYS[:60], day=np.arange(60)) for k in range(3)]
