@@ -224,6 +224,8 @@ def _fit(
         raise FormulaError(f"The response is y, so give only the right side of {terms!r}.")
     while not table.columns.intersection(list(responses)).empty:
         responses = {f"{name}_": values for name, values in responses.items()}
-    formula = f"{' + '.join(map(quote, responses))} ~ {(terms or '.').lstrip(' ~')}"
+    # The user chose X's columns, so the screen must not take a trend for what "." swept up.
+    terms = terms or f"cols({quote(table.columns[0])}, {quote(table.columns[-1])})"
+    formula = f"{' + '.join(map(quote, responses))} ~ {terms.lstrip(' ~')}"
     data = pd.concat([table, pd.DataFrame(responses)], axis=1)
     return function(formula, data, **({"missing": "raise"} | arguments | dict(options or {})))

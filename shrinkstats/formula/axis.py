@@ -12,13 +12,12 @@ LEAST_CHANNELS = 12
 _SPECTRAL_SHARE = 0.8
 
 _MANY = 500
-_PLAIN = str.maketrans(",−", ".-")
 _UNIT = r"(?:nm|[µμu]m|cm\^?-1|cm⁻¹|1/cm|ppm|eV|Hz)"
 _WAVELENGTH = re.compile(
     rf"""\s*(?:(?:nm|wl|wn)[\s_.]?        # nm_850
         | (?-i:X)(?![-+.])                # X850, from R's read.csv
         | [^\[]+\[(?![0-9]+\]))?          # NIR[850 nm], but not the plain count in X[3]
-    ([-+−]?(?:[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?)
+    ([-+−]?(?:[0-9]+(?:,[0-9]{{3}})+\.[0-9]+|[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?)
     [\s_]*\(?{_UNIT}?[)\]]?\s*""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -43,8 +42,12 @@ def header_numbers(names: Sequence[str] | pd.Index) -> Floats:
         rest = ~header.str.fullmatch(r"[0-9]+(?:\.[0-9]+)?")
         axis[~rest] = header[~rest].to_numpy(object).astype(np.float64)
     matches = map(_WAVELENGTH.fullmatch, header[rest].tolist())
-    axis[rest] = [float(match[1].translate(_PLAIN)) if match else np.nan for match in matches]
+    axis[rest] = [_number(match[1]) if match else np.nan for match in matches]
     return axis
+
+
+def _number(text: str) -> float:
+    return float(text.replace("−", "-").replace(",", "" if "." in text else "."))
 
 
 def spectrum_of(axis: Floats) -> Floats | None:

@@ -185,7 +185,9 @@ def _likely_cause(name: str, odd: list[Any], only_first_row: bool) -> str:
         return "The header seems to be repeated among the data: drop that row."
     if all(map(_THOUSANDS.fullmatch, texts)):
         mark = re.sub(r"[-+\d.]", "", texts[0])[0]
-        decimals = ' If the commas set off decimals, use decimal=",".' * (mark == ",")
+        decimals = ' If the commas set off decimals, use decimal=",".' * (
+            mark == "," and "." not in "".join(texts)
+        )
         return f'Read the file with thousands="{mark}".{decimals}'
     if any(re.fullmatch(r"[-+]?[\d.]*,\d+(?:[eE][-+]?\d+)?", text) for text in texts):
         points = ' and thousands="."' * any(re.search(r"\.\d{3},", text) for text in texts)

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shrinkstats.arrays import Ints
+from shrinkstats.arrays import Floats, Ints
 from shrinkstats.errors import FormulaError
 from shrinkstats.formula.axis import header_numbers
-from shrinkstats.formula.diagnosis import why_absent, wrong_separator
+from shrinkstats.formula.diagnosis import warn, why_absent, wrong_separator
 from shrinkstats.formula.tables import SourceTable
 
 
@@ -20,6 +20,7 @@ def cols(table: SourceTable, ends: list[Any]) -> Ints:
         axis = header_numbers(table.header)
         chosen = np.flatnonzero((axis >= min(ends)) & (axis <= max(ends)))
         if len(chosen):
+            _warn_of_unread_headers(table.header, axis, chosen, ends)
             return chosen
         found = "No header is a number such as 850 or '850 nm': give two names instead."
         if not np.isnan(axis).all():
@@ -36,6 +37,20 @@ def cols(table: SourceTable, ends: list[Any]) -> Ints:
             raise FormulaError(f"The table has no column {name!r}.{why_absent(name, table)}")
     first, last = sorted(table.position(name) for name in ends)
     return np.arange(first, last + 1)
+
+
+def _warn_of_unread_headers(header: pd.Index, axis: Floats, chosen: Ints, ends: list[Any]) -> None:
+    """Point out a channel that a slip in its header, or a comma for thousands, would leave out."""
+    holes = chosen[:-1][np.diff(chosen) == 2] + 1
+    beside = [at for at in (chosen[0] - 1, chosen[-1] + 1) if 0 <= at < len(axis)]
+    thousands = [
+        at for at in beside if "," in header[at] and min(ends) <= 1000 * axis[at] <= max(ends)
+    ]
+    for at in [*holes[np.isnan(axis[holes])], *thousands][:1]:
+        warn(
+            f"cols({ends[0]}, {ends[1]}) leaves out the column {header[at]!r}, which stands among "
+            "the others. If it is a channel, rename it to a plain number."
+        )
 
 
 def starts_with(table: SourceTable, prefixes: list[Any]) -> Ints:

@@ -4,8 +4,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+import shrinkstats as ss
 from shrinkstats.errors import DataError
-from tests.formula.common import build
+from shrinkstats.formula.binding import _Translator
+from tests.formula.common import build, table
 
 
 def substituted(term, cells):
@@ -50,3 +52,13 @@ def test_a_point_before_three_digits_is_doubted_among_decimal_commas():
     with pytest.raises(DataError, match=r"'1\.250' \(row 0\)"):
         substituted("lod(x)", cells)
     assert substituted('lod(x, decimal=",")', cells)[0] == [1250, 0.25, 2000.5]
+
+
+def test_a_model_saved_when_all_numbers_were_kept_still_keeps_them(monkeypatch, tmp_path):
+    data = table()
+    with monkeypatch.context() as patch:
+        patch.setattr(_Translator, "_is_numeric", lambda self, argument: False)
+        ss.ols("y ~ lod(x, 3)", data).save(tmp_path / "fit", data=True)
+    loaded, expected = ss.load(tmp_path / "fit"), ss.ols("y ~ x", data)
+    assert_allclose(loaded.resid, expected.resid)
+    assert_allclose(loaded.predict(data), expected.fittedvalues)

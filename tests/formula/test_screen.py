@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import shrinkstats as ss
 from shrinkstats.errors import DataError
+from shrinkstats.sklearn import ShrinkageRegressor
 from tests.formula.common import build, names, table
 
 DATA = table(30)[["y", "x", "z"]].round(2)
@@ -211,3 +212,9 @@ def test_a_dask_frame_is_screened(data, n_partitions, message):
 def test_a_dask_frame_is_judged_as_a_whole():
     data = DATA.assign(day=np.arange(30) % 10, x=[1, 2, 3, 99, 99, *[2] * 5, *range(0, 100, 5)])
     assert ss.ols("y ~ .", dd.from_pandas(data, npartitions=3), cv=False).nobs == 30
+
+
+def test_a_trend_among_the_columns_of_x_is_a_predictor():
+    data = DATA.assign(no=range(30)).rename(columns={"x": "1100"})
+    fitted = ShrinkageRegressor("ols").fit(data.drop(columns="y"), data.y)
+    assert_allclose(fitted.coef_, ss.ols("y ~ . + no", data).params.iloc[1:])

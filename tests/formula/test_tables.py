@@ -315,12 +315,19 @@ def test_new_rows_may_spell_a_numbered_header_another_way(spelling):
         (["-0.5", "4.44e-16", "1E+0"], "-1, 1", [-0.5, 4.44e-16, 1]),
         (["\u22121", ".5", "+1."], "-1, 1", [-1, 0.5, 1]),
         (["X1100", "X1102.5", "X1104"], "1100, 1104", [1100, 1102.5, 1104]),
+        (["998.0", "1,000.0", "1002,5"], "990, 1010", [998, 1000, 1002.5]),
         (["X1", "X2", "X3"], "1, 3", [np.nan] * 3),
     ],
 )
 def test_headers_that_are_numbers(header, ends, axis):
     data = DATA.rename(columns=dict(zip("xzw", header, strict=True)))
     assert_array_equal(build(f"y ~ cols({ends})", data).recipe.axis, axis)
+
+
+@pytest.mark.parametrize("header", [["996", "99B", "1000"], ["996", "998", "1,000"]])
+def test_a_channel_is_not_lost_in_silence(header):
+    with pytest.warns(ss.ShrinkstatsWarning, match="leaves out the column '(99B|1,000)'"):
+        build("y ~ cols(990, 1000)", DATA.rename(columns=dict(zip("xzw", header, strict=True))))
 
 
 def test_a_sparse_matrix_is_made_dense_within_the_memory_limit():
