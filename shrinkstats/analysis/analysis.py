@@ -148,5 +148,6 @@ def check_options(method: Method, options: Options) -> None:
         method.check_rule(rule)
     if options.unpenalized and not method.takes_unpenalized:
         raise OptionError(
-            f"unpenalized applies to ridge, lasso, elastic_net and best_subset, not {method.name}."
+            "unpenalized applies to ridge, the sparse methods and regressions on factors such as "
+            f"pls, not {method.name}."
         )

@@ -31,6 +31,7 @@ class PLSDA(PLS):
     phrase = "PLS discriminant analysis"
     citation = "Barker and Rayens 2003"
     default_rule = "min"
+    takes_unpenalized = False
     rotates = True
     threaded = True
 
@@ -72,6 +73,7 @@ class SIMCA(PCR):
     phrase = "SIMCA"
     citation = "Wold 1976"
     default_rule = "min"
+    takes_unpenalized = False
     rotates = True
     threaded = True
     rules = Method.rules  # type: ignore[assignment]

@@ -5,9 +5,39 @@ from typing import Self
 
 import numpy as np
 
-from shrinkstats.arrays import Floats, ratio
+from shrinkstats.arrays import Bools, Floats, ratio
 from shrinkstats.methods.base import Factors
 from shrinkstats.problem import Problem
+
+_NEGLIGIBLE = 1e-24
+
+
+@dataclass(frozen=True, eq=False)
+class Covariates:
+    """The unpenalized columns, whose effect is taken out before any factor is extracted.
+
+    Attributes
+    ----------
+    columns, center
+        Which of the design's columns they are, and their means (zero without an intercept).
+    x_slopes, y_slopes
+        The regressions of the other columns, and of the responses, on them.
+    inverse
+        The inverse of their centred cross-products.
+    explained
+        The sum of squares of each response that they account for.
+    """
+
+    columns: Bools
+    center: Floats
+    x_slopes: Floats
+    y_slopes: Floats
+    inverse: Floats
+    explained: Floats
+
+    def centred(self, x: Floats) -> Floats:
+        """Pick them from rows of the design."""
+        return x[:, self.columns] - self.center
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +47,8 @@ class FactorModel:
     Attributes
     ----------
     center, inverse_scale
-        X is ``(x - center) * inverse_scale`` for a row x of the design.
+        X is ``(x - center) * inverse_scale`` for a row x of the design, less what the
+        ``covariates`` explain, if there are any. They have no row in any of these arrays.
     y_center, y_scale
         The responses' means, and what the method divided them by.
     rotation, weights, loadings
@@ -38,6 +69,7 @@ class FactorModel:
     y_loadings: Floats
     x_squares: float
     y_squares: Floats
+    covariates: Covariates | None = None
 
     @classmethod
     def of(cls, problem: Problem, factors: Factors, index: int = 0) -> Self:
@@ -47,9 +79,22 @@ class FactorModel:
         weights = factors.weights[index][:, real]
         signs = np.sign(weights[np.abs(weights).argmax(axis=0), np.arange(weights.shape[1])])
         rotation = factors.rotation[index][:, real] * signs
-        means = problem.moments.regression[index].sum(axis=0)
+        moments, first = problem.moments, int(layout.intercept)
+        means, shift = np.zeros(layout.width), layout.x_shift
+        if layout.intercept:
+            means = problem.raw.free_products[index, 0] / problem.raw.weights[index]
+        y_squares, covariates = moments.spread[index, layout.y][problem.responses], None
+        if layout.unpenalized.any():
+            covariates = Covariates(
+                layout.unpenalized,
+                shift[layout.unpenalized] + means[first : layout.n_free],
+                moments.regression[index, first:, layout.x],
+                moments.regression[index, first:, layout.y][:, problem.responses],
+                moments.free_inverse[index, first:, first:],
+                y_squares - problem.syy[index] * y_scale**2,
+            )
         return cls(
-            layout.x_shift + means[layout.x],
+            shift[layout.penalized] + means[layout.x],
             problem.inverse_scale[index],
             (layout.y_shift + means[layout.y])[problem.responses],
             y_scale,
@@ -58,7 +103,8 @@ class FactorModel:
             problem.product(factors.rotation.mT)[index].T[:, real] * signs,
             (problem.sxy[index] * y_scale).T @ rotation,
             float(problem.column_squares[index].sum()),
-            problem.syy[index] * y_scale**2,
+            y_squares,
+            covariates,
         )
 
     @property
@@ -69,7 +115,17 @@ class FactorModel:
 
     def scaled(self, x: Floats) -> Floats:
         """Centre and scale rows of the design."""
+        if (free := self.covariates) is not None:
+            x = x[:, ~free.columns] - free.centred(x) @ free.x_slopes
         return (x - self.center) * self.inverse_scale
+
+    def leverage(self, x: Floats) -> Floats:
+        """Give what the factors and the covariates add to the leverage of rows of weight 1."""
+        leverage: Floats = ((self.scaled(x) @ self.rotation) ** 2).sum(axis=1)
+        if (free := self.covariates) is not None:
+            centred = free.centred(x)
+            leverage += (centred @ free.inverse * centred).sum(axis=1)
+        return leverage
 
     def scores(self, x: Floats) -> Floats:
         """Give the conventional scores of rows of the design."""
@@ -78,9 +134,14 @@ class FactorModel:
     def y_scores(self, x: Floats, y: Floats) -> Floats:
         """Project what the earlier factors leave of the scaled responses on each y loading."""
         loadings = self.y_loadings / self.y_scale[:, None]
+        if (free := self.covariates) is not None:
+            y = y - free.centred(x) @ free.y_slopes
         scaled = (y - self.y_center) / self.y_scale
         earlier = self.scaled(x) @ self.rotation @ np.triu(loadings.T @ loadings, 1)
-        return ratio(scaled @ loadings - earlier, (loadings**2).sum(axis=0)) * self.score_lengths
+        # A factor that is orthogonal to the responses has loadings of mere rounding error.
+        squares = (loadings**2).sum(axis=0)
+        squares *= squares > _NEGLIGIBLE * squares.sum()
+        return ratio(scaled @ loadings - earlier, squares) * self.score_lengths
 
     def vip(self) -> Floats:
         """Give variable importance in projection (Wold, Johansson and Cocchi 1993)."""

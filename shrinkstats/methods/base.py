@@ -228,6 +228,8 @@ class Factors:
 class FactorMethod(Method):
     """A method that regresses the responses on a few latent factors."""
 
+    takes_unpenalized = True
+
     @abstractmethod
     def factors(self, problem: Problem, chosen: Grid) -> Factors:
         """Give the factors of one candidate."""

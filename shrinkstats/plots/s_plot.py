@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from shrinkstats.analysis.factors import factor_model
 from shrinkstats.arrays import ratio
 from shrinkstats.display.plots import points
 from shrinkstats.display.plots.chart import Chart
@@ -20,6 +21,8 @@ def s_plot(fit: Any, factor: int = 1) -> Chart:
     design, scores = view_of(fit).analysis.study.design, fit.scores[number].to_numpy()
     shares = design.weights / design.weights.sum()
     x = design.x - design.recipe.intercept * (shares @ design.x)
+    if (free := factor_model(view_of(fit).analysis).covariates) is not None:
+        x = x[:, ~free.columns] - x[:, free.columns] @ free.x_slopes
     variance = shares @ scores**2
     covariance = fit.loadings[number].to_numpy() * variance
     correlation = ratio((shares * scores) @ x, np.sqrt(shares @ x**2) * np.sqrt(variance))

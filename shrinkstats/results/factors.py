@@ -42,6 +42,8 @@ class FactorView(View):
             rmse = np.sqrt(errors.mse[:, -1 if len(self.responses) > 1 else self.column])
             by_response = dict(zip(by_response, np.sqrt(errors.mse.T), strict=False))
         shares = {"r2x": r2x, "r2x_cum": r2x.cumsum(), "r2y": r2y, "r2y_cum": r2y.cumsum()}
+        if model.covariates is not None:
+            shares["r2y_cum"] += (model.covariates.explained / model.y_squares)[shown].mean()
         return shares | {"q2": q2, "rmsecv": rmse} | by_response
 
     def _rmsecv_names(self) -> list[str]:
@@ -51,7 +53,8 @@ class FactorView(View):
         """Give the jackknife, unless the method selects."""
         if self.analysis.method.selects:
             return super().uncertainty()
-        if not factor_model(self.analysis).rotation.shape[1]:
+        model = factor_model(self.analysis)
+        if not model.rotation.shape[1] and model.covariates is None:
             return no_uncertainty(note("no_factors"))
         if (found := jackknife(self.analysis)) is None:
             return no_uncertainty(note("no_jackknife"))
@@ -66,7 +69,8 @@ class FactorView(View):
 
     def columns(self, which: Ints) -> dict[str, list[str]]:
         """Add each predictor's importance."""
-        vip = np.concatenate([[np.nan], factor_model(self.analysis).vip()])
+        vip = np.full(len(self.coefficients), np.nan)
+        vip[1:][~self.analysis.recipe.unpenalized] = factor_model(self.analysis).vip()
         return {"VIP": [format_fixed(value, 2) for value in vip[which]]}
 
     def extras(self) -> tuple[list[Table], list[Note]]:
@@ -91,6 +95,7 @@ class FactorResult(Result):
 
     Scores, loadings and weights refer to the centred, scaled predictors, and are normalised as in
     R's pls package: weights have length 1, and X is approximated by ``scores @ loadings.T``.
+    Terms in ``unpenalized`` are regressed out of X and Y first, and have no loadings or VIP.
     """
 
     _view_type = FactorView
@@ -119,13 +124,13 @@ class FactorResult(Result):
     def loadings(self) -> pd.DataFrame:
         """Each predictor's regression on the scores."""
         model = factor_model(self._analysis)
-        return self._by_factor(model.loadings / model.score_lengths, self._analysis.recipe.names)
+        return self._by_factor(model.loadings / model.score_lengths, self._in_factors)
 
     @property
     @per_analysis
     def x_weights(self) -> pd.DataFrame:
         """The unit weight vectors that define the factors."""
-        return self._by_factor(factor_model(self._analysis).weights, self._analysis.recipe.names)
+        return self._by_factor(factor_model(self._analysis).weights, self._in_factors)
 
     @property
     @per_analysis
@@ -149,9 +154,7 @@ class FactorResult(Result):
     @per_analysis
     def vip(self) -> pd.Series:
         """Variable importance in projection. Its mean square is 1."""
-        return pd.Series(
-            factor_model(self._analysis).vip(), self._analysis.recipe.names.copy(), name="vip"
-        )
+        return pd.Series(factor_model(self._analysis).vip(), self._in_factors, name="vip")
 
     @property
     @per_response
@@ -161,7 +164,7 @@ class FactorResult(Result):
         lengths = np.sqrt(products.column_squares) * np.sqrt(products.fit_squares[self._column])
         share = (ratio(products.with_fit[:, self._column], lengths) ** 2).clip(max=1.0)
         ratios = ratio(share, 1 - share, otherwise=np.inf)
-        return pd.Series(ratios, self._analysis.recipe.names.copy(), name="selectivity_ratio")
+        return pd.Series(ratios, self._in_factors, name="selectivity_ratio")
 
     @property
     @per_analysis
@@ -171,9 +174,15 @@ class FactorResult(Result):
         The columns are ``r2x`` and ``r2y``, their cumulative sums ``r2x_cum`` and ``r2y_cum``,
         and the cross-validated ``q2`` and ``rmsecv``. Responses that were fitted jointly each get
         ``rmsecv[name]`` in their own units, and ``rmsecv`` then pools them in standard deviations.
+        ``r2y_cum`` starts from what any unpenalized terms explain, and so ends at the fit's R².
         """
         columns = self._view.component_columns()
         return pd.DataFrame(columns, factor_labels(len(columns["r2x"])))
+
+    @property
+    def _in_factors(self) -> pd.Index:
+        """The labels of the columns that the factors are made of."""
+        return self._analysis.recipe.names[~self._analysis.recipe.unpenalized]
 
     def _by_factor(self, values: Floats, index: pd.Index) -> pd.DataFrame:
         return pd.DataFrame(values, index.copy(), factor_labels(values.shape[1]))

@@ -104,9 +104,8 @@ def deletion_of(analysis: Analysis, column: int) -> Deletion:
 def _leverage(analysis: Analysis, x: Floats) -> Floats:
     """Give the leverages that the rows would have at weight 1."""
     if isinstance(analysis.method, FactorMethod):
-        model = factor_model(analysis)
-        squares: Floats = ((model.scores(x) / model.score_lengths) ** 2).sum(axis=1)
-        return squares + analysis.recipe.intercept / facts(analysis).total_weight
+        of_slopes = factor_model(analysis).leverage(x)
+        return of_slopes + analysis.recipe.intercept / facts(analysis).total_weight
     fit, (whole, delta) = estimate(analysis), fitted_smoother(analysis)
     nonzero = np.count_nonzero(fit.coefficients[1:][whole.layout.penalized], axis=1) > 0
     used = nonzero | is_least_squares(analysis)

@@ -96,7 +96,7 @@ class TransferredResult(Result):
         )
 
     def __repr__(self) -> str:
-        return self.summary().as_text()
+        return repr(self.summary())
 
     def _repr_html_(self) -> str:
         return self.summary().as_html()

@@ -23,7 +23,7 @@ from shrinkstats.cointegration.solution import Cointegration
 from shrinkstats.inference.distance_laws import HeldOutLaw
 from shrinkstats.inference.distances import Metric, Scaling
 from shrinkstats.inference.error_laws import ErrorLaw, Width
-from shrinkstats.inference.factors import FactorModel
+from shrinkstats.inference.factors import Covariates, FactorModel
 from shrinkstats.inference.intervals import HeldOutErrors
 from shrinkstats.inference.jackknife import Jackknife
 from shrinkstats.inference.linear_spreads import Sandwich
@@ -61,6 +61,7 @@ RECORDS: dict[str, type] = {
     "geometry": Geometry,
     "layout": Layout,
     "factor_model": FactorModel,
+    "covariates": Covariates,
     "residual_products": ResidualProducts,
     "variates": Variates,
     "variate_shrinkage": VariateShrinkage,

@@ -4,6 +4,8 @@ import inspect
 from functools import partial
 
 import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
 
 import shrinkstats as ss
 
@@ -12,6 +14,7 @@ _BRIEF = {"n_resamples": 20, "n_permutations": 3, "subsamples": 4}
 _ROWS = ("new", "test", "standards", "source", "target")
 # What members return that has members of its own.
 _OURS = "shrinkstats."
+_LEAVES = (Exception, np.ndarray, pd.Series, pd.DataFrame)
 
 
 def required(member):
@@ -30,6 +33,9 @@ def arguments(new, folder):
         "row": new[:1],
         "path": folder / "written.html",
         "hypotheses": "x0 = 0",
+        "column": "x0",
+        "columns": "x0",
+        "functions": "x0",
         "name": "x0",
         "term": "x0",
         "terms": "x0",
@@ -75,6 +81,6 @@ def use_everything(owner, values, wanted=lambda name: True, prefix="", depth=2):
             error.add_note(f"Raised by {prefix + name}.")
             raise
         yield prefix + name, answer
-        is_part = type(answer).__module__.startswith(_OURS) and not isinstance(answer, Exception)
+        is_part = type(answer).__module__.startswith(_OURS) and not isinstance(answer, _LEAVES)
         if is_part and depth > 1 and type(answer) is not type(owner):
             yield from use_everything(answer, values, wanted, f"{prefix}{name}.", depth - 1)

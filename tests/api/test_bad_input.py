@@ -40,7 +40,7 @@ METHODS = [ss.ols, ss.ridge, ss.lsrr, ss.pcr, ss.pls]
         (ss.lsrr, {"delta": -1}, "not on the ridge path"),
         (ss.pls, {"ncomp": 1.5}, "whole number"),
         (ss.pls, {"select": "reml"}, "select for pls"),
-        (ss.pls, {"unpenalized": "x0"}, "not pls"),
+        (ss.rrr, {"unpenalized": "x0"}, "not rrr"),
         (ss.pls, {"algorithm": "nipals"}, "'simpls'"),
     ],
 )
