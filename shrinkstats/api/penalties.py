@@ -7,6 +7,7 @@ import numpy as np
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import facts
 from shrinkstats.errors import OptionError, suggestion
+from shrinkstats.methods.sparse.bounded_ridge import BoundedRidge
 from shrinkstats.methods.sparse.columnwise import ColumnwiseMethod
 from shrinkstats.results.base import Result
 from shrinkstats.results.view import view_of
@@ -83,6 +84,7 @@ def convert_penalty(
 
 def _penalty_names(fit: Result) -> tuple[str, ...]:
     penalties = {"ridge": ("delta",), "lasso": ("lam",), "elastic_net": ("lam", "delta")}
+    penalties[BoundedRidge.tag()] = penalties["ridge"]
     method = view_of(fit).analysis.method.tag() if isinstance(fit, Result) else None
     if method not in penalties or len(fit.responses) > 1:
         raise OptionError(

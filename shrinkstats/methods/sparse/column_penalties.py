@@ -73,12 +73,9 @@ class ColumnPenalties:
         sizes *= np.where(correlations > 0, self.upper > 0, self.lower < 0)
         return np.divide(sizes, self.l1, out=np.where(sizes > 0, np.inf, 0.0), where=self.l1 > 0)
 
-    def shrunk(self, correlations: Floats, half: float, delta: float) -> Floats:
-        """Give the coefficients that are optimal at these correlations. Needs delta * l2 > 0."""
-        if self.is_plain:
-            return _soft(correlations, half) / delta
-        free = _soft(correlations, half * self.l1) / (delta * self.l2)
-        return np.minimum(np.maximum(free, self.lower), self.upper)
+    def table(self, delta: float) -> Floats:
+        """Give the kernels their rows: the lasso factors, the ridge penalties and the bounds."""
+        return np.array([self.l1, delta * self.l2, self.lower, self.upper])
 
     def misses(
         self, correlations: Floats, coefs: Floats, half: Floats | float, delta: float

@@ -17,7 +17,7 @@ from shrinkstats.methods.sparse.base import Piece, SparseMethod, compact_path
 from shrinkstats.methods.sparse.columnwise import ByColumn, checked, spread
 from shrinkstats.methods.sparse.group_solver import GroupSolver
 from shrinkstats.methods.sparse.lasso import Lasso, equations_of
-from shrinkstats.methods.sparse.lasso_path import with_few_columns_formed
+from shrinkstats.methods.sparse.lasso_path import unscreened_if_narrow
 from shrinkstats.methods.terms import Terms
 from shrinkstats.notes import Note, note
 from shrinkstats.problem import Path, Problem
@@ -99,7 +99,7 @@ class GroupLasso(SparseMethod):
             for of_set, equations in zip(
                 pieces, equations_of(problem) * bool(len(places)), strict=False
             ):
-                solver = GroupSolver(with_few_columns_formed(equations), groups, weights)
+                solver = GroupSolver(unscreened_if_narrow(equations), groups, weights)
                 of_set.append((places, *solver.solve(grid["lam"][places] / 2)))
         except ConvergenceError:
             problem.require(-np.inf)

@@ -44,7 +44,9 @@ class GroupSolver:
         # The last two solutions on the columns in hand, and the correlations at the last.
         self._halves, self._coefs = np.full(2, np.inf), np.zeros((2, 0))
         self._pulls = self._lengths(equations.sxy)
-        self._admit(np.flatnonzero(weights == 0 if equations.factor else np.isfinite(weights)))
+        self._admit(
+            np.flatnonzero(weights == 0 if equations.screened_factor else np.isfinite(weights))
+        )
         if (weights == 0).any():
             most = self._lengths(equations.norms) * self._working.y_norm
             self._halves[:] = ratio(most, weights).max()
@@ -66,7 +68,7 @@ class GroupSolver:
                 rungs.append(last := last * _STRIDE)
             given.append(len(rungs))
             rungs.append(last := half)
-        stages, done, most = [], 0, _STAGE if self._equations.factor else len(rungs)
+        stages, done, most = [], 0, _STAGE if self._equations.screened_factor else len(rungs)
         while done < len(rungs):
             stages.append(self._stage(np.array(rungs[done : done + most])))
             done += len(stages[-1])
@@ -79,7 +81,7 @@ class GroupSolver:
         """Give the solutions up to the first at which a group left out should have entered."""
         from shrinkstats.methods.sparse.group_kernel import descend
 
-        equations, factor = self._equations, self._equations.factor
+        equations, factor = self._equations, self._equations.screened_factor
         if factor:
             self._admit(self._likely(halves[-1]))
         columns, both = self._columns, np.append(self._halves, halves)
@@ -108,7 +110,7 @@ class GroupSolver:
 
     def _check(self, halves: Floats, coefs: Floats) -> int:
         """Count the leading solutions that are optimal, judged from the rows."""
-        equations, factor = self._equations, self._equations.factor
+        equations, factor = self._equations, self._equations.screened_factor
         assert factor is not None
         misses = factor.correlate(factor.response - coefs @ self._working.vectors)
         pulls, widths = self._lengths(misses), self._widths[self._held]
@@ -146,7 +148,7 @@ class GroupSolver:
             (self._starts[groups] - firsts).repeat(widths) + np.arange(widths.sum())
         ]
         self._held, self._columns = np.append(self._held, groups), np.append(self._columns, columns)
-        if factor := self._equations.factor:
+        if factor := self._equations.screened_factor:
             self._working.add(columns, factor.columns(columns), groups[:0])
         self._gram = self._working.gram()
         if not factor and not np.array_equal(columns, self._working.columns):
@@ -174,7 +176,7 @@ def _in_units(equations: Equations, x_unit: float, y_unit: float) -> Equations:
     else:
         source = source / x_unit**2
     sxy, syy = equations.sxy / (x_unit * y_unit), equations.syy / y_unit**2
-    return Equations(sxy, syy, equations.norms / x_unit, source)
+    return Equations(sxy, syy, equations.norms / x_unit, source, None, equations.is_screened)
 
 
 def degrees_of_freedom(gram: Floats, groups: Ints, thresholds: Floats, coefs: Floats) -> float:

@@ -142,7 +142,8 @@ class Lasso(ColumnwiseMethod):
         pieces: list[list[Piece]] = [[] for _ in range(problem.n_sets)]
         counts, penalties = np.zeros(lams.shape), self.column_penalties(problem)
         try:
-            for index, equations in enumerate(equations_of(problem, penalties)):
+            for index, given in enumerate(equations_of(problem, penalties)):
+                equations = lasso_path.unscreened_if_narrow(given, len(np.unique(deltas)))
                 for delta in np.unique(deltas):
                     places = np.flatnonzero(deltas == delta)
                     if "budget" in grid:

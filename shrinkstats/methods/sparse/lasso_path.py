@@ -12,6 +12,7 @@ from shrinkstats.methods.sparse.working_set import RELATIVE, ROUNDING, Equations
 from shrinkstats.problem.factor_view import FactorView
 
 FEW_COLUMNS = 200  # so few that screening them would cost more than it saves
+_MOST_SHARING = 6  # paths that share the cross-products raise that limit, up to this many times
 # Cross-products keep eight digits of the coefficients down to the first relative squared pivot,
 # and of the predictions, which are what the candidates of a path compete on, down to the second.
 _TRUSTED_PIVOT, _TRUSTED_PIVOT_IN_PATH = 1e-7, 1e-11
@@ -32,15 +33,15 @@ class LassoFits:
     needs_factor: bool
 
 
-def with_few_columns_formed(equations: Equations) -> Equations:
-    """Put the cross-products in place of a factor with too few columns to be worth screening."""
-    if equations.factor and len(equations.sxy) <= FEW_COLUMNS:
-        return replace(equations, source=equations.cross_products(np.arange(len(equations.sxy))))
-    return equations
+def unscreened_if_narrow(equations: Equations, n_paths: int = 1) -> Equations:
+    """Have the factor formed whole if it has too few columns for screening to be worth its cost."""
+    most = FEW_COLUMNS * min(n_paths, _MOST_SHARING)
+    is_narrow = equations.screened_factor is not None and len(equations.sxy) <= most
+    return replace(equations, is_screened=False) if is_narrow else equations
 
 
 def _solver(equations: Equations, delta: float, with_slopes: bool) -> LassoSolver:
-    return LassoSolver(with_few_columns_formed(equations), delta, with_slopes)
+    return LassoSolver(unscreened_if_narrow(equations), delta, with_slopes)
 
 
 def fits_at(equations: Equations, lams: Floats, delta: float, relaxed: bool = False) -> LassoFits:

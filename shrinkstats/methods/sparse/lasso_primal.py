@@ -38,8 +38,7 @@ class ActiveSet:
         working, size = self._working, len(self._working)
         self._signs, self.coefs = widened(self._signs, size), widened(self.coefs, size)
         sxy = working.equations.sxy[working.columns]
-        penalties, done = working.penalties, 0
-        own = np.array([penalties.l1, self._delta * penalties.l2, penalties.lower, penalties.upper])
+        own, done = working.penalties.table(self._delta), 0
         while done < len(halves):
             if self.count == len(self._triangle):
                 if self.count >= limit:

@@ -28,7 +28,7 @@ from shrinkstats.problem.factor_view import FactorView
 
 # Each penalty is at least this share of the one that it is solved from. Newton's method can go
 # further, because it changes many signs at a step.
-_STRIDE, _NEWTON_STRIDE = 0.8, 0.1
+_STRIDE, _NEWTON_STRIDE = 0.7, 0.1
 _DEEPEST = 1e-10  # below this share of lam_max, one stride reaches any penalty
 _MARGIN = 1 + 1e-7  # covers the rounding in a fit of the free columns
 _CLOSE = 0.9  # a column joins the working set if its correlation nears this share of lam/2
@@ -46,7 +46,9 @@ class LassoSolver:
         self._dual: DualNewton | None = None
         self._primal_limit = math.inf
         if equations.factor and delta > 0 and equations.penalties.l2.all():
-            self._primal_limit = len(equations.factor.response) + 100
+            rows = len(equations.factor.response)
+            # With the cross-products at hand, the active-set method is the quicker for longer.
+            self._primal_limit = (rows if equations.is_screened else 2 * rows) + 100
         # The last two sets of correlations X'e that were seen, each with its t.
         self._seen = [(self.largest_half, equations.sxy)] * 2
         self._overlooked: Ints = np.empty(0, dtype=np.int64)
@@ -58,7 +60,7 @@ class LassoSolver:
         parts, wanted, done = [], [], 0
         while done < len(halves):
             rungs, given = self._ladder(halves[done:])
-            factor = self.equations.factor
+            factor = self.equations.screened_factor
             part = self._solve_screened(factor, rungs) if factor else self._solve_in_hand(rungs)
             if count := len(part.pivots):
                 self._half = float(rungs[count - 1])
@@ -147,7 +149,7 @@ class LassoSolver:
 
     def _stage_length(self) -> int:
         """Count the penalties that share a check: fewer when solving them again would be dear."""
-        if self.equations.factor is None:
+        if self.equations.screened_factor is None:
             return 50
         crowded = self._dual is None and self._primal.count**2 > 20 * len(self.equations.sxy)
         return 4 if crowded else 12

@@ -22,7 +22,8 @@ class Equations:
     """One training set's normal equations.
 
     ``norms`` are the columns' lengths, and ``source`` is Sxx itself or a factor of it.
-    ``given_penalties`` may give the columns their own penalty factors and bounds.
+    ``given_penalties`` may give the columns their own penalty factors and bounds. A factor that is
+    not ``is_screened`` is formed whole, with its cross-products, once for all who solve with it.
     """
 
     sxy: Floats
@@ -30,6 +31,7 @@ class Equations:
     norms: Floats
     source: Floats | FactorView
     given_penalties: ColumnPenalties | None = None
+    is_screened: bool = True
 
     @cached_property
     def penalties(self) -> ColumnPenalties:
@@ -40,6 +42,19 @@ class Equations:
     def factor(self) -> FactorView | None:
         """The factor, if there is one."""
         return self.source if isinstance(self.source, FactorView) else None
+
+    @cached_property
+    def formed(self) -> tuple[Floats, Floats]:
+        """Sxx, and the factor's columns in rows if there is one."""
+        if not isinstance(self.source, FactorView):
+            return np.ascontiguousarray(self.source), np.empty((0, 0))
+        vectors = np.ascontiguousarray(self.source.columns(np.arange(len(self.sxy))).T)
+        return vectors @ vectors.T, vectors
+
+    @property
+    def screened_factor(self) -> FactorView | None:
+        """The factor, if only a working set of its columns is to be formed."""
+        return self.factor if self.is_screened else None
 
     def cross_products(self, columns: Ints) -> Floats:
         """Give the part of Sxx for some columns."""
@@ -59,8 +74,8 @@ class Equations:
 class WorkingSet:
     """A list of columns, with their cross-products.
 
-    Given Sxx it holds every column from the start. Given a factor it starts empty, and forms
-    cross-products only among the columns that were added, and only when they are asked for.
+    It holds every column from the start, unless the factor is screened. Then it starts empty, and
+    forms cross-products only among the columns that were added, when they are asked for.
     """
 
     def __init__(self, equations: Equations) -> None:
@@ -69,11 +84,11 @@ class WorkingSet:
         self.columns: Ints = np.empty(0, dtype=np.int64)
         self._vectors: Floats = np.empty((0, 0))
         self._gram: Floats = np.empty((0, 0))
-        if isinstance(equations.source, FactorView):
-            self._vectors = np.empty((0, len(equations.source.response)))
+        if factor := equations.screened_factor:
+            self._vectors = np.empty((0, len(factor.response)))
         else:
             self.columns = np.arange(len(equations.sxy))
-            self._gram = np.ascontiguousarray(equations.source)
+            self._gram, self._vectors = equations.formed
         self.norms = equations.norms[self.columns]
         self.penalties = equations.penalties.take(self.columns)
         self._unformed = np.zeros(len(self.columns), dtype=bool)

@@ -99,7 +99,7 @@ def test_a_failed_newton_method_hands_back_to_the_active_set(monkeypatch):
     problem = equations(x, y, True)
     expected = dense(fits_at(problem, penalties(problem), 50.0), 300)
     assert np.count_nonzero(expected[-1]) > 250
-    monkeypatch.setattr(lasso_dual, "_MOST_STEPS", 0)
+    monkeypatch.setattr(lasso_dual.DualNewton, "solve", lambda *_: 0)
     found = dense(fits_at(problem, penalties(problem), 50.0), 300)
     np.testing.assert_allclose(found, expected, atol=1e-9)
 
