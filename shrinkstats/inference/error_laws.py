@@ -216,6 +216,13 @@ def place_of(alpha: float, n: int, count: int) -> int:
     return math.ceil((rank - 0.5) * count / n) - 1 if rank <= n else count
 
 
+def effective_count(values: Floats, units: Ints) -> int:
+    """Count the independent values that would say as much as these, whose units are alike."""
+    if np.ptp(values) == 0:
+        return len(values)
+    return round(len(values) / _design_effect(values - values.mean(), units))
+
+
 def _range_of(values: Floats) -> tuple[float, float]:
     """Round the range outwards in its fifth digit, so that it holds no row's exact value."""
     size = max(np.ptp(values), 1e-8 * np.abs(values).max()) or 1.0

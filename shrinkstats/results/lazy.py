@@ -13,8 +13,9 @@ import pandas as pd
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.arguments import portable_options
 from shrinkstats.analysis.estimates import estimate
-from shrinkstats.analysis.new_rows.intervals import fold_errors, prefers_folds
+from shrinkstats.analysis.new_rows.intervals import fold_errors, is_least_squares, prefers_folds
 from shrinkstats.analysis.new_rows.windows import prepare_for_new_rows
+from shrinkstats.analysis.robust import saved_sandwich
 from shrinkstats.errors import OptionError
 from shrinkstats.formula.tables import is_dask
 from shrinkstats.results.fitted import Fitted
@@ -107,5 +108,7 @@ def _without_rows(analysis: Analysis, member: str, method: str | None) -> Analys
         parts |= {name: analysis.parts[name] for name in prepare_for_new_rows(analysis)}
     if member == "get_prediction" and (method == "jackknife+" or prefers_folds(analysis)):
         parts |= {part.key: part(analysis) for part in (fold_errors, prefers_folds)}
+    if member == "get_prediction" and is_least_squares(analysis):
+        parts[saved_sandwich.key] = saved_sandwich(analysis)
     options = replace(portable_options(analysis.options), progress=False)
     return replace(analysis, source=None, options=options, parts=parts)

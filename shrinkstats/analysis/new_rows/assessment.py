@@ -1,5 +1,6 @@
 """Judge new rows: their predictions with intervals, and their distances with limits."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -28,15 +29,18 @@ from shrinkstats.analysis.new_rows.intervals import (
     is_least_squares,
     prefers_folds,
 )
-from shrinkstats.analysis.new_rows.windows import Window
+from shrinkstats.analysis.new_rows.windows import Group, Window
 from shrinkstats.analysis.posterior import posterior_law
 from shrinkstats.analysis.priors import (
     has_random_intercepts,
     is_estimated,
 )
+from shrinkstats.analysis.robust import linear_spread
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.inference.error_laws import ErrorLaw
 from shrinkstats.inference.intervals import HeldOutErrors
+from shrinkstats.notes import Note
+from shrinkstats.progress import progress_bar
 
 KINDS = ("none", "within", "orthogonal", "both")
 _USUAL_ALPHA = 0.05
@@ -120,8 +124,8 @@ class Assessment:
         self.calibrated: list[tuple[Ints, ErrorLaws]] = []
         self._errors, is_auto = error_laws(analysis), request.intervals == "auto"
         self._by_folds = request.intervals == "jackknife+" or (is_auto and prefers_folds(analysis))
-        independent = self._by_folds or not self._errors.dependent
-        is_exact = is_auto and independent and is_least_squares(analysis)
+        is_exact = is_auto and is_least_squares(analysis)
+        self._is_robust = is_exact and self._errors.dependent and not self._by_folds
         # Held-out errors cannot tell a known level of a random intercept from a new one.
         by_level = is_auto and has_random_intercepts(analysis)
         by_model = request.intervals == "posterior" or is_exact or by_level
@@ -143,7 +147,9 @@ class Assessment:
             return
         if self._by_folds:
             fits = fold_errors(analysis)
-        if self.of_mean is not None:
+        if self._is_robust:
+            self._by_sandwich(window, rows)
+        elif self.of_mean is not None:
             rows = self._by_law(window, rows, integrate=is_estimated(analysis))
         elif has_posterior(analysis) and self._too_few_for_ranks():
             rows = self._by_law(window, rows, integrate=True)
@@ -155,7 +161,7 @@ class Assessment:
 
     def _assess_imputed(self, window: Window) -> None:
         analysis, each = self._analysis, None
-        for group in windows.imputed_groups(analysis, window):
+        for group in _with_progress(window, windows.imputed_groups(analysis, window)):
             at, errors = window.place.start + group.rows, group.tested.laws(self._fitted)
             self._judge(at, errors, group.laws)
             if self._request.intervals is None:
@@ -200,9 +206,18 @@ class Assessment:
             self.of_mean[at] = values[:, 1:4]
         return rows[np.isnan(values[:, 1])]
 
+    def _by_sandwich(self, window: Window, rows: Ints) -> None:
+        """Give the mean the errors that the coefficients have."""
+        spread, at = linear_spread(self._analysis), window.place.start + rows
+        if self.of_mean is not None and len(rows) and not isinstance(spread, Note):
+            functions = np.c_[np.ones(len(rows)), window.rows.x[rows]]
+            sd, lower, upper, _ = spread.margins(functions, self._request.alpha)
+            half, mean = (upper - lower) / 2, self.mean[at, 0]
+            self.of_mean[at] = np.c_[sd, mean - half, mean + half]
+
     def _by_errors(self, at: Ints, errors: ErrorLaws) -> None:
         alpha = self._request.alpha
-        by_ranks = errors.laws[0].suffice(alpha)
+        by_ranks = all(law.suffice(alpha) for law in errors.laws)
         self.method[at] = METHODS.index("held-out quantile" if by_ranks else "held-out t")
         for j, law in enumerate(errors.laws):
             self._about_mean(at, j, law, law.radius(alpha))
@@ -228,3 +243,11 @@ class Assessment:
         mean = self.mean[at, j]
         sizes = law.sizes(mean, self._request.weights[at])
         self.limits[at, j] = mean[:, None] + np.outer(sizes, [-radius, radius])
+
+
+def _with_progress(window: Window, groups: Iterator[Group]) -> Iterator[Group]:
+    total = int(window.rows.complete.sum()) - len(window.whole)
+    with progress_bar(total, "Rows with gaps") as advance:
+        for group in groups:
+            yield group
+            advance(len(group.rows))

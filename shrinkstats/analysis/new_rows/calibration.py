@@ -22,6 +22,8 @@ from shrinkstats.validation.splits import Splits
 K = TypeVar("K")
 T = TypeVar("T")
 
+_STRETCHES = 10
+
 
 def remembered(compute: Callable[[K], T]) -> Callable[[K], T]:
     """Keep a result while its argument lives. Unlike a part, it is never saved or pickled."""
@@ -43,15 +45,19 @@ class LeftOut:
     Attributes
     ----------
     members
-        The rows that each of the plan's splits leaves out.
+        The rows that each of the plan's splits tests.
     n
         The number of independent rows or groups.
+    in_time
+        Whether the fit's own folds go forward. Each split then also leaves out the stretches on
+        either side of its members, since new rows will have no close neighbours in the calibration.
     """
 
     design: Design
     plan: Plan
     members: list[Ints]
     n: int
+    in_time: bool
 
     def learned(self, split: int) -> tuple[Recipe, Floats]:
         """Give the recipe as one split learns it, and its design of the rows left out."""
@@ -64,6 +70,11 @@ class LeftOut:
 def with_folds(analysis: Analysis) -> Analysis:
     """Give the analysis itself, or if it has ``cv=False``, the same fit with the default folds."""
     return _refolded(analysis) if analysis.options.cv is False else analysis
+
+
+def is_forward(plan: Plan) -> bool:
+    """Tell whether each split predicts later rows from earlier ones."""
+    return plan.ordered and not plan.splits.holds_out_each(len(plan.blocks))
 
 
 def left_out(analysis: Analysis) -> LeftOut:
@@ -103,7 +114,11 @@ def _left_out(study: Study) -> LeftOut:
     splits = split_of_block[_blocks_of(study)]
     members: list[Ints] = [np.flatnonzero(splits == split) for split in range(len(plan.splits))]
     n = int(units_of(study, np.arange(len(splits))).max()) + 1
-    return LeftOut(study.calibration.design, plan, members, n)
+    if is_forward(first) and (reach := round(len(plan.blocks) / _STRETCHES)):
+        blocks = np.arange(len(plan.blocks))
+        apart = np.abs(blocks[:, None] - blocks)
+        plan = replace(plan, splits=Splits.from_masks(apart <= reach, apart == 0))
+    return LeftOut(study.calibration.design, plan, members, n, is_forward(first))
 
 
 def _blocks_of(study: Study) -> Ints:

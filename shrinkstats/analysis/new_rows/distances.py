@@ -7,19 +7,19 @@ from typing import Self
 import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis, part
-from shrinkstats.analysis.estimates import estimate, facts, geometry
+from shrinkstats.analysis.estimates import estimate, geometry
 from shrinkstats.analysis.factors import factor_model
 from shrinkstats.analysis.new_rows.calibration import left_out
+from shrinkstats.analysis.new_rows.deletion import NEARLY_ZERO, deleted_folds
 from shrinkstats.analysis.tuning import choice
-from shrinkstats.arrays import Floats, Ints
+from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.inference.distance_laws import HeldOutLaw
 from shrinkstats.inference.distances import Metric, Scaling, ledoit_wolf_ridge
+from shrinkstats.inference.error_laws import effective_count
 from shrinkstats.inference.factors import FactorModel
 from shrinkstats.methods.base import FactorMethod
 from shrinkstats.problem import Batch, Geometry, TrainingSets
 
-# Stands in for a ridge constant of zero, as a share of the smallest eigenvalue.
-_NEARLY_ZERO = 1e-3
 _USUAL_TAIL = 0.025
 
 
@@ -75,8 +75,8 @@ def leverage_split(analysis: Analysis) -> tuple[float, int]:
     major = int(np.count_nonzero(eigenvalues >= (1 - 1e-9) * eigenvalues.mean()))
     # With few rows to spare, the leverage of least squares is too erratic to calibrate.
     if 0 < delta < np.inf or (delta == 0 and whole.dof >= 2 * len(eigenvalues)):
-        return max(delta, _NEARLY_ZERO * float(eigenvalues[-1])), major
-    return ledoit_wolf_ridge(whole, left_out(analysis).design.x, facts(analysis).n), major
+        return max(delta, NEARLY_ZERO * float(eigenvalues[-1])), major
+    return ledoit_wolf_ridge(whole, left_out(analysis).design.x, analysis.study.n), major
 
 
 @part("held_out_distances")
@@ -84,6 +84,12 @@ def held_out_distances(analysis: Analysis) -> Floats:
     """Measure each calibration row's T² and Q in the fit that left it out."""
     folds = left_out(analysis)
     out = np.empty((len(folds.design.x), 2))
+    if not isinstance(analysis.method, FactorMethod):
+        ridge, major = leverage_split(analysis)
+        if deleted := deleted_folds(analysis, ridge):
+            for fold in deleted:
+                out[fold.rows[fold.tested]] = fold.distances(major, len(out))
+            return out
     for split, its_metric in fold_metrics(analysis, folds.plan.sets):
         out[folds.members[split]] = its_metric.distances(folds.learned(split)[1])
     return out
@@ -92,7 +98,13 @@ def held_out_distances(analysis: Analysis) -> Floats:
 @part("distance_laws")
 def distance_laws(analysis: Analysis) -> DistanceLaws:
     """Fit the laws of a new row's distances."""
-    return DistanceLaws.of(held_out_distances(analysis), left_out(analysis).n)
+    distances, folds = held_out_distances(analysis), left_out(analysis)
+    n = folds.n
+    if folds.in_time:
+        order = np.concatenate(folds.members)
+        stretches = np.repeat(np.arange(len(folds.members)), list(map(len, folds.members)))
+        n = min(n, *(effective_count(np.cbrt(each), stretches) for each in distances[order].T))
+    return DistanceLaws.of(distances, n)
 
 
 def own_contributions(analysis: Analysis, row: int) -> Floats:
@@ -102,7 +114,9 @@ def own_contributions(analysis: Analysis, row: int) -> Floats:
     sets = folds.plan.training_sets(folds.plan.splits.left_out[[split]])
     ((_, its_metric),) = fold_metrics(analysis, sets)
     x = folds.learned(split)[1][np.searchsorted(folds.members[split], row)]
-    return its_metric.contributions(x)
+    shares = its_metric.contributions(x)
+    # The distances of a large calibration come by a shortcut, and differ slightly.
+    return shares * ratio(held_out_distances(analysis)[row], shares.sum(axis=0))
 
 
 def held_out_t2(analysis: Analysis, factors: list[int]) -> Floats:

@@ -1,23 +1,25 @@
 """What a fit's prediction intervals rest on: held-out errors, or a linear model's own law."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis, part
-from shrinkstats.analysis.estimates import estimate
+from shrinkstats.analysis.estimates import estimate, geometry
 from shrinkstats.analysis.held_out import fold_fits, held_out
-from shrinkstats.analysis.new_rows.calibration import units_of, with_folds
+from shrinkstats.analysis.new_rows.calibration import is_forward, left_out, units_of, with_folds
+from shrinkstats.analysis.new_rows.deletion import NEARLY_ZERO, deleted_folds, is_large
 from shrinkstats.analysis.priors import (
     has_several_priors,
     is_estimated,
 )
+from shrinkstats.analysis.robust import sandwich
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.formula import NewRows, Recipe
-from shrinkstats.inference.error_laws import ErrorLaw, Trials
+from shrinkstats.inference.error_laws import ErrorLaw, Trials, effective_count
 from shrinkstats.inference.intervals import HeldOutErrors
 from shrinkstats.methods.base import FactorMethod
 
@@ -28,7 +30,11 @@ _MOST_FITS = 1_000
 
 @dataclass(frozen=True, eq=False)
 class ErrorLaws:
-    """The law of each response's errors, and whether rows are tied by groups or by time."""
+    """The law of each response's errors.
+
+    ``dependent`` says that the linear model's own law does not hold: rows are tied by groups or
+    by time, or least squares was given a sandwich.
+    """
 
     laws: tuple[ErrorLaw, ...]
     dependent: bool
@@ -92,13 +98,11 @@ class Tested:
         plan = study.plans[0]
         # Neighbours in time err together, so a width must hold from one stretch to the next.
         units = pd.factorize(self.split)[0] if plan.ordered else self._units
-        tuned = choice(self.analysis).rule is not None
-        laws = tuple(
-            ErrorLaw.of(Trials(held, errors, self._weights, units, self._n), own, tuned)
-            for held, errors, own in zip(predictions.T, self.residuals.T, fitted.T, strict=True)
-        )
-        is_forward = plan.ordered and not plan.splits.holds_out_each(len(plan.blocks))
-        return ErrorLaws(laws, self.is_grouped or is_forward)
+        tuned, laws = choice(self.analysis).rule is not None, []
+        for held, errors, own in zip(predictions.T, self.residuals.T, fitted.T, strict=True):
+            n = min(self._n, effective_count(errors, units)) if is_forward(plan) else self._n
+            laws.append(ErrorLaw.of(Trials(held, errors, self._weights, units, n), own, tuned))
+        return ErrorLaws(tuple(laws), self.is_grouped or is_forward(plan))
 
     def by_fit(self) -> tuple[HeldOutErrors, ...]:
         """Give each response's errors with the splits that made them."""
@@ -152,7 +156,10 @@ def fitted_values(analysis: Analysis) -> Floats:
 def error_laws(analysis: Analysis) -> ErrorLaws:
     """Learn the laws of the chosen candidate's held-out errors."""
     folded = with_folds(analysis)
-    return _tested(folded).laws(fitted_values(folded))
+    fitted = fitted_values(folded)
+    found = (_by_deletion(analysis, fitted) or _tested(folded)).laws(fitted)
+    is_robust = is_least_squares(analysis) and sandwich(analysis) is not None
+    return replace(found, dependent=found.dependent or is_robust)
 
 
 @part("prefers_folds")
@@ -168,7 +175,7 @@ def fold_errors(analysis: Analysis) -> FoldErrors:
     fits, tested, study = fold_fits(folded), _tested(folded), folded.study
     errors, grouped = tested.by_fit(), tested.is_grouped
     # Fits to the past alone are stale, and would drag the interval away from the prediction.
-    if study.options.split == "forward" or not fits.each_left_out or len(fits.round) > _MOST_FITS:
+    if not fits.each_left_out or len(fits.round) > _MOST_FITS:
         return FoldErrors(errors, np.empty((0, 0, 0)), (), "held-out quantile", grouped)
     name = "jackknife+" if study.plans[0].leaves_one_out else "CV+"
     return FoldErrors(errors, fits.coefficients, held_out(folded).recipes, name, grouped)
@@ -201,3 +208,23 @@ def is_least_squares(analysis: Analysis) -> bool:
 def _tested(folded: Analysis) -> Tested:
     held = held_out(folded)
     return Tested(folded, held.row, held.split, held.residuals)
+
+
+def _by_deletion(analysis: Analysis, fitted: Floats) -> Tested | None:
+    """Give a large ridge fit's held-out residuals without fitting its folds again."""
+    if not has_posterior(analysis) or has_several_priors(analysis):
+        return None
+    folded, delta = with_folds(analysis), estimate(analysis).details["delta"]
+    if folded.study.plans != [left_out(analysis).plan] or not is_large(analysis):
+        return None
+    whole = geometry(analysis)
+    # A fit through every row leaves no residuals to inflate, so a slightly shrunken one stands in.
+    ridge = max(delta, NEARLY_ZERO * float(np.min(whole.d, initial=np.inf)) ** 2)
+    if not (folds := deleted_folds(analysis, ridge)):
+        return None
+    lost = (whole.d / (whole.d**2 + delta) - whole.d / (whole.d**2 + ridge))[:, None] * whole.z
+    own = analysis.study.design.y[:, analysis.model.responses] - fitted
+    rows = np.concatenate([fold.rows for fold in folds])
+    split = np.repeat(np.arange(len(folds)), [len(fold.rows) for fold in folds])
+    residuals = np.vstack([f.deletion.residuals(own[f.rows] + f.deletion.z @ lost) for f in folds])
+    return Tested(folded, rows, split, residuals)

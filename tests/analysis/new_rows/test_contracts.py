@@ -85,10 +85,15 @@ def test_leave_one_out_of_many_rows():
         ("pls", 27, 52, "Gaussian", 25),
         ("pls", 200, 20, "heavy tails", 8),
         ("ridge", 200, 20, "30% missing", 8),
+        ("pls", 200, 20, "uneven errors", 8),
+        ("ridge", 200, 20, "groups", 8),
+        ("pls", 200, 20, "replicates", 8),
+        ("ridge", 200, 20, "time", 30),
     ],
 )
 def test_simulated_error_rates(method, n, p, case, n_sets):
-    covered, flagged = coverage.error_rates(method, n, p, case, n_sets).mean(axis=0)
+    covered, flagged, *ends = coverage.error_rates(method, n, p, case, n_sets).mean(axis=0)
+    assert min(ends) >= 0.8
     assert 0.87 <= covered <= 0.96
     assert 0.02 <= flagged <= 0.08
 

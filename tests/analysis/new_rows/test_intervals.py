@@ -233,3 +233,22 @@ def test_the_mean_is_the_average_over_the_held_out_errors():
     errors = np.log(data["y"]) - fit.cv.predictions
     frame = fit.get_prediction(data[:3], original_scale=True).summary_frame()
     assert_close(frame["mean"], frame["median"] * np.exp(errors - errors.mean()).mean())
+
+
+@pytest.mark.parametrize("options", [{"cov_type": "HC3"}, {"groups": "g"}])
+def test_least_squares_with_a_sandwich_uses_it_for_the_mean(options):
+    data = table(120, 2).assign(g=np.arange(120) // 4)
+    fit, new = ss.ols("y ~ x0 + x1", data, **options), data[:5]
+    frame, x = fit.get_prediction(new).summary_frame(), np.c_[np.ones(5), new[["x0", "x1"]]]
+    assert_close(frame["mean_se"] ** 2, np.diag(x @ fit.cov_params().to_numpy() @ x.T))
+    assert_close(frame[LIMITS], fit.get_prediction(new, method="held-out").conf_int(obs=True))
+    assert set(frame["method"]) == {"held-out quantile"}
+
+
+def test_progress_moves_while_gaps_are_calibrated(capsys):
+    data = table(60, 5)
+    new = data[:20].mask(np.eye(20, 6, dtype=bool))
+    predicted = ss.pls("y ~ .", data, progress=True).get_prediction(new, missing="impute")
+    capsys.readouterr()
+    predicted.summary_frame()
+    assert "Rows with gaps:  20%" in capsys.readouterr().err

@@ -1,0 +1,98 @@
+"""The folds of a large calibration, measured without fitting or decomposing each of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shrinkstats.analysis.analysis import Analysis
+from shrinkstats.analysis.estimates import geometry
+from shrinkstats.analysis.memory_study import MemoryStudy
+from shrinkstats.analysis.new_rows.calibration import left_out, remembered
+from shrinkstats.arrays import Floats, Ints
+from shrinkstats.inference.deletion import Deletion, rescaling
+
+# Stands in for a ridge constant of zero, as a share of the smallest eigenvalue.
+NEARLY_ZERO = 1e-3
+# Below these, literal refits are quick, and one row has too much say in the columns' scales.
+_LEAST_WORK, _LEAST_ROWS = 5e7, 200
+# Where (I - H)⁻¹ is larger than this, subtracting H has lost too many digits.
+_MOST_INFLATION = 1e7
+
+
+@dataclass(frozen=True, eq=False)
+class DeletedFold:
+    """The rows that one split leaves out.
+
+    Attributes
+    ----------
+    tested
+        Where those that it tests stand among ``rows``.
+    stretch
+        Each row's `rescaling`.
+    """
+
+    rows: Ints
+    tested: Ints
+    deletion: Deletion
+    stretch: Floats
+
+    def distances(self, major: int, n: int) -> Floats:
+        """Give the tested rows' T² and Q, in a calibration of ``n`` rows."""
+        weight = self.deletion.total_weight - self.deletion.weights.sum()
+        distances = self.deletion.leverages(major) * weight * (1 - 1 / (n - len(self.rows)))
+        distances[:, 1] *= self.stretch
+        tested: Floats = distances[self.tested]
+        return tested
+
+
+def is_large(analysis: Analysis) -> bool:
+    """Tell whether the fit is large enough to gain from deletion, and plain enough to allow it."""
+    study, recipe = analysis.study, analysis.recipe
+    n, p = study.n, recipe.n_columns
+    is_plain = recipe.intercept and not (recipe.learns or recipe.unpenalized.any())
+    is_slow = n >= _LEAST_ROWS and n * p * min(n, p) >= _LEAST_WORK
+    return isinstance(study, MemoryStudy) and is_plain and is_slow
+
+
+def deleted_folds(analysis: Analysis, ridge: float) -> list[DeletedFold] | None:
+    """Delete each split's rows at this ridge constant; None where literal refits are better."""
+    if not is_large(analysis):
+        return None
+    folds, whole, weights = left_out(analysis), geometry(analysis), analysis.study.design.weights
+    outs = _rows_left_out(analysis)
+    if max(map(len, outs)) > len(whole.d):
+        return None
+    z, stretches = _coordinates(analysis)
+    found = [
+        DeletedFold(
+            out,
+            np.searchsorted(out, members),
+            Deletion(z[out], weights[out], whole.d, float(weights.sum()), ridge),
+            stretch,
+        )
+        for out, members, stretch in zip(outs, folds.members, stretches, strict=True)
+    ]
+    is_accurate = all(np.abs(fold.deletion.inverse).max() < _MOST_INFLATION for fold in found)
+    return found if is_accurate else None
+
+
+@remembered
+def _rows_left_out(analysis: Analysis) -> list[Ints]:
+    sets, every = left_out(analysis).plan.sets, np.arange(analysis.study.n)
+    return [np.setdiff1d(every, sets.training_rows(split)) for split in range(len(sets))]
+
+
+@remembered
+def _coordinates(analysis: Analysis) -> tuple[Floats, list[Floats]]:
+    whole, design = geometry(analysis), analysis.study.design
+    scaled = design.x - (whole.layout.x_shift + whole.x_regression[0])
+    scaled *= whole.inverse_scale
+    weights, power = design.weights, whole.layout.scale_power
+    squares = np.einsum("i,ij,ij->j", weights, scaled, scaled)
+    stretches = [
+        rescaling(scaled, weights, squares, out, power) for out in _rows_left_out(analysis)
+    ]
+    left = analysis.solve(lambda full: full.spectrum().left if full.raw.literal else None)
+    if left is None:
+        return scaled @ whole.directions, stretches
+    return left[0, :, : len(whole.d)] * whole.d / np.sqrt(weights)[:, None], stretches
