@@ -36,13 +36,10 @@ class DeletedFold:
     deletion: Deletion
     stretch: Floats
 
-    def distances(self, major: int, n: int) -> Floats:
-        """Give the tested rows' T² and Q, in a calibration of ``n`` rows."""
-        weight = self.deletion.total_weight - self.deletion.weights.sum()
-        distances = self.deletion.leverages(major) * weight * (1 - 1 / (n - len(self.rows)))
-        distances[:, 1] *= self.stretch
-        tested: Floats = distances[self.tested]
-        return tested
+    def size(self, n: int) -> float:
+        """Give the ``Scaling.n`` of the other rows, in a calibration of ``n``."""
+        weight = self.deletion.total_weight - float(self.deletion.weights.sum())
+        return weight * (1 - 1 / (n - len(self.rows)))
 
 
 def is_large(analysis: Analysis) -> bool:

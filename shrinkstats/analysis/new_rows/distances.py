@@ -87,8 +87,13 @@ def held_out_distances(analysis: Analysis) -> Floats:
     if not isinstance(analysis.method, FactorMethod):
         ridge, major = leverage_split(analysis)
         if deleted := deleted_folds(analysis, ridge):
+            whole_n = metric(analysis).scaling.n
             for fold in deleted:
-                out[fold.rows[fold.tested]] = fold.distances(major, len(out))
+                factor = _growth(analysis, fold.size(len(out)) / whole_n)
+                deletion = replace(fold.deletion, ridge=ridge / factor)
+                distances = deletion.leverages(major) * whole_n / factor
+                distances[:, 1] *= fold.stretch
+                out[fold.rows[fold.tested]] = distances[fold.tested]
             return out
     for split, its_metric in fold_metrics(analysis, folds.plan.sets):
         out[folds.members[split]] = its_metric.distances(folds.learned(split)[1])
@@ -130,15 +135,28 @@ def held_out_t2(analysis: Analysis, factors: list[int]) -> Floats:
     return out
 
 
+def _growth(analysis: Analysis, share: float) -> float:
+    """Give the factor that takes the eigenvalues of a share of the rows to those of all of them.
+
+    A fold's leverages stand for the whole fit's, and with many columns their law is so narrow that
+    a tenth fewer rows would move it out of sight. Wide data's eigenvalues need not grow at all.
+    """
+    return 1.0 if analysis.recipe.n_columns >= analysis.study.n else 1 / share
+
+
 def fold_metrics(analysis: Analysis, sets: TrainingSets) -> Iterator[tuple[int, Metric]]:
     """Set up the distances of each training set, with its own scaling and factors."""
     method, chosen = analysis.method, choice(analysis).chosen
     split = None if isinstance(method, FactorMethod) else leverage_split(analysis)
+    whole_n = metric(analysis).scaling.n
 
     def work(batch: Batch) -> Metric:
         problem, scaling = batch.problem, Scaling.of(batch.problem)
         if split is not None:
-            return Metric.of_leverage(scaling, Geometry.of(problem), *split)
+            own = Geometry.of(problem)
+            own = replace(own, d=own.d * np.sqrt(_growth(analysis, scaling.n / whole_n)))
+            measured = Metric.of_leverage(replace(scaling, n=whole_n), own, *split)
+            return replace(measured, scaling=scaling)
         assert isinstance(method, FactorMethod)
         return Metric.of_factors(scaling, FactorModel.of(problem, method.factors(problem, chosen)))
 

@@ -32,8 +32,9 @@ def both_ways(monkeypatch, method, data, **options):
 
 @pytest.mark.parametrize("kind", ["genotypes", "spectra"])
 @pytest.mark.parametrize("options", [{"weights": "w"}, {"split": "forward"}])
-def test_at_fixed_scales_it_equals_literal_refits(monkeypatch, kind, options):
-    data, options = simulated(kind), options | {"delta": 30, "standardize": False}
+@pytest.mark.parametrize("shape", [(220, 1100), (450, 360)])
+def test_at_fixed_scales_it_equals_literal_refits(monkeypatch, kind, options, shape):
+    data, options = simulated(kind, *shape), options | {"delta": 30, "standardize": False}
     (quick, literal), limits = both_ways(monkeypatch, ss.ridge, data, **options)
     for name in ("t2", "q", "q_limit"):
         assert_close(quick[name], literal[name], 1e-6)
@@ -53,3 +54,10 @@ def test_standardized_columns_get_nearly_the_same_limits(monkeypatch, kind):
 def test_a_fit_through_every_row_gets_its_intervals_too(monkeypatch):
     _, limits = both_ways(monkeypatch, ss.ridge, simulated("spectra"), delta=0.0, standardize=False)
     assert_close(*map(np.diff, limits), 2e-3)
+
+
+@pytest.mark.parametrize(("n", "p", "delta"), [(100, 2000, 10), (220, 1100, 1e5), (600, 150, 1e6)])
+def test_many_unrelated_columns_do_not_make_every_new_row_an_outlier(n, p, delta):
+    data = simulated("genotypes", n + 1000, p)
+    fit = ss.ridge("y ~ x", {name: values[:n] for name, values in data.items()}, delta=delta)
+    assert 0.01 < (fit.outliers({"x": data["x"][n:]})["outlier"] != "none").mean() < 0.08
