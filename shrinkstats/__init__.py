@@ -13,6 +13,7 @@ from shrinkstats.api.classification import plsda, simca
 from shrinkstats.api.collinearity import collinearity
 from shrinkstats.api.compare import compare
 from shrinkstats.api.continuum import continuum
+from shrinkstats.api.decomposition import pca
 from shrinkstats.api.factors import lsrr, pcr, pls
 from shrinkstats.api.johansen import johansen
 from shrinkstats.api.linear import ols, ridge
@@ -22,10 +23,12 @@ from shrinkstats.api.penalties import convert_penalty
 from shrinkstats.api.pls_family import opls, spls
 from shrinkstats.api.sparse import best_subset, elastic_net, group_lasso, lasso
 from shrinkstats.api.table import table
+from shrinkstats.classification.comparison import ClassifierComparison
 from shrinkstats.classification.plsda_result import PLSDAResult
 from shrinkstats.classification.result import Classifier
 from shrinkstats.classification.simca_result import SIMCAResult
 from shrinkstats.cointegration.result import JohansenResult
+from shrinkstats.decomposition.result import PCAResult
 from shrinkstats.display.summary import Summary
 from shrinkstats.errors import (
     ConvergenceError,
@@ -56,6 +59,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Classifier",
+    "ClassifierComparison",
     "Collinearity",
     "Comparison",
     "ContinuumResult",
@@ -71,6 +75,7 @@ __all__ = [
     "LimitError",
     "ModelFileError",
     "OptionError",
+    "PCAResult",
     "PLSDAResult",
     "ReducedRankResult",
     "Result",
@@ -99,6 +104,7 @@ __all__ = [
     "lsrr",
     "ols",
     "opls",
+    "pca",
     "pcovr",
     "pcr",
     "pls",

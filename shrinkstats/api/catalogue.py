@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from shrinkstats.api.classification import plsda, simca
 from shrinkstats.api.continuum import continuum
+from shrinkstats.api.decomposition import pca
 from shrinkstats.api.factors import lsrr, pcr, pls
 from shrinkstats.api.linear import ols, ridge
 from shrinkstats.api.multivariate import curds_whey, pcovr, rrr
@@ -12,7 +13,10 @@ from shrinkstats.api.pls_family import opls, spls
 from shrinkstats.api.sparse import best_subset, elastic_net, group_lasso, lasso
 from shrinkstats.classification.methods import PLSDA, SIMCA
 from shrinkstats.classification.plsda_result import PLSDAResult
+from shrinkstats.classification.result import Classifier
 from shrinkstats.classification.simca_result import SIMCAResult
+from shrinkstats.decomposition.components import PCA
+from shrinkstats.decomposition.result import PCAResult
 from shrinkstats.errors import OptionError, suggestion
 from shrinkstats.methods.base import Method
 from shrinkstats.methods.block_ridge import BlockRidge
@@ -71,6 +75,7 @@ CATALOGUE = {
         Entry(curds_whey, CurdsWhey, CurdsWheyResult),
         Entry(plsda, PLSDA, PLSDAResult),
         Entry(simca, SIMCA, SIMCAResult),
+        Entry(pca, PCA, PCAResult),
     )
 }
 REGRESSIONS = {name: each for name, each in CATALOGUE.items() if issubclass(each.result, Result)}
@@ -95,3 +100,12 @@ def regression(method: Any) -> Entry:
     name = str(getattr(method, "__name__", method))
     hint = suggestion(name, REGRESSIONS) or f" They are {', '.join(REGRESSIONS)}."
     raise OptionError(f"{name!r} is not one of the regression methods.{hint}")
+
+
+def comparable(method: Any) -> Entry:
+    """Look up a classifier or a regression method."""
+    for name, entry in CATALOGUE.items():
+        is_meant = method is entry.function or (isinstance(method, str) and method == name)
+        if is_meant and issubclass(entry.result, Classifier):
+            return entry
+    return regression(method)

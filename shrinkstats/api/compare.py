@@ -2,18 +2,22 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, overload
 
 from shrinkstats.analysis.analysis import check_options
 from shrinkstats.analysis.comparison import check_comparable, strictest
 from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.options import Options, unknown_option
-from shrinkstats.api.catalogue import for_arguments, regression
+from shrinkstats.api.catalogue import comparable, for_arguments
 from shrinkstats.api.fitting import fit_study, study_of
+from shrinkstats.classification.comparison import ClassifierComparison, classifiers_on_common_folds
+from shrinkstats.classification.fitting import class_analyses
+from shrinkstats.classification.methods import prior_pairs
+from shrinkstats.classification.result import Classifier, fitted
 from shrinkstats.errors import OptionError, ShrinkstatsError
 from shrinkstats.formula import Design, as_frame
 from shrinkstats.formula.pretreated import pretreated
@@ -29,14 +33,18 @@ _FOLD_OPTIONS = ("cv", "split", "repeats", "seed")
 _SCALINGS = {True: "standardized", False: "not scaled", "pareto": "Pareto"}
 
 
+@overload
+def compare(first: Classifier, /, *fits: Classifier, **options: Any) -> ClassifierComparison: ...
+@overload
+def compare(*fits: Any, **options: Any) -> Comparison: ...
 def compare(
     *fits: Any,
     methods: Any = None,
     standardize: Any = None,
     pretreatments: Any = None,
     **options: Any,
-) -> Comparison:
-    """Rank regressions by nested error on the same rows and folds.
+) -> Any:
+    """Rank regressions, or classifiers, by nested error on the same rows and folds.
 
     Call it as ``compare(fit1, fit2, ...)``, or as ``compare(formula, data, ...)`` to fit every
     combination of methods, scalings and pretreatments.
@@ -62,6 +70,7 @@ def compare(
     Returns
     -------
     Comparison
+        For ``plsda`` and ``simca``, a `ClassifierComparison`, which ranks by balanced error.
 
     Examples
     --------
@@ -79,7 +88,7 @@ def compare(
         if len(fits) != 2:
             raise OptionError("compare takes a formula, then the data, and the rest by keyword.")
         entrants = _entrants(formulas, methods, standardize, pretreatments, options)
-        return Comparison(_fit_all(entrants, fits[1]))
+        return _ranked(_fit_all(entrants, fits[1]))
     lists = {"methods": methods, "standardize": standardize, "pretreatments": pretreatments}
     for name in [*options, *(name for name, given in lists.items() if given is not None)]:
         if name not in _FOLD_OPTIONS:
@@ -87,7 +96,22 @@ def compare(
                 f"With fits, compare takes only {', '.join(_FOLD_OPTIONS)}; not {name}. Give it "
                 "to the fitting functions, or call compare with a formula and data."
             )
-    return Comparison(on_common_folds(_labelled(fits), options))
+    labelled = _labelled(fits)
+    align = classifiers_on_common_folds if _are_classifiers(labelled) else on_common_folds
+    return _ranked(align(labelled, options))
+
+
+def _ranked(fits: dict[str, Any]) -> Any:
+    return ClassifierComparison(fits) if _are_classifiers(fits) else Comparison(fits)
+
+
+def _are_classifiers(fits: dict[str, Any]) -> bool:
+    return isinstance(next(iter(fits.values())), Classifier)
+
+
+def _check_one_kind(kinds: Iterable[type]) -> None:
+    if len({issubclass(kind, Classifier) for kind in kinds}) > 1:
+        raise OptionError("compare ranks regressions or classifiers, but not both together.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +120,7 @@ class _Entrant:
 
     label: str
     formula: str
-    result: type[Result]
+    result: type[Any]
     method: Method
     options: Options
 
@@ -124,6 +148,7 @@ def _entrants(
             shown = [_scaling_name(options)] * (varies and len(scalings) > 1)
             entrants.append(replace(first, label=", ".join(parts + shown), options=options))
     _check_count(len(entrants))
+    _check_one_kind(entrant.result for entrant in entrants)
     return entrants
 
 
@@ -134,14 +159,17 @@ def _entrant(
     if isinstance(spec, partial) and not spec.args:
         spec = spec.func, spec.keywords
     arguments: Mapping[str, Any] = spec[1] if _is_pair(spec) else {}
-    entry = for_arguments(regression(spec[0] if _is_pair(spec) else spec), arguments)
+    entry = for_arguments(comparable(spec[0] if _is_pair(spec) else spec), arguments)
     signature = inspect.signature(entry.function).parameters
     parameters = [field.name for field in fields(entry.method) if field.name in signature]
     for key in arguments.keys() - {*parameters, *_OWN_OPTIONS}:
         if key in vars(shared):
             raise OptionError(f"{key} must be the same for all methods; give it to compare itself.")
         raise unknown_option(key, [*parameters, *_OWN_OPTIONS])
-    method = entry.method(**{key: arguments[key] for key in parameters if key in arguments})
+    given = {key: arguments[key] for key in parameters if key in arguments}
+    if "priors" in given:
+        given["priors"] = prior_pairs(given["priors"])
+    method = entry.method(**given)
     settings = ", ".join(f"{key}={value!r}" for key, value in arguments.items())
     automatic = f"{method.name}({settings})" if 0 < len(settings) <= 40 else method.name
     own = {key: arguments[key] for key in _OWN_OPTIONS if key in arguments}
@@ -149,12 +177,15 @@ def _entrant(
     return _Entrant(label, formula, entry.result, method, shared), own
 
 
-def _fit_all(entrants: list[_Entrant], data: Any) -> dict[str, Result]:
+def _fit_all(entrants: list[_Entrant], data: Any) -> dict[str, Any]:
     prepared = _studies(entrants, data)
-    fits = []
+    fits: list[Any] = []
     for entrant, study in zip(entrants, prepared, strict=True):
         try:
-            fits.append(fit_study(entrant.result, entrant.method, study))
+            if issubclass(entrant.result, Classifier):
+                fits.append(fitted(entrant.result, class_analyses(study, entrant.method, {})))
+            else:
+                fits.append(fit_study(entrant.result, entrant.method, study))
         except ShrinkstatsError as error:
             raise type(error)(f"{entrant.label}: {error}") from None
     return dict(zip(_distinct([entrant.label for entrant in entrants]), fits, strict=True))
@@ -170,7 +201,10 @@ def _studies(entrants: list[_Entrant], data: Any) -> list[MemoryStudy]:
             entrant.method.one_hot,
         )
         if (*terms, one_hot) not in designs:
-            design = study_of(entrant.formula, data, entrant.options, one_hot=one_hot).design
+            response: Any = "class" if issubclass(entrant.result, Classifier) else "numeric"
+            design = study_of(
+                entrant.formula, data, entrant.options, one_hot=one_hot, response=response
+            ).design
             for coding in [one_hot] if design.recipe.levels else [True, False]:
                 designs[*terms, coding] = design
         each.append(designs[*terms, one_hot])
@@ -187,17 +221,18 @@ def _studies(entrants: list[_Entrant], data: Any) -> list[MemoryStudy]:
     return [studies[key] for key in keys]
 
 
-def _labelled(given: tuple[Any, ...]) -> dict[str, Result]:
+def _labelled(given: tuple[Any, ...]) -> dict[str, Any]:
     """Name the fits by their method, and by whatever else tells them apart."""
     collection = given[0] if len(given) == 1 and isinstance(given[0], Mapping | Sequence) else given
     fits = list(collection.values() if isinstance(collection, Mapping) else collection)
     for fit in fits:
-        if not isinstance(fit, Result):
+        if not isinstance(fit, Result | Classifier):
             raise OptionError(
-                "compare takes regression fits, or a formula and then data; it was given "
-                f"{type(fit).__name__}."
+                "compare takes regression fits, classifiers, or a formula and then data; it was "
+                f"given {type(fit).__name__}."
             )
     _check_count(len(fits))
+    _check_one_kind(map(type, fits))
     if isinstance(collection, Mapping):
         return dict(zip(_distinct([str(label) for label in collection]), fits, strict=True))
     traits = [_traits(fit) for fit in fits]

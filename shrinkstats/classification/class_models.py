@@ -105,4 +105,4 @@ class Components:
         scores = scaled @ directions
         within = directions @ (scores * np.sqrt(self.precisions[0, 0]))
         has_q = self.distances(row[None, None], self.ranks)[1].item() > 0
-        return np.square(np.column_stack([within, (scaled - directions @ scores) * has_q]))
+        return np.asarray(np.column_stack([within, (scaled - directions @ scores) * has_q]) ** 2)

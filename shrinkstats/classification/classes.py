@@ -30,6 +30,11 @@ class ClassFacts:
     folds: str
     notes: tuple[Note, ...]
 
+    @property
+    def n(self) -> int:
+        """The number of rows."""
+        return int(self.counts.sum())
+
 
 @dataclass(frozen=True, eq=False)
 class Confusion:

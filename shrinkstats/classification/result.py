@@ -48,7 +48,9 @@ class Classifier(ABC):
     def __init__(self, analyses: Sequence[Analysis]) -> None:
         self._analyses = list(analyses)
         self._analysis = self._analyses[0]
-        self._view = View({str(place): (one, 0) for place, one in enumerate(analyses)})
+        self._view = (
+            View.of(analyses) if self._analysis.response_names else View({"": (self._analysis, 0)})
+        )
 
     @property
     def formula(self) -> str:
@@ -197,6 +199,10 @@ class Classifier(ABC):
         arguments = {name: options.pop(name) for name in own if name in options}
         study = old.study.redo(drop, Options.of(vars(old.options) | options, own), options)
         return fitted(type(self), analyses_again(self._analyses, study, arguments))
+
+    def report(self, path: str | PathLike[str], *, test: Any = None) -> None:
+        """Write one self-contained HTML page, with the outcome on any ``test`` set."""
+        outlets.report(self, path, test)
 
     def summary(self, title: str | None = None, *, nested: bool | None = None) -> Summary:
         """Summarize the fit, with its cross-validated confusion table and balanced errors.

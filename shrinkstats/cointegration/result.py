@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from os import PathLike
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from shrinkstats.errors import UnavailableError
 from shrinkstats.methods.canonical import first_accepted
 from shrinkstats.notes import Note, note, sentences
 from shrinkstats.results import outlets
+from shrinkstats.tagged import fields_of
 
 _TESTS = ("trace", "max_eigen")
 _STATISTICS = pd.Index(["eigenvalue", *_TESTS])
@@ -172,6 +174,10 @@ class JohansenResult:
         title = f"Johansen cointegration: {self.formula}"
         return Summary(title, left, right, tables, sentences([*self._cautions(), *self._notes]))
 
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write one self-contained HTML page: summary, figures, methods, and how to repeat it."""
+        outlets.report(self, path)
+
     def save(self, path: str | PathLike[str], *, data: bool = False) -> None:
         """Save the model for `shrinkstats.load`, with its series only if ``data``."""
         outlets.save(self, path, data)
@@ -254,3 +260,18 @@ def _table(frame: pd.DataFrame, title: str) -> Table:
 def series_of(result: JohansenResult) -> pd.DataFrame:
     """Give the series, for plots and files."""
     return result._series  # noqa: SLF001
+
+
+def arguments_of(result: JohansenResult) -> dict[str, Any]:
+    """Give arguments of `johansen` that repeat the analysis."""
+    fields, criteria = fields_of(result), result.lag_criteria
+    given = {"lags": fields["_lag_rule"] or result.lags, "deterministic": result.deterministic}
+    if criteria is not None:
+        # A floor that did not bind makes no difference, and one that did is the number chosen.
+        best = int(criteria[given["lags"]].argmin())
+        given |= {"min_lags": result.lags * (best < result.lags), "max_lags": len(criteria) - 1}
+    if fields["_given_rank"] is not None:
+        given["rank"] = result.rank
+    if (bootstrap := fields["_bootstrap"]) is None:
+        return given | {"alpha": result.level, "bootstrap": False}
+    return given | {"alpha": result.level, "bootstrap": bootstrap.samples, "seed": bootstrap.seed}

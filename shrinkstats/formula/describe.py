@@ -42,10 +42,10 @@ def _classes(expression: Expression, evaluate: Evaluator, n_rows: int) -> Variab
         value = evaluate(expression)
     variable = Variable.describe(expression, value)
     classes = variable.levels or ()
-    if len(classes) < 2 or 2 < len(classes) == n_rows:
+    if 2 < len(classes) == n_rows:
         raise DataError(
             f"The response {label!r} has {len(classes):,} distinct values in {n_rows:,} rows. "
-            "Classification needs two or more classes, with several rows in a class."
+            "Classification needs several rows in a class."
         )
     return replace(variable, ordered=value.ordered)
 

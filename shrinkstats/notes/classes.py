@@ -30,6 +30,9 @@ WORDING: Wording = {
     "rest of its row. Unlike the cumulative share, it falls when a component is only noise.",
     "no_shared_variance": "No component helps to predict one column from the others: they are "
     "unrelated, or one outweighs the rest because it is not scaled. ncomp= keeps some anyway.",
+    "classifiers_compared": "Each outer fold repeats the tuning. A fit is unclear if its lag "
+    "behind the best could be noise. Picking the least of several errors makes the winner's a "
+    "little optimistic.",
     "one_class": "With one class, nothing shows how many strangers would be accepted; validate() "
     "measures that on a test set.",
     "several_accept": "Held-out rows that several classes accept: {count:g}. They go to the class "

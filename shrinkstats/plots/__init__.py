@@ -1,16 +1,27 @@
 """The ``plot`` member of each kind of result. It gathers the numbers that `display` draws."""
 
+from shrinkstats.classification.comparison import ClassifierComparison
 from shrinkstats.classification.result import Classifier
 from shrinkstats.cointegration.result import JohansenResult
-from shrinkstats.plots.classifier import ClassifierPlots
+from shrinkstats.decomposition.result import PCAResult
+from shrinkstats.plots.classifier import ClassifierComparisonPlots, ClassifierPlots
 from shrinkstats.plots.comparison import ComparisonPlots
 from shrinkstats.plots.gallery import Gallery
 from shrinkstats.plots.johansen import JohansenPlots
+from shrinkstats.plots.pca import PCAPlots
 from shrinkstats.plots.regression import Plots
 from shrinkstats.results.base import Result
 from shrinkstats.results.comparison import Comparison
 
-__all__ = ["ClassifierPlots", "ComparisonPlots", "JohansenPlots", "Plots", "gallery_of"]
+__all__ = [
+    "ClassifierComparisonPlots",
+    "ClassifierPlots",
+    "ComparisonPlots",
+    "JohansenPlots",
+    "PCAPlots",
+    "Plots",
+    "gallery_of",
+]
 
 
 def gallery_of(result: object) -> Gallery:
@@ -18,6 +29,10 @@ def gallery_of(result: object) -> Gallery:
     match result:
         case Classifier():
             return ClassifierPlots(result)
+        case ClassifierComparison():
+            return ClassifierComparisonPlots(result)
+        case PCAResult():
+            return PCAPlots(result)
         case Comparison():
             return ComparisonPlots(result)
         case JohansenResult():

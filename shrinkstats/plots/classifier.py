@@ -4,14 +4,16 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from shrinkstats.classification.comparison import ClassifierComparison
 from shrinkstats.classification.plsda import plsda_choice
 from shrinkstats.classification.plsda_result import PLSDAResult
 from shrinkstats.classification.result import Classifier, Kind
 from shrinkstats.classification.simca_result import SIMCAResult
 from shrinkstats.display.numbers import format_fixed
 from shrinkstats.display.plots import curves, profiles
-from shrinkstats.display.plots.chart import Chart, show
+from shrinkstats.display.plots.chart import Chart, height_for, show
 from shrinkstats.display.plots.scales import Scale
+from shrinkstats.display.plots.style import shorten
 from shrinkstats.errors import OptionError, UnavailableError
 from shrinkstats.plots import distances, latent, predictors, simca, spectra
 from shrinkstats.plots.gallery import Gallery, available
@@ -136,6 +138,34 @@ class ClassifierPlots(Gallery):
                 f"Its plots are {', '.join(self._names())}."
             )
         return self._fit
+
+
+class ClassifierComparisonPlots(Gallery):
+    """``compare(...).plot`` for classifiers. It takes ``ax``, and returns the axes."""
+
+    def __init__(self, comparison: ClassifierComparison) -> None:
+        self._comparison = comparison
+
+    def __call__(self, *, ax: Any = None) -> Any:
+        """The ranking."""
+        return self.ranking(ax=ax)
+
+    def ranking(self, *, ax: Any = None) -> Any:
+        """Nested balanced errors, ± a standard error of the difference from the best."""
+        return show([ranking(self._comparison)], ax)
+
+
+def ranking(comparison: ClassifierComparison) -> Chart:
+    """Chart the nested errors, best first."""
+    table, labels = comparison.table, [shorten(label, 40) for label in comparison.fits]
+    error, se = table["balanced_error_nested"].to_numpy(), table["se"].to_numpy()
+    close = table["within_noise"].to_numpy(bool)
+    return Chart(
+        "Classification error",
+        lambda ax: profiles.ranking(ax, labels, error, se, close, "Nested balanced error"),
+        "Nested balanced errors, ± one standard error of the paired difference from the best fit.",
+        height_for(int(1.5 * len(table)) + 2),
+    )
 
 
 def _cv(fit: Any) -> Chart:

@@ -31,9 +31,7 @@ class JohansenPlots(Gallery):
 
     def __call__(self, *, ax: Any = None) -> Any:
         """An overview: series, tests, relations and common trends."""
-        makers = (_series, _tests, _relations, _trends)
-        charts = available(partial(make, self._result) for make in makers)
-        return show(charts, ax, f"Johansen cointegration: {self._result.formula}")
+        return show(overview(self._result), ax, f"Johansen cointegration: {self._result.formula}")
 
     def series(self, *, ax: Any = None) -> Any:
         """The series over time."""
@@ -50,6 +48,11 @@ class JohansenPlots(Gallery):
     def trends(self, *, ax: Any = None) -> Any:
         """The common trends."""
         return show([_trends(self._result)], ax)
+
+
+def overview(result: JohansenResult) -> list[Chart]:
+    """Make all the charts that can be made."""
+    return available(partial(make, result) for make in (_series, _tests, _relations, _trends))
 
 
 def _series(result: JohansenResult) -> Chart:

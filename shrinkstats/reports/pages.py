@@ -6,13 +6,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from shrinkstats.classification.comparison import ClassifierComparison
+from shrinkstats.classification.result import Classifier
+from shrinkstats.cointegration.result import JohansenResult
+from shrinkstats.decomposition.result import PCAResult
 from shrinkstats.display.page import Page
 from shrinkstats.errors import OptionError
 from shrinkstats.files import replacing
 from shrinkstats.plots import comparison as comparison_charts
 from shrinkstats.plots import contents, rows
 from shrinkstats.plots.gallery import available
-from shrinkstats.reports import outside, paragraph, record
+from shrinkstats.reports import families, outside, paragraph, record, setting
+from shrinkstats.reports.johansen import johansen_page
 from shrinkstats.results.base import Result
 from shrinkstats.results.comparison import Comparison
 from shrinkstats.results.transfer import TransferredResult
@@ -20,22 +25,28 @@ from shrinkstats.results.view import view_of
 
 
 def write_report(result: object, path: str | PathLike[str], test: Any = None) -> None:
-    """Write the report of a regression or a comparison."""
+    """Write the report of any result."""
     if not isinstance(path, str | PathLike) or Path(path).suffix.lower() not in (".html", ".htm"):
         raise OptionError(f"A report is a web page, so its name must end in .html, not {path!r}.")
     with replacing(path) as temporary:
-        page = _page(result)
-        if test is not None:
-            assert isinstance(result, Result)
-            page = outside.with_test(page, result, test)
-        temporary.write_bytes(page.as_html().encode())
+        temporary.write_bytes(_page(result, test).as_html().encode())
 
 
-def _page(result: object) -> Page:
-    if isinstance(result, Comparison):
-        return _comparison_page(result)
+def _page(result: object, test: Any) -> Page:
+    match result:
+        case Comparison():
+            return _comparison_page(result)
+        case Classifier():
+            return families.classifier_page(result, test)
+        case ClassifierComparison():
+            return families.comparison_page(result)
+        case PCAResult():
+            return families.pca_page(result)
+        case JohansenResult():
+            return johansen_page(result)
     assert isinstance(result, Result)
-    return _regression_page(result)
+    page = _regression_page(result)
+    return page if test is None else outside.with_test(page, result, test)
 
 
 def _regression_page(fit: Result) -> Page:
@@ -60,25 +71,20 @@ def _comparison_page(comparison: Comparison) -> Page:
         chart = contents.for_response(rows.predicted, comparison.best, name)
         charts.append(replace(chart, caption=f"The best fit, {next(iter(fits))}. {chart.caption}"))
     calls = [f"fits[{record.quoted(label)}] = {_call_of(fit)}" for label, fit in fits.items()]
-    lines = ["import shrinkstats as ss", "", "fits = {}", *calls, "comparison = ss.compare(fits)"]
     return Page(
         "Comparison of regressions",
         summary,
         charts,
         [],
         paragraph.comparison_paragraph(comparison),
-        "\n".join(lines),
+        record.comparison_code(calls),
         record.provenance([view_of(fit).analysis for fit in fits.values()]),
     )
 
 
 def _call_of(fit: Result) -> str:
     analysis = view_of(fit).analysis
-    keywords = record.arguments(analysis.method) | record.option_arguments(analysis)
-    formula = record.quoted(analysis.recipe.formula)
-    call = record.call_text(f"ss.{analysis.method.name}", [formula, "data"], keywords)
-    if paragraph.exclusions(analysis):
-        call += ".refit(drop=rows_excluded)"
+    call = record.fit_call(analysis)
     if isinstance(fit, TransferredResult):
         call += outside.correction_call(fit)
     if len(fit.responses) < len(analysis.recipe.response_names):
@@ -93,8 +99,4 @@ def _omissions(fit: Result) -> list[str]:
             f"Figures of single responses are shown for the first {contents.MOST_RESPONSES} "
             f"of {len(fit.responses)}."
         )
-    if not rows.holds_rows(view_of(fit).analysis):
-        sentences.append(
-            "The model does not hold its rows, so figures that need them are left out."
-        )
-    return sentences
+    return [*sentences, *setting.lacking_rows(view_of(fit).analysis)]

@@ -1,13 +1,8 @@
 """The methods paragraph of a report."""
 
-from collections.abc import Mapping
-from importlib.metadata import version
-
 import numpy as np
 
-from shrinkstats.analysis.analysis import Analysis
-from shrinkstats.analysis.estimates import estimate, facts
-from shrinkstats.analysis.new_rows.transfer import notes_of
+from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.tuning import choice, validation
 from shrinkstats.display.numbers import format_fixed
 from shrinkstats.display.plots.style import number_label
@@ -16,7 +11,7 @@ from shrinkstats.notes import find
 from shrinkstats.notes.phrases import counted, listed
 from shrinkstats.notes.rules import rule_phrase
 from shrinkstats.plots.sweeps import Sweep, words
-from shrinkstats.reports.pretreatments import pretreatment_sentences
+from shrinkstats.reports import setting
 from shrinkstats.reports.wording import ALLOWANCES, INTERVALS
 from shrinkstats.results.base import Result
 from shrinkstats.results.comparison import Comparison
@@ -24,11 +19,6 @@ from shrinkstats.results.header import shows_nested
 from shrinkstats.results.sparse import SparseResult
 from shrinkstats.results.subsets import SubsetResult
 from shrinkstats.results.view import view_of
-
-
-def _method_name(method: Method) -> str:
-    """Name a method within a sentence, with its source."""
-    return method.phrase + f" ({method.citation})" * bool(method.citation)
 
 
 def regression_paragraph(fit: Result) -> str:
@@ -42,10 +32,10 @@ def regression_paragraph(fit: Result) -> str:
     fitted = analysis.response_names if method.joint else fit.responses
     sentences = [
         f"We regressed {listed(fitted, 'responses')}{how} on "
-        f"{counted(analysis.recipe.n_columns, 'predictor')} by {_method_name(method)}"
+        f"{counted(analysis.recipe.n_columns, 'predictor')} by {setting.method_name(method)}"
         f"{f', which {does}' if does else ''}.",
-        _data_sentence(analysis),
-        *_preparation(analysis),
+        setting.data_sentence(analysis),
+        *setting.preparation(analysis),
         *(text for (k, v), text in method.variants.items() if _is_set(method, k, v)),
         *_tuning(fit),
         *_selection(fit),
@@ -58,22 +48,22 @@ def regression_paragraph(fit: Result) -> str:
         variance=" with variances inverse to the weights" if is_weighted else " of equal variance",
     )
     allowed = [str(each) for each in uncertainty.notes if each.kind in ALLOWANCES]
-    return " ".join(filter(None, [*sentences, intervals, *allowed, *_closing(analysis)]))
+    return " ".join(filter(None, [*sentences, intervals, *allowed, *setting.closing(analysis)]))
 
 
 def comparison_paragraph(comparison: Comparison) -> str:
     """Describe the fits that were compared, the validation and the outcome."""
     analysis, table = view_of(comparison.best).analysis, comparison.table
     names = dict.fromkeys(
-        _method_name(view_of(fit).analysis.method) for fit in comparison.fits.values()
+        setting.method_name(view_of(fit).analysis.method) for fit in comparison.fits.values()
     )
     best, close = table.iloc[0], [f"“{label}”" for label in table.index[table["within_noise"]][1:]]
     relative = " relative to the responses' standard deviations" * (len(comparison.responses) > 1)
     sentences = [
         f"We compared {len(table)} models for {listed(comparison.responses, 'responses')}, fitted "
-        f"by {listed(list(names))}, on the same {_rows_phrase(analysis)}.",
+        f"by {listed(list(names))}, on the same {setting.rows_phrase(analysis)}.",
         f"All were tuned and tested on the same folds, by "
-        f"{_folds_phrase(analysis, validation(analysis).description)}.",
+        f"{setting.folds_phrase(analysis, validation(analysis).description)}.",
         f"Errors were estimated by nested cross-validation with {len(comparison.fold_errors)} "
         "outer folds, in which pretreatment, scaling and tuning were redone on each training set.",
         f"The least root mean squared error{relative}, {number_label(best['rmse_nested'])} "
@@ -85,79 +75,7 @@ def comparison_paragraph(comparison: Comparison) -> str:
         else "Every difference exceeded the noise.",
         "Selecting the least of several errors makes it somewhat optimistic.",
     ]
-    return " ".join([*sentences, *_closing(analysis)])
-
-
-def _data_sentence(analysis: Analysis) -> str:
-    """Give the formula, if it is short, and the rows."""
-    formula = " ".join(analysis.recipe.formula.split())
-    model = f"The model {formula}" if len(formula) <= 120 and " ." not in formula else "The model"
-    return f"{model} was fitted to {_rows_phrase(analysis)}."
-
-
-def _rows_phrase(analysis: Analysis) -> str:
-    """Count the rows that were used and left out."""
-    sums = facts(analysis)
-    without = [f"{sums.n_dropped:,} with missing values"] if sums.n_dropped else []
-    if labels := exclusions(analysis):
-        without.append(f"those labelled {labels}")
-    after = f", after leaving out {listed(without)}" if without else ""
-    return counted(sums.n, "observation") + after
-
-
-def exclusions(analysis: Analysis) -> str:
-    """List the labels of the excluded rows."""
-    excluded = find(notes_of(analysis), "excluded")
-    return ", ".join(excluded["labels"]) if excluded else ""
-
-
-def _preparation(analysis: Analysis) -> list[str]:
-    """Describe centring, scaling and weights."""
-    options, recipe, sentences = (
-        analysis.options,
-        analysis.recipe,
-        pretreatment_sentences(analysis.recipe),
-    )
-    if not recipe.intercept:
-        sentences.append("The model has no intercept, so nothing was centred and R² is uncentred.")
-    if analysis.method.shrinks:
-        spread = "standard deviation" if recipe.intercept else "root mean square"
-        if isinstance(options.standardize, Mapping):
-            scaling = "divided by given constants"
-        else:
-            scaling = {
-                True: f"divided by their {spread}s",
-                False: "not scaled",
-                "pareto": f"divided by the square roots of their {spread}s",
-            }[options.standardize]
-        centred = f"centred {'but' if options.standardize is False else 'and'} " * recipe.intercept
-        scaled_y = ", and the responses were standardized" * analysis.model.standardize_y
-        sentences.append(f"The predictors were {centred}{scaling}{scaled_y}.")
-    if recipe.unpenalized.any():
-        terms = [recipe.term_names[k] for k in np.unique(recipe.term_of_column[recipe.unpenalized])]
-        sentences.append(f"No penalty or selection was applied to {listed(terms, 'terms')}.")
-    if options.weights is not None:
-        sentences.append("Observations were given precision weights.")
-    return sentences
-
-
-def _folds_phrase(analysis: Analysis, description: str) -> str:
-    """Name the cross-validation, as in "cross-validation in 10 folds"."""
-    options = analysis.options
-    if description.startswith("leave"):
-        return f"{description} cross-validation"
-    is_series = find(validation(analysis).notes, "serial_folds") is not None
-    if options.folds_from == "rules" and options.split in (None, "random") and not is_series:
-        description = description.replace("folds", "random folds")
-    phrase = f"cross-validation in {description.replace(' × ', ' repeats of ')}"
-    is_grouped = options.groups is not None and options.groups is not False
-    return phrase + " that kept groups together" * (is_grouped and options.folds_from == "rules")
-
-
-def _closing(analysis: Analysis) -> list[str]:
-    """Repeat what the table says of itself, such as that it is simulated, and name the software."""
-    source = [str(each) for each in facts(analysis).notes if each.kind == "source"]
-    return [*source, f"Computations used shrinkstats {version('shrinkstats')} for Python."]
+    return " ".join([*sentences, *setting.closing(analysis)])
 
 
 def _is_set(method: Method, name: str, value: str) -> bool:
@@ -216,8 +134,8 @@ def _validation(fit: Result) -> list[str]:
     is_approximate = find(validated.notes, "fixed_scales")
     redone = "the fit, but not the scaling," if is_approximate else "preprocessing and fitting"
     sentences = [
-        f"Prediction error was estimated by {_folds_phrase(analysis, validated.description)}, "
-        f"with {redone} repeated on each training set.",
+        f"Prediction error was estimated by {setting.folds_phrase(analysis, validated.description)}"
+        f", with {redone} repeated on each training set.",
     ]
     if find(validated.notes, "replicates"):
         sentences.append("Evident replicates were kept in one fold.")

@@ -17,7 +17,7 @@ from shrinkstats.arrays import slices
 from shrinkstats.formula import Design
 from shrinkstats.notes.phrases import counted
 from shrinkstats.plots.rows import holds_rows
-from shrinkstats.reports.paragraph import exclusions
+from shrinkstats.reports.setting import exclusions
 
 _PACKAGES = ("shrinkstats", "numpy", "scipy", "pandas", "formulaic", "numba", "matplotlib")
 _CELLS_AT_ONCE = 2_000_000
@@ -33,7 +33,7 @@ def arguments(settings: Any, skip: Sequence[str] = ()) -> dict[str, str]:
             value is field.default or (value == field.default and not isinstance(value, bool))
         )
         if not is_default and not field.name.startswith("_") and field.name not in skip:
-            written[field.name] = _code(value) or field.name
+            written[field.name] = code(value) or field.name
     return written
 
 
@@ -43,6 +43,23 @@ def option_arguments(analysis: Analysis) -> dict[str, str]:
     by_row = {name: name for name, v in options.row_values().items() if not isinstance(v, str)}
     hidden = by_row | ({"context": "context"} if options.context else {})
     return arguments(options, skip=["progress", *hidden]) | hidden
+
+
+def fit_call(
+    analysis: Analysis, instead: Mapping[str, Any] | None = None, skip: Sequence[str] = ()
+) -> str:
+    """Write the call that makes a fit, with some of its method's arguments given ``instead``."""
+    own = {name: code(value) or name for name, value in (instead or {}).items()}
+    keywords = arguments(analysis.method, skip) | own | option_arguments(analysis)
+    positional = [quoted(analysis.recipe.formula), "data"]
+    call = call_text(f"ss.{analysis.method.name}", positional, keywords)
+    return call + ".refit(drop=rows_excluded)" * bool(exclusions(analysis))
+
+
+def comparison_code(calls: Sequence[str]) -> str:
+    """Write the program that compares the fits that these lines put in ``fits``."""
+    lines = ["import shrinkstats as ss", "", "fits = {}", *calls, "comparison = ss.compare(fits)"]
+    return "\n".join(lines)
 
 
 def call_text(function: str, positional: Sequence[str], keywords: Mapping[str, str]) -> str:
@@ -76,8 +93,13 @@ def provenance(analyses: Sequence[Analysis]) -> list[tuple[str, str]]:
         rows.append(("cv", f"a splitter of class {type(options.cv).__name__}"))
     if options.context:
         rows.append(("context", ", ".join(sorted(options.context))))
-    versions = [f"{name} {version(name)}" for name in _PACKAGES]
-    return [*rows, ("Versions", ", ".join([*versions, f"Python {platform.python_version()}"]))]
+    return [*rows, versions()]
+
+
+def versions() -> tuple[str, str]:
+    """List the versions of the software."""
+    packages = [f"{name} {version(name)}" for name in _PACKAGES]
+    return "Versions", ", ".join([*packages, f"Python {platform.python_version()}"])
 
 
 def data_hash(design: Design) -> str:
@@ -101,7 +123,7 @@ def data_hash(design: Design) -> str:
     return digest.hexdigest()
 
 
-def _code(value: Any) -> str | None:
+def code(value: Any) -> str | None:
     """Write plain values as code; give None for anything else, whose repr may hold an address."""
     if isinstance(value, np.generic | np.ndarray | pd.Series | pd.Index):
         value = value.tolist()
@@ -112,10 +134,10 @@ def _code(value: Any) -> str | None:
     if isinstance(value, int | float | range | None):
         return repr(value)
     if isinstance(value, Mapping):
-        pairs = [(_code(key), _code(item)) for key, item in value.items()]
+        pairs = [(code(key), code(item)) for key, item in value.items()]
         is_plain = all(key and item for key, item in pairs)
         return "{" + ", ".join(f"{key}: {item}" for key, item in pairs) + "}" if is_plain else None
     if isinstance(value, list | tuple):
-        items = list(map(_code, value))
+        items = list(map(code, value))
         return f"[{', '.join(map(str, items))}]" if all(items) else None
     return None

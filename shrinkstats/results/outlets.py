@@ -7,12 +7,21 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from shrinkstats.plots import ClassifierPlots, ComparisonPlots, JohansenPlots, Plots
+    from shrinkstats.plots import (
+        ClassifierComparisonPlots,
+        ClassifierPlots,
+        ComparisonPlots,
+        JohansenPlots,
+        PCAPlots,
+        Plots,
+    )
 
 __all__ = [
+    "ClassifierComparisonPlots",
     "ClassifierPlots",
     "ComparisonPlots",
     "JohansenPlots",
+    "PCAPlots",
     "Plots",
     "plots",
     "report",

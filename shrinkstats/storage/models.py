@@ -68,7 +68,8 @@ def load_analyses(
             rows = content["rows"] and content["rows"] | state["rows"]
             study = rows and load_rows(rows, recipe, options, codec)
         method, (start, stop) = codec.decode(state["method"]), state["responses"]
-        require(isinstance(method, Method) and 0 <= start < stop <= len(recipe.response_names))
+        q = len(recipe.response_names)
+        require(isinstance(method, Method) and (0 <= start < stop <= q or start == stop == q == 0))
         model = Model(restored_method(method, context), slice(start, stop), state["standardize_y"])
         parts = {name: codec.decode(part) for name, part in state["parts"].items()}
         if "estimate" in parts:

@@ -60,7 +60,7 @@ def load_rows(
         recipe.formula,
         SourceTable(frame),
         state["one_hot"],
-        "numeric" if recipe.classes is None else "class",
+        "class" if recipe.classes else "numeric" if recipe.responses else "none",
         codec.decode(state["constants"]) | recipe.functions,
         options.missing,
         extras,

@@ -18,6 +18,7 @@ from shrinkstats.analysis.shrinkage import shrinkage
 from shrinkstats.classification.result import Classifier
 from shrinkstats.classification.saved import saved_analyses
 from shrinkstats.cointegration.result import JohansenResult, series_of
+from shrinkstats.decomposition.result import PCAResult, saved_components
 from shrinkstats.errors import ModelFileError, OptionError, ShrinkstatsError, UnavailableError
 from shrinkstats.formula import Recipe
 from shrinkstats.methods.base import Method
@@ -53,7 +54,7 @@ _SMALL_GEOMETRY = 250_000
 
 
 def save(
-    result: Result | Classifier | JohansenResult,
+    result: Result | Classifier | PCAResult | JohansenResult,
     path: str | PathLike[str],
     data: bool,
     kinds: Kinds,
@@ -67,6 +68,8 @@ def save(
             content = _dump_johansen(result, data, codec)
         elif isinstance(result, Classifier):
             content = dump_analyses(saved_analyses(result), data, codec)
+        elif isinstance(result, PCAResult):
+            content = dump_analyses([saved_components(result)], data, codec)
         else:
             view = view_of(result)
             analyses = [_kept(analysis, view.parts, data) for analysis in view.analyses]
@@ -107,7 +110,7 @@ def _codec(kinds: Kinds, context: Mapping[str, Any]) -> Codec:
     return codec_for({name: method for name, (method, _) in kinds.items()}, context)
 
 
-def _tag_of(result: Result | Classifier | JohansenResult, kinds: Kinds) -> str:
+def _tag_of(result: Result | Classifier | PCAResult | JohansenResult, kinds: Kinds) -> str:
     """Name a result in the file, unless `load` could not make it again."""
     if isinstance(result, JohansenResult):
         return _JOHANSEN

@@ -20,6 +20,7 @@ from shrinkstats.classification import acceptance, classes, plsda, simca
 from shrinkstats.classification.class_models import Components
 from shrinkstats.cointegration.bootstrap import Bootstrap
 from shrinkstats.cointegration.solution import Cointegration
+from shrinkstats.decomposition.components import Reconstruction, Variances
 from shrinkstats.inference.distance_laws import HeldOutLaw
 from shrinkstats.inference.distances import Metric, Scaling
 from shrinkstats.inference.error_laws import ErrorLaw, Width
@@ -80,6 +81,9 @@ RECORDS: dict[str, type] = {
     "held_out_law": HeldOutLaw,
     "correction": Correction,
     "way": Way,
+    # Principal components
+    "pca_variances": Variances,
+    "pca_reconstruction": Reconstruction,
     # Classifiers
     "class_facts": classes.ClassFacts,
     "confusion": classes.Confusion,

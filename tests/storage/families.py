@@ -44,6 +44,7 @@ CALLS = {
     "curds_whey": ("y + z ~ x0 + x1 + x2", {}),
     "plsda": (f"kind ~ {TERMS}", {}),
     "simca": ("kind ~ scale(x0) + x1 + x2 + x3", {}),
+    "pca": ("~ scale(x0) + x1 + x2 + x3 + y", {"ncomp": [1, 2]}),
 }
 NAMES = [*CALLS, "johansen"]
 
