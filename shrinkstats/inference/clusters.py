@@ -95,7 +95,11 @@ class Clusters:
                 true = a @ products @ a + _OWN_VARIANCE * a @ a
                 shortfall[index] = ratio(true, seen + _OWN_VARIANCE * np.sum(own - lengths))
         dof = dof.clip(min=1.0)
-        return _widened(dof, _TOLERATED * np.sqrt(shortfall)) if self.constant.any() else dof
+        return (
+            _widened(dof, _TOLERATED * np.sqrt(shortfall.clip(min=0)))
+            if self.constant.any()
+            else dof
+        )
 
     def _sums(self, rows: Floats) -> Floats:
         return np.add.reduceat(rows, self.starts)

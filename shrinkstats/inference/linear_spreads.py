@@ -178,8 +178,9 @@ class RidgeSpread(LinearSpread):
             products = self.law.bias_products(which, self._lost) + noise @ noise.T
         if not np.isfinite(products).all():
             return products
+        sd = self.sd(which)
         # An unpenalized term keeps its correlations while it is widened.
-        widening = ratio(self.sd(which), np.sqrt(np.diagonal(products).clip(min=0)))
+        widening = ratio(sd, np.sqrt(np.diagonal(products).clip(min=0))) + 0 * sd
         return products * np.outer(widening, widening)
 
     @property

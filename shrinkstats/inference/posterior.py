@@ -187,6 +187,8 @@ class RidgePosterior:
 
     def cov(self, which: Ints) -> Floats:
         """Give the posterior covariance, or the classical one at δ = 0."""
+        if np.isinf(self.inflation):  # too few rows for the t laws to have moments
+            return np.where(np.eye(len(which), dtype=bool), self.sd(which), np.nan)
         spread = self.inflation * self.variances * self.weights
         prior = 0.0 if self.is_classical else float(spread @ (1.0 / self.deltas))
         cov = self._covariance(which, spread.sum(), self._inverse @ spread, prior)

@@ -7,6 +7,7 @@ import numpy as np
 
 from shrinkstats.analysis.options import check_alpha
 from shrinkstats.analysis.posterior import integrated_posterior, posterior_at
+from shrinkstats.analysis.priors import has_several_priors
 from shrinkstats.analysis.robust import linear_spread
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.display.plots import effects as drawing
@@ -88,6 +89,7 @@ def sensitivity(one: Result, term: Any, by: Any, alpha: float) -> Chart:
     if isinstance(own, Note):
         raise UnavailableError(str(own))
     own = own if isinstance(own, RidgeSpread) else RidgeSpread(own.estimate, law, own.sandwich, 0.0)
+    is_multiple = has_several_priors(view.analysis)
     chosen = own.delta
     if not len(law.geometry.d):
         raise UnavailableError("No predictor varies, so nothing depends on the penalty.")
@@ -115,9 +117,10 @@ def sensitivity(one: Result, term: Any, by: Any, alpha: float) -> Chart:
     ]
 
     def draw(ax: "Axes") -> None:
-        drawing.along_penalty(ax, bands, chosen, np.array([each.law.prior_sd for each in spreads]))
+        prior_sds = np.array([each.law.prior_sd for each in spreads])
+        drawing.along_penalty(ax, bands, chosen, None if is_multiple else prior_sds)
         measure = style.shorten(asked.names[shown[0]], 36) if len(shown) == 1 else "Estimate"
-        style.label_axes(ax, "Penalty δ", measure)
+        style.label_axes(ax, "Multiple of every δ" if is_multiple else "Penalty δ", measure)
         style.legend(ax, beside=len(shown) > 1)
 
     return Chart(

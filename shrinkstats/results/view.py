@@ -13,7 +13,7 @@ from shrinkstats.analysis.estimates import degrees_of_freedom, estimate, facts
 from shrinkstats.analysis.figures import nested_score
 from shrinkstats.analysis.selection import open_units, selected_names
 from shrinkstats.analysis.tuning import choice, validation
-from shrinkstats.arrays import Floats, Ints
+from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.display.summary import Table
 from shrinkstats.errors import LimitError, OptionError, suggestion
 from shrinkstats.notes import Note, note
@@ -109,6 +109,8 @@ class View:
             if not len(positions):
                 among = recipe.axis if isinstance(term, Real) else of_column
                 positions = 1 + np.flatnonzero(among == term)
+            if not len(positions):
+                positions = self.positions[_made_from(labels, str(term))]
             if not len(positions):
                 hint = suggestion(str(term), [*labels, *recipe.term_names])
                 raise OptionError(f"The fit has no term {term!r}.{hint}")
@@ -230,6 +232,16 @@ class View:
     def extras(self) -> tuple[list[Table], list[Note]]:
         """Give further tables and notes. Responses that were fitted jointly share them."""
         return [], []
+
+
+def _made_from(labels: pd.Index, term: str) -> Bools:
+    """Mark the label ``log(selector)[Cu]``, which a user knows as ``log(Cu)`` or ``Cu``."""
+    function, _, column = term.removesuffix(")").rpartition("(")
+    return np.asarray(
+        labels.str.startswith(function)
+        & labels.str.endswith(f")[{column}]")
+        & ~labels.str.contains(":")
+    )
 
 
 def per_df(amount: float, df: float) -> float:

@@ -76,3 +76,9 @@ def test_terms_that_the_data_cannot_isolate_are_blank():
     assert list(fit.inference("f").index) == ["f[a]", "f[b]", "f[c]", "f[d]"]
     with pytest.raises(ss.OptionError, match="predictors' coefficients"):
         fit.inference("Intercept")
+
+
+def test_a_transformed_selection_is_named_by_its_columns():
+    fit = ss.ridge("y ~ exp(starts_with('x'))", table(40, 3))
+    for name in ("x1", "exp(x1)"):
+        assert list(fit.inference(name).index) == ["exp(starts_with('x'))[x1]"]

@@ -53,14 +53,18 @@ def levels(ax: "Axes", bands: Sequence[Band], names: Sequence[str]) -> None:
     style.guide(ax, y=0)
 
 
-def along_penalty(ax: "Axes", bands: Sequence[Band], chosen: float, prior_sds: Floats) -> None:
-    """Draw bands against δ, with the prior's standard deviation at each along the top."""
+def along_penalty(
+    ax: "Axes", bands: Sequence[Band], chosen: float, prior_sds: Floats | None
+) -> None:
+    """Draw bands against δ, with any one prior's standard deviation at each along the top."""
     curves(ax, bands)
     deltas = bands[0].x
     ax.set_xscale("log")
     ax.set_xlim(deltas[0], deltas[-1])
     if 0 < chosen < np.inf:
-        ax.axvline(chosen, color=RED, ls="--", lw=1, label=f"δ = {style.number_label(chosen)}")
+        ax.axvline(chosen, color=RED, ls="--", lw=1, label="as fitted")
+    if prior_sds is None:
+        return
     top, shown = ax.secondary_xaxis("top"), np.linspace(0, len(deltas) - 1, 5).astype(int)
     top.set_xticks(deltas[shown], [style.number_label(sd, 2) for sd in prior_sds[shown]])
     top.set_xlabel("Prior sd", fontsize="small")
