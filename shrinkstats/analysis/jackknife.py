@@ -1,13 +1,20 @@
 """The jackknife of the chosen candidate, which owes nothing to the folds or the seed."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.estimates import estimate
-from shrinkstats.analysis.tuning import choice
+from shrinkstats.analysis.memory_study import MemoryStudy
+from shrinkstats.analysis.tuning import choice, filling_cost
 from shrinkstats.analysis.units import Units, units_of
+from shrinkstats.arrays import Ints
 from shrinkstats.inference.jackknife import Jackknife, batches_of
-from shrinkstats.problem import Blocks, TrainingSets
+from shrinkstats.methods.grid import Grid
+from shrinkstats.problem import Blocks, Rows, TrainingSets
+from shrinkstats.validation.plan import Model
 
 # In the multiplications that `Method.cost` counts; about 2e10 make a second.
 _BUDGET = 5e10
@@ -32,10 +39,14 @@ def saved_jackknife(analysis: Analysis) -> Jackknife | None:
 
 @part("jackknife_deletions")
 def _deletions(analysis: Analysis) -> Jackknife | None:
+    return deletions(analysis, analysis.model, choice(analysis).chosen)
+
+
+def deletions(analysis: Analysis, model: Model, chosen: Grid) -> Jackknife | None:
     """Refit without each unit, or each batch of units if they are too many.
 
     The columns stay as the whole fit made them: with other knots, say, a coefficient would mean
-    something else in each refit.
+    something else in each refit. But gaps are filled again, since their values were not measured.
     """
     units, fit = units_of(analysis), estimate(analysis)
     if units.number < 2:
@@ -47,16 +58,23 @@ def _deletions(analysis: Analysis) -> Jackknife | None:
         residuals -= design.x @ fit.coefficients[1:, 0]
         weighted = residuals * design.extras.get("weights", 1.0)
         units = Units(units.rows, batches_of(units.labels, weighted, count), "batch")
-    sets = TrainingSets(Blocks(units.rows, units.labels), np.arange(units.number)[:, None])
+    refill = partial(_refilled, analysis) if analysis.recipe.filling else None
+    sets = TrainingSets(Blocks(units.rows, units.labels), np.arange(units.number)[:, None], refill)
     refits = np.empty((units.number, *fit.coefficients.shape))
-    for index, coefficients in analysis.model.refit(sets, choice(analysis).chosen):
+    for index, coefficients in model.refit(sets, chosen):
         refits[index] = coefficients
     return Jackknife.of(refits, units.kind)
+
+
+def _refilled(analysis: Analysis, train: Ints) -> Rows:
+    study = analysis.study
+    assert isinstance(study, MemoryStudy)
+    return replace(study.sample, x=study.design.refilled(train))
 
 
 def _affordable(analysis: Analysis) -> int:
     """Count the refits that take a second or two."""
     n, p = analysis.study.n, analysis.recipe.n_columns
-    cost = analysis.method.cost(n, p, choice(analysis).chosen)
+    cost = analysis.method.cost(n, p, choice(analysis).chosen) + filling_cost(analysis)
     held = _MOST_NUMBERS / estimate(analysis).coefficients.size
     return int(np.clip(min(_BUDGET / cost, held), _FEWEST, _MOST))

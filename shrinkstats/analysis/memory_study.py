@@ -12,7 +12,7 @@ from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.rebuilding import newly_excluded, rebuilt
 from shrinkstats.analysis.study import Calibration, Study, blank_layout
 from shrinkstats.arrays import Floats, Ints, ratio
-from shrinkstats.errors import DataError, FormulaError
+from shrinkstats.errors import DataError
 from shrinkstats.formula import Design
 from shrinkstats.formula.axis import spectrum_of
 from shrinkstats.notes import Note, note
@@ -160,7 +160,10 @@ class MemoryStudy(Study):
     def redo(self, drop: Any, options: Options, changed: Mapping[str, Any]) -> "MemoryStudy":
         """Make the study again, on the same folds unless an option about them has changed."""
         design, old, folds = rebuilt(self.design, drop, options, changed), self.design, None
-        keeps_folds = self.options.cv is not False and not FOLD_OPTIONS & changed.keys()
+        keeps_folds = (
+            self.options.cv is not False
+            and not {*FOLD_OPTIONS, "formula", "subset"} & changed.keys()
+        )
         # A row that had no weight has no fold.
         if keeps_folds and np.isin(design.positions, old.positions).all():
             folds = self.folds.subset(np.searchsorted(old.positions, design.positions))
@@ -169,13 +172,7 @@ class MemoryStudy(Study):
 
 
 def _relearned(design: Design, sample: Sample, train: Ints) -> Sample:
-    try:
-        x, layout = design.relearn(train)[1], sample.layout
-    except FormulaError as error:
-        raise FormulaError(
-            f"{error} This is in a fold of the cross-validation, which learns the term again "
-            f"from {len(train)} of the {len(design.x)} rows. Use a simpler term or other folds."
-        ) from None
+    x, layout = design.relearn(train)[1], sample.layout
     if layout.intercept:
         layout = replace(layout, x_shift=typical_row(x[train[[0, len(train) // 2, -1]]]))
     return replace(sample, x=x, layout=layout)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.errors import OptionError, suggestion
+from shrinkstats.formula.filling import Missing
 from shrinkstats.validation.folds import Split
 from shrinkstats.validation.given import read_cv
 
@@ -27,8 +28,9 @@ class SharedOptions(TypedDict, total=False):
     select: str | None
     seed: int
     weights: Any
+    subset: Any
     unpenalized: str | Sequence[str] | None
-    missing: Literal["drop", "raise"]
+    missing: Missing
     screen: bool
     context: Mapping[str, Any] | None
     progress: bool | None
@@ -49,8 +51,9 @@ class Options:
     select: str | None = None
     seed: int = 0
     weights: Any = None
+    subset: Any = None
     unpenalized: str | Sequence[str] | None = None
-    missing: Literal["drop", "raise"] = "drop"
+    missing: Missing = "drop"
     screen: bool = True
     context: Mapping[str, Any] | None = None
     progress: bool | None = None
@@ -75,7 +78,7 @@ class Options:
         _one_of("standardize_y", self.standardize_y, (True, False))
         if self.split is not None:
             _one_of("split", self.split, get_args(Split))
-        _one_of("missing", self.missing, ("drop", "raise"))
+        _one_of("missing", self.missing, get_args(Missing))
         _one_of("screen", self.screen, (True, False))
         _one_of("progress", self.progress, (None, True, False))
         whole_number("repeats", self.repeats, least=1)
@@ -114,6 +117,7 @@ class Options:
         """Give the options that hold a value for each row, or name a column that does."""
         given = {"weights": self.weights, "groups": self.groups, "strata": self.strata}
         given["time"] = self.time
+        given["subset"] = self.subset
         if self.folds_from == "labels":
             given["cv"] = self.cv
         return {name: v for name, v in given.items() if v is not None and v is not False}

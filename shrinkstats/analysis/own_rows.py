@@ -8,6 +8,7 @@ from shrinkstats.analysis.analysis import Analysis, analyses_of
 from shrinkstats.analysis.estimates import facts
 from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.options import Options
+from shrinkstats.analysis.refitting import study_again
 from shrinkstats.analysis.study import Study
 from shrinkstats.formula import Design
 from shrinkstats.formula.response_rows import known_rows
@@ -39,14 +40,19 @@ def redone(
     analyses: Sequence[Analysis],
     method: Method,
     drop: Any,
+    formula: Any,
+    data: Any,
     options: Options,
     changed: Mapping[str, Any],
 ) -> list[Analysis]:
-    """Set up a fit again. A method that has become joint, or separate, gets the rows for that."""
-    before = dict.fromkeys(analysis.study for analysis in analyses)
-    studies = [study.redo(drop, options, changed) for study in before]
+    """Set up a fit again. New responses, or a method that now joins or parts them, get rows."""
+    if is_new := formula is not None or data is not None:
+        studies = [study_again(analyses[0], drop, formula, data, options, changed)]
+    else:
+        before = dict.fromkeys(analysis.study for analysis in analyses)
+        studies = [study.redo(drop, options, changed) for study in before]
     first = studies[0]
-    if method.joint != analyses[0].method.joint and isinstance(first, MemoryStudy):
+    if (is_new or method.joint != analyses[0].method.joint) and isinstance(first, MemoryStudy):
         builder, count = first.design.builder, count_apart(first.design)
         assert builder is not None
         if count:

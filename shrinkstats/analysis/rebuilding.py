@@ -1,8 +1,8 @@
-"""Build a design again from its own table: without some rows, or with other options."""
+"""Build a design from the options, or again from its own table with other rows or options."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,19 +10,44 @@ import pandas as pd
 from shrinkstats.analysis.options import Options
 from shrinkstats.arrays import Ints
 from shrinkstats.errors import OptionError
-from shrinkstats.formula import Design
+from shrinkstats.formula import Design, build_design
 from shrinkstats.formula.build import Builder
 
-_DESIGN_OPTIONS = frozenset({"unpenalized", "missing", "screen", "context"})
+Response: TypeAlias = Literal["numeric", "class", "none"]
+
+_DESIGN_OPTIONS = frozenset({"formula", "unpenalized", "missing", "screen", "context"})
 
 
-def rebuilt(design: Design, drop: Any, options: Options, changed: Collection[str]) -> Design:
-    """Leave out the rows labelled ``drop``, and apply the options that are named in ``changed``."""
+def design_of(
+    formula: str,
+    data: Any,
+    options: Options,
+    one_hot: bool,
+    response: Response,
+    only: int | None = None,
+) -> Design:
+    """Build a design as the shared options ask."""
+    return build_design(
+        formula,
+        data,
+        one_hot=one_hot,
+        response=response,
+        context=options.context,
+        missing=options.missing,
+        extras=options.row_values(),
+        unpenalized=options.unpenalized,
+        only=only,
+        screen=options.screen,
+    )
+
+
+def rebuilt(design: Design, drop: Any, options: Options, changed: Mapping[str, Any]) -> Design:
+    """Leave out the rows labelled ``drop``, and apply the options or formula in ``changed``."""
     builder, by_row = _builder(design), options.row_values()
     dropped = labelled_rows(builder.table.frame.index, drop)
     if not _DESIGN_OPTIONS.union(by_row, builder.extras).isdisjoint(changed):
         again = Builder.of(
-            builder.formula,
+            changed.get("formula", builder.formula),
             builder.table,
             builder.one_hot,
             builder.response,
@@ -33,7 +58,8 @@ def rebuilt(design: Design, drop: Any, options: Options, changed: Collection[str
         )
         # A column that held weights or groups must not come back as a predictor through `.`.
         reserved = sorted({*builder.reserved, *again.reserved})
-        builder = replace(again, reserved=reserved, only=builder.only)
+        only = None if "formula" in changed else builder.only
+        builder = replace(again, reserved=reserved, only=only)
     elif not len(dropped):
         return design
     with builder.hinting():

@@ -1,9 +1,12 @@
 """The errors of linear fits, which allow for groups and replicates unless told otherwise."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.estimates import estimate
+from shrinkstats.analysis.jackknife import deletions
 from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.posterior import (
     coordinates,
@@ -22,6 +25,8 @@ from shrinkstats.arrays import Floats, Ints, slices
 from shrinkstats.inference.clusters import Clusters, serial_root
 from shrinkstats.inference.linear_spreads import LeastSquaresSpread, RidgeSpread, Sandwich
 from shrinkstats.methods.covariance import CLUSTERED, POWERS
+from shrinkstats.methods.grid import Grid
+from shrinkstats.methods.ridge import Ridge
 from shrinkstats.notes import Note, note
 from shrinkstats.problem import Blocks
 from shrinkstats.problem.blocks import stack_factor
@@ -65,6 +70,8 @@ def saved_sandwich(analysis: Analysis) -> Sandwich | Note | None:
 @part("sandwich_of_rows")
 def _sandwich(analysis: Analysis) -> Sandwich | Note | None:
     kind = getattr(analysis.method, "cov_type", None)
+    if analysis.recipe.filling is not None:
+        return _refilled_sandwich(analysis, kind)
     if kind == "nonrobust" or models_groups(analysis):
         return None
     units = units_of(analysis)
@@ -88,6 +95,24 @@ def _sandwich(analysis: Analysis) -> Sandwich | Note | None:
             kind, units.kind, units.number, _short(clusters.scores), clusters.decided, clusters
         )
     return _plain_sandwich(analysis, kind, units, clusters)
+
+
+def _refilled_sandwich(analysis: Analysis, kind: str | None) -> Sandwich | Note:
+    """Measure the noise by a jackknife that fills the gaps again without each unit."""
+    if kind == "HAC" or analysis.recipe.blocks:
+        return note("no_errors_with_gaps")
+    design, units = analysis.study.design, units_of(analysis)
+    delta = _residual_delta(analysis, units)
+    model = replace(analysis.model, method=Ridge(delta=delta))
+    if (found := deletions(analysis, model, Grid({"delta": np.array([delta])}))) is None:
+        return note("one_cluster")
+    # Each deletion moves the fitted values. Undoing the shrinkage gives the response's coordinates.
+    moved = (found.root[0, :, :1] + found.root[0, :, 1:] @ design.x.T) * np.sqrt(design.weights)
+    basis = _canonical_rows(analysis, Units(units.rows, np.arange(len(design.x)), "row"))[0]
+    d, n_free = prior_geometry(analysis).d, prior_geometry(analysis).layout.n_free
+    root = moved @ basis * np.concatenate([np.ones(n_free), 1 + delta / d**2])
+    dof = min(found.deletions - 1.0, posterior_at(analysis, delta).dof) or np.nan
+    return Sandwich("refilled", units.kind, units.number, _short(root), root[:0], dof)
 
 
 def _plain_sandwich(analysis: Analysis, kind: str, units: Units, clusters: Clusters) -> Sandwich:

@@ -13,6 +13,7 @@ from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import DataError, ShrinkstatsError
 from shrinkstats.formula import Design
 from shrinkstats.formula.penalized import whole_term_names, whole_terms
+from shrinkstats.formula.recipe import check_measured
 from shrinkstats.inference.sandwich import RobustFit, independent_columns, robust_fit
 from shrinkstats.problem import Batch
 from shrinkstats.progress import progress_bar, progress_setting
@@ -101,6 +102,7 @@ def selection_frequencies(analysis: Analysis, n_pairs: int, seed: int) -> Floats
 
 def split_fit(analysis: Analysis, column: int, seed: int) -> SplitFit:
     """Scale, tune and select on one half, and fit the selection on the other."""
+    check_measured(analysis.recipe, "split_inference")
     design, study = analysis.study.design, _halved(analysis, 1, seed)
     units = independent_units(design, study.options)
     if units.max() + 1 < _FEWEST_UNITS:

@@ -10,6 +10,7 @@ from shrinkstats.analysis.analysis import Analysis, Part, part
 from shrinkstats.analysis.ranges import check_range
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.errors import DataError, OptionError
+from shrinkstats.inference.latent_covariance import learning_cost
 from shrinkstats.methods.grid import Grid
 from shrinkstats.notes import Note, note
 from shrinkstats.problem import Problem
@@ -194,6 +195,7 @@ def _cost_of_fit(analysis: Analysis, grid: Grid) -> float:
     p = recipe.n_columns
     if recipe.learns:
         relearning = n * p * (RELEARNING_PER_CELL + min(n, p)) + _RELEARNING_PER_FIT
+        relearning += filling_cost(analysis)
         return analysis.method.cost(n, p, grid) + relearning
     rotated = analysis.method.rotates and not analysis.study.whole().blocks.layout.scale_power
     return analysis.method.cost(n, min(n, p) if rotated else p, grid)
@@ -222,3 +224,9 @@ def _checked(analysis: Analysis, problem: Problem) -> Problem:
     if problem.p == 0 and analysis.method.shrinks:
         raise DataError(f"The formula leaves no predictors for {analysis.method.name} to shrink.")
     return problem
+
+
+def filling_cost(analysis: Analysis) -> float:
+    """Estimate the multiplications in filling the gaps from one training set."""
+    filling = analysis.recipe.filling
+    return 0.0 if filling is None else learning_cost(analysis.study.n, len(filling.positions))

@@ -15,8 +15,8 @@ from shrinkstats.classification.plsda_result import PLSDAResult
 from shrinkstats.classification.result import fitted
 from shrinkstats.classification.simca_result import SIMCAResult
 from shrinkstats.dask import is_dask
-from shrinkstats.formula.build import check_formula
 from shrinkstats.formula.syntax import parse
+from shrinkstats.formula.text import formula_text
 from shrinkstats.methods.base import Method
 from shrinkstats.methods.grid import Tunable
 
@@ -116,6 +116,6 @@ def simca(
 def _study(method: Method, formula: str, data: Any, given: Mapping[str, Any]) -> Study:
     options = Options.of(given, [field.name for field in fields(method)])
     check_options(method, options)
-    check_formula(formula)
+    formula = formula_text(formula)
     is_alone = isinstance(method, SIMCA) and not (parse(formula).left or is_dask(data))
     return study_of(formula, data, options, one_hot=True, response="none" if is_alone else "class")

@@ -21,6 +21,7 @@ from shrinkstats.classification.result import Classifier, fitted
 from shrinkstats.errors import OptionError, ShrinkstatsError
 from shrinkstats.formula import Design, as_frame
 from shrinkstats.formula.pretreated import pretreated
+from shrinkstats.formula.text import formula_text, is_formula
 from shrinkstats.methods.base import Method
 from shrinkstats.results.base import Result
 from shrinkstats.results.comparison import Comparison, on_common_folds
@@ -84,7 +85,8 @@ def compare(
     ...
     """
     formulas = _listed(fits[0]) if fits else []
-    if formulas and all(isinstance(formula, str) for formula in formulas):
+    if formulas and all(map(is_formula, formulas)):
+        formulas = list(map(formula_text, formulas))
         if len(fits) != 2:
             raise OptionError("compare takes a formula, then the data, and the rest by keyword.")
         entrants = _entrants(formulas, methods, standardize, pretreatments, options)

@@ -9,11 +9,11 @@ from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.own_rows import analyses_on, count_apart, for_own_rows
+from shrinkstats.analysis.rebuilding import design_of
 from shrinkstats.analysis.study import Study
 from shrinkstats.dask import dask_study, is_dask
 from shrinkstats.dask.study import DaskStudy
 from shrinkstats.errors import DataError
-from shrinkstats.formula import build_design
 from shrinkstats.methods.base import Method
 from shrinkstats.results.base import Result
 
@@ -70,16 +70,4 @@ def study_of(
     """Prepare the data, wherever they live."""
     if is_dask(data):
         return dask_study(formula, data, options, one_hot=one_hot, response=response, only=only)
-    design = build_design(
-        formula,
-        data,
-        one_hot=one_hot,
-        response=response,
-        context=options.context,
-        missing=options.missing,
-        extras=options.row_values(),
-        unpenalized=options.unpenalized,
-        only=only,
-        screen=options.screen,
-    )
-    return MemoryStudy(design, options)
+    return MemoryStudy(design_of(formula, data, options, one_hot, response, only), options)

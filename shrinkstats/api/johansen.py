@@ -20,6 +20,7 @@ from shrinkstats.cointegration.solution import (
     rows_needed,
 )
 from shrinkstats.errors import DataError, LimitError, OptionError, suggestion
+from shrinkstats.formula.text import formula_text
 from shrinkstats.notes import note
 
 _MOST_LAGS = 12
@@ -99,6 +100,7 @@ def johansen(
     whole_number("min_lags", min_lags, least=0)
     check_alpha(alpha)
     resampling = _bootstrap_of(bootstrap, seed, alpha)
+    formula = formula_text(formula)
     series, notes = read_series(formula, data, Options(screen=screen, context=context))
     names, terms = list(series.columns), DETERMINISTIC[deterministic]
     _check_rank(rank, len(names))

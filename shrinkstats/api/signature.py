@@ -11,7 +11,7 @@ from shrinkstats.analysis.options import Options
 F = TypeVar("F", bound=Callable[..., object])
 
 _FORMULA_AND_DATA = """\
-formula : str
+formula : str or formulaic.Formula
     An R-style formula, such as ``"tox ~ pH + log(Cu)"`` or ``"fat ~ snv(cols(850, 1050))"``.
     ``.`` stands for all other columns, and ``y1 + y2 ~ x`` gives several responses.
 data : DataFrame, dict or table
@@ -50,10 +50,14 @@ seed : int, default 0
     Seeds the folds. Global random state is never used.
 weights : str or array, optional
     Precision weights, as in weighted least squares. They are not normalised.
+subset : str, mask or labels, optional
+    The rows to use: a condition such as ``"age > 40 & sex == 'F'"``, the name of a column of True
+    and False, a mask, or index labels.
 unpenalized : str or list of str, optional
     Terms that ridge, the lasso, the elastic net and subset selection neither shrink nor drop.
-missing : {"drop", "raise"}, default "drop"
-    Leave incomplete rows out, and count them in the summary; or refuse them.
+missing : {"drop", "raise", "impute"}, default "drop"
+    Leave incomplete rows out, and count them in the summary; or refuse them; or fill the gaps in
+    numeric predictors from the other predictors, learning how from each training set alone.
 screen : bool, default True
     Refuse a table that seems to have been misread: one with codes such as -999, rows of totals,
     numbers typed as text, or a sample number among the predictors. False takes it as it is.

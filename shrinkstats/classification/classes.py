@@ -8,7 +8,7 @@ import numpy as np
 from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.new_rows.calibration import remembered
 from shrinkstats.analysis.study import Study
-from shrinkstats.analysis.tuning import QUICK_NESTING, RELEARNING_PER_CELL, plans_of
+from shrinkstats.analysis.tuning import QUICK_NESTING, RELEARNING_PER_CELL, filling_cost, plans_of
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.errors import DataError
 from shrinkstats.methods.components import FIRST_FACTORS
@@ -79,6 +79,7 @@ def class_nesting_is_quick(analysis: Analysis) -> bool:
     n, p, n_classes = analysis.study.n, recipe.n_columns, len(labels_of(analysis))
     n_models, grid = 1 if method.joint else n_classes, Grid({"ncomp": np.arange(FIRST_FACTORS)})
     per_fit = method.cost(n / n_models, p, grid) + recipe.learns * n * p * RELEARNING_PER_CELL
+    per_fit += filling_cost(analysis)
     n_measured = n * sum(len(plan.outer.splits) for plan in plans)
     scoring = n_measured * n_classes * min(p, FIRST_FACTORS) * _PER_SCORE
     return bool(count_fits(plans, "min") * n_models * per_fit + scoring <= QUICK_NESTING)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.options import Options
+from shrinkstats.analysis.refitting import study_again
 from shrinkstats.analysis.tuning import plans_of
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.classification.classes import (
@@ -177,13 +178,20 @@ class Classifier(ABC):
     def outliers(self, new: Any = None) -> pd.DataFrame:
         """Measure how unlike the training rows some rows are."""
 
-    def refit(self, drop: Any = None, **options: Any) -> Self:
-        """Repeat the analysis, tuning included, without some rows or with other options.
+    def refit(
+        self, drop: Any = None, *, formula: Any = None, data: Any = None, **options: Any
+    ) -> Self:
+        """Repeat the analysis, tuning included, with other rows, terms, data or options.
 
         Parameters
         ----------
         drop
             Index labels of the rows to leave out. The summary lists them.
+        formula
+            Another formula. If its left side is ``.`` or absent, a dot stands for that side of the
+            present formula, as in ``". ~ . - Cu + log(Cu)"``.
+        data
+            Another table. This works on a model that was saved without its rows too.
         **options
             New values for the method's parameters, or for the shared options. The remaining rows
             keep their folds unless an option about the folds is given.
@@ -197,7 +205,9 @@ class Classifier(ABC):
         """
         old, own = self._analysis, self._analysis.method.parameters()
         arguments = {name: options.pop(name) for name in own if name in options}
-        study = old.study.redo(drop, Options.of(vars(old.options) | options, own), options)
+        study = study_again(
+            old, drop, formula, data, Options.of(vars(old.options) | options, own), options
+        )
         return fitted(type(self), analyses_again(self._analyses, study, arguments))
 
     def report(self, path: str | PathLike[str], *, test: Any = None) -> None:

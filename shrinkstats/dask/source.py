@@ -13,12 +13,13 @@ from shrinkstats.dask.passes import partitions_of, run_pass
 from shrinkstats.dask.survey import Survey, merge_surveys, survey_partition
 from shrinkstats.errors import DataError, OptionError
 from shrinkstats.formula import Design, diagnosis, partition_scaling
-from shrinkstats.formula.build import Builder, check_formula
+from shrinkstats.formula.build import Builder
 from shrinkstats.formula.expressions import Expression, columns_read
 from shrinkstats.formula.partitions import Reader, blank_table
 from shrinkstats.formula.response_rows import known_rows, one_by_one
 from shrinkstats.formula.syntax import parse
 from shrinkstats.formula.tables import SourceTable
+from shrinkstats.formula.text import formula_text
 from shrinkstats.notes import Note, note
 
 
@@ -34,7 +35,13 @@ class Source:
     def __init__(
         self, formula: str, data: Any, options: Options, one_hot: bool, only: int | None
     ) -> None:
-        check_formula(formula)
+        formula = formula_text(formula)
+        if options.subset is not None:
+            raise OptionError("subset is not for a Dask frame. Filter it, as with data.query().")
+        if options.missing == "impute":
+            raise OptionError(
+                'missing="impute" needs the rows in memory. Pass data.compute(), or fill the gaps.'
+            )
         for name, value in options.row_values().items():
             if not pd.api.types.is_scalar(value):
                 raise OptionError(

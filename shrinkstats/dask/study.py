@@ -177,9 +177,9 @@ class DaskStudy(Study):
                 "fitting function again."
             )
         if changed.keys() - _FREE_OPTIONS:
-            return dask_study(
-                source.formula, source.data, options, one_hot=source.one_hot, only=source.only
-            )
+            formula = changed.get("formula", source.formula)
+            only = None if "formula" in changed else source.only
+            return dask_study(formula, source.data, options, one_hot=source.one_hot, only=only)
         _check_learning(self._specimen, options)
         return DaskStudy(source, self._specimen, self._reducer, self._totals, options)
 

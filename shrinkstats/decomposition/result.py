@@ -13,6 +13,7 @@ from shrinkstats.analysis.analysis import Analysis, Part, analyses_of
 from shrinkstats.analysis.factors import factor_model
 from shrinkstats.analysis.new_rows.distances import distance_laws, metric
 from shrinkstats.analysis.options import Options
+from shrinkstats.analysis.refitting import study_again
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Floats
 from shrinkstats.decomposition import components
@@ -152,8 +153,10 @@ class PCAResult:
         shares = outliers.contributions(self._analysis, row, "raise")
         return shares.assign(q=shares["q"] * pca_variances(self._analysis).unit ** 2)
 
-    def refit(self, drop: Any = None, **options: Any) -> Self:
-        """Repeat the analysis without the rows labelled ``drop``, or with other options.
+    def refit(
+        self, drop: Any = None, *, formula: Any = None, data: Any = None, **options: Any
+    ) -> Self:
+        """Repeat the analysis without the rows ``drop``, or with other terms, data or options.
 
         Examples
         --------
@@ -165,7 +168,9 @@ class PCAResult:
         old, method = self._analysis, self._analysis.method
         if "ncomp" in options:
             method = method.at({}, {"ncomp": options.pop("ncomp")})
-        study = old.study.redo(drop, Options.of(vars(old.options) | options, ["ncomp"]), options)
+        study = study_again(
+            old, drop, formula, data, Options.of(vars(old.options) | options, ["ncomp"]), options
+        )
         return type(self)(list(map(components.fit, analyses_of(study, method))))
 
     def summary(self, title: str | None = None) -> Summary:

@@ -12,9 +12,10 @@ LEAST_CHANNELS = 12
 _SPECTRAL_SHARE = 0.8
 
 _MANY = 500
-_UNIT = r"(?:nm|[µμu]m|cm\^?-1|cm⁻¹|1/cm|ppm|eV|Hz)"
+_NAME = r"(?:nm|wl|wn|wavelength|wavenumber|raman(?:[\s_.]?shift)?)"
+_UNIT = r"(?:nm|[µμu]m|Δ?cm\^?-1|Δ?cm⁻¹|1/cm|ppm|eV|Hz)"
 _WAVELENGTH = re.compile(
-    rf"""\s*(?:(?:nm|wl|wn)[\s_.]?        # nm_850
+    rf"""\s*(?:{_NAME}[\s_.]?             # nm_850
         | (?-i:X)(?![-+.])                # X850, from R's read.csv
         | [^\[]+\[(?![0-9]+\]))?          # NIR[850 nm], but not the plain count in X[3]
     ([-+−]?(?:[0-9]+(?:,[0-9]{{3}})+\.[0-9]+|[0-9]+(?:[.,][0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,13 @@ from shrinkstats.formula.coding import lay_out
 from shrinkstats.formula.design import Design
 from shrinkstats.formula.expressions import Evaluator, Expression, Inputs, columns_read, walk
 from shrinkstats.formula.extras import read_extras
+from shrinkstats.formula.filling import GappyRows, Missing, fillable
 from shrinkstats.formula.recipe import Recipe
 from shrinkstats.formula.response_rows import one_by_one
 from shrinkstats.formula.rows import NO_ROWS, UsableRows, check_rows_stand_alone
 from shrinkstats.formula.syntax import parse
 from shrinkstats.formula.tables import SourceTable, as_frame
+from shrinkstats.formula.text import formula_text
 from shrinkstats.formula.values import State
 from shrinkstats.notes import Note, note
 
@@ -33,7 +35,7 @@ def build_design(
     one_hot: bool,
     response: Literal["numeric", "class", "none"] = "numeric",
     context: Mapping[str, Any] | None = None,
-    missing: Literal["drop", "raise"] = "drop",
+    missing: Missing = "drop",
     extras: Mapping[str, object] | None = None,
     unpenalized: str | Sequence[str] | None = None,
     screen: bool = True,
@@ -54,7 +56,7 @@ def build_design(
         A class becomes 0/1 indicators. With "none", a left side is only kept out of selectors.
     context : mapping, optional
         The user's own functions and constants.
-    missing : {"drop", "raise"}
+    missing : {"drop", "raise", "impute"}
         What to do with incomplete rows.
     extras : mapping, optional
         For each option such as "weights" or "groups", a column's name or a value for each row.
@@ -72,7 +74,7 @@ def build_design(
     >>> list(design.recipe.names), design.x.tolist(), design.n_dropped
     (['log10(x)', 'g[T.b]'], [[0.0, 0.0], [1.0, 1.0], [2.0, 0.0]], 1)
     """
-    check_formula(formula)
+    formula = formula_text(formula)
     table = SourceTable(as_frame(data))
     if not len(table.frame):
         raise DataError(f"The table has no rows.{diagnosis.ANOTHER_SHEET}")
@@ -82,15 +84,6 @@ def build_design(
         design = builder.build(screen=screen, detach=True)
     diagnosis.warn_of_names_read_as_operators(parse(formula), table)
     return design
-
-
-def check_formula(formula: object) -> None:
-    """Refuse anything but text, which is usually the data given first."""
-    if not isinstance(formula, str):
-        raise FormulaError(
-            f"The formula must be text such as 'y ~ a + b', not {type(formula).__name__}. "
-            "The formula comes first, then the data."
-        )
 
 
 def check_context(context: object) -> None:
@@ -140,8 +133,8 @@ class Builder:
         unpenalized: str | Sequence[str] | None,
     ) -> Self:
         """Check the arguments, and read the options that have a value for each row."""
-        if missing not in ("drop", "raise"):
-            raise OptionError(f'missing must be "drop" or "raise", not {missing!r}.')
+        if missing not in get_args(Missing):
+            raise OptionError(f'missing must be "drop", "raise" or "impute", not {missing!r}.')
         check_context(context)
         columns, reserved = read_extras(extras or {}, table)
         builder = cls(
@@ -197,7 +190,11 @@ class Builder:
             swept = screening.swept_up(self.formula, binder, right.plain, for_terms)
             screening.screen_values(screening.screen_rows(usable), self.table.header, swept)
 
-        terms = self._learner(usable.for_terms, for_terms, binder, notes)
+        gappy, inputs = self._gappy(usable, for_terms), usable.for_terms
+        if gappy is not None:
+            inputs = gappy.put_in(inputs)
+            notes.append(gappy.note(self.table.header))
+        terms = self._learner(inputs, for_terms, binder, notes)
         fixed = self._learner(usable.for_fixed, for_fixed, binder, notes)
         y_variables = describe.responses(responses, fixed, self.response == "class", n_rows)
         offsets = [describe.offset(offset, fixed) for offset in right.offsets]
@@ -215,12 +212,15 @@ class Builder:
         )
         recipe = Recipe(
             self.formula, right.intercept, layout, y_variables, offsets,
-            terms.states, fixed.states, binder.functions,
+            terms.states, fixed.states, binder.functions, gappy.filling if gappy else None,
         )  # fmt: skip
-        design = Design.of(recipe, usable, values, fixed)
+        design = Design.of(recipe, usable, values, fixed, gappy)
         if detach:
             read = [*columns_read([*for_terms, *for_fixed]), *self.reserved]
-            self.table.detach(design.x, usable.keep, layout.plain, layout.plain_at, read)
+            plain, plain_at = layout.plain, layout.plain_at
+            if gappy is not None:  # filled columns cannot stand for the table's
+                read, plain, plain_at = [*read, *plain], plain[:0], plain_at[:0]
+            self.table.detach(design.x, usable.keep, plain, plain_at, read)
         return replace(
             design,
             notes=(*dict.fromkeys(notes), *[note("own_rows")] * (self.only is not None)),
@@ -228,6 +228,15 @@ class Builder:
             excluded=excluded,
             _inputs=terms.inputs.copy() if recipe.learns else None,
         )
+
+    def _gappy(self, usable: UsableRows, for_terms: list[Expression]) -> GappyRows | None:
+        """Give the numeric predictors of the usable rows, if they have gaps to fill."""
+        if self.missing != "impute":
+            return None
+        positions = fillable(usable.plain.positions, for_terms)
+        rows = self.table.numbers(positions)[usable.positions]
+        has_gaps = np.isnan(rows).any()
+        return GappyRows.of(rows, positions, for_terms, self.table.header) if has_gaps else None
 
     def _learner(
         self, inputs: Inputs, expressions: list[Expression], binder: Binder, notes: list[Note]

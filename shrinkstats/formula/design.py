@@ -11,6 +11,7 @@ import pandas as pd
 from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import DataError, FormulaError
 from shrinkstats.formula.expressions import Evaluator, Expression, Inputs, calls_of, walk
+from shrinkstats.formula.filling import GappyRows
 from shrinkstats.formula.recipe import Recipe, side_by_side
 from shrinkstats.formula.rows import NO_ROWS, UsableRows, check_finite
 from shrinkstats.formula.tables import SourceTable, finite_rows
@@ -59,14 +60,22 @@ class Design:
     builder: "Builder | None" = None
     excluded: Ints = field(default_factory=NO_ROWS.copy)
     _inputs: Inputs | None = None
+    _gappy: GappyRows | None = None
 
     @classmethod
     def of(
-        cls, recipe: Recipe, usable: UsableRows, values: dict[int, Any], fixed: Evaluator
+        cls,
+        recipe: Recipe,
+        usable: UsableRows,
+        values: dict[int, Any],
+        fixed: Evaluator,
+        gappy: GappyRows | None = None,
     ) -> Self:
         """Make the columns, from the terms' values and an evaluator of responses and offsets."""
         layout, index, positions = recipe.layout, usable.index, usable.positions
         x = usable.plain.design(usable.keep, layout.n_columns, layout.plain_at)
+        if gappy is not None:
+            x[:, layout.plain_at] = gappy.columns(layout.plain)
         if layout.products:
             layout.fill(x, values)
             check_finite(x, lambda: layout.names, index)
@@ -76,7 +85,10 @@ class Design:
             offset = side_by_side(recipe.offsets, fixed).sum(axis=1)
             check_finite(offset[:, None], lambda: ["The offset"], index)
         extras = {name: column.to_numpy()[positions] for name, column in usable.extras.items()}
-        return cls(recipe, x, y, offset, index, positions, usable.n_dropped, extras, usable.table)
+        return cls(
+            recipe, x, y, offset, index, positions, usable.n_dropped, extras, usable.table,
+            _gappy=gappy,
+        )  # fmt: skip
 
     @property
     def weights(self) -> Floats:
@@ -89,11 +101,17 @@ class Design:
         return self.y if self.offset is None else self.y - self.offset[:, None]
 
     def take(self, rows: Ints | Bools) -> Self:
-        """Keep some rows of the columns as they are, with nothing left to learn in folds."""
+        """Keep some rows of the columns, with nothing left to learn in folds.
+
+        The terms stay as they are, but any gaps are filled again from those rows.
+        """
+        x = self.refilled(np.arange(len(self.x))[rows])
         return replace(
             self,
-            recipe=replace(self.recipe, states={}),
-            x=self.x[rows],
+            recipe=replace(self.recipe, states={}, filling=None),
+            x=x[rows],
+            _inputs=None,
+            _gappy=None,
             y=self.y[rows],
             offset=None if self.offset is None else self.offset[rows],
             index=self.index[rows],
@@ -113,29 +131,40 @@ class Design:
         return frame if len(self.positions) == len(frame) else frame.iloc[self.positions]
 
     def relearn(self, train: Ints) -> tuple[Recipe, Floats]:
-        """Learn the terms' state from the rows ``train`` alone; return it, and x for all rows.
+        """Learn the filling and the terms from the rows ``train``; return them, and x for all rows.
 
         A term that those rows cannot teach is left out of x, as zeros. A cell that is not finite
         under their state, as in ``log(x - min(x) + 1)``, gets its column's training mean.
         """
+        return self._remade(train, {})
+
+    def refilled(self, train: Ints) -> Floats:
+        """Fill any gaps from the rows ``train`` alone, keeping the terms' state; return x."""
+        return self.x if self._gappy is None else self._remade(train, self.recipe.states)[1]
+
+    def _remade(self, train: Ints, states: dict[str, State]) -> tuple[Recipe, Floats]:
         if self._inputs is None:
             return self.recipe, self.x
-        layout, learned = self.recipe.layout, self.recipe.states
-        learners = {
-            number
-            for number, variable in layout.variables.items()
-            if any(node.label in learned for node in walk([variable.expression]))
-        }
-        products = [p for p in layout.products if learners.intersection(p.variables)]
-        is_all_new = sum(p.stop - p.start for p in products) == layout.n_columns
-        x = np.empty_like(self.x) if is_all_new else self.x.copy(order="K")
-        states: dict[str, State] = {}
+        recipe, layout, learned = self.recipe, self.recipe.layout, self.recipe.states
+        fold = replace(self._fold_evaluator, train=np.asarray(train), notes=[])
+        if self._gappy is None:
+            learners = {
+                number
+                for number, variable in layout.variables.items()
+                if any(node.label in learned for node in walk([variable.expression]))
+            }
+            products = [p for p in layout.products if learners.intersection(p.variables)]
+            is_all_new = sum(p.stop - p.start for p in products) == layout.n_columns
+            x = np.empty_like(self.x) if is_all_new else self.x.copy(order="K")
+        else:
+            gappy, products, x = self._gappy.relearn(train), layout.products, np.empty_like(self.x)
+            x[:, layout.plain_at] = gappy.columns(layout.plain)
+            fold = replace(fold, inputs=gappy.put_in(self._inputs), known={})
+            recipe = replace(recipe, filling=gappy.filling)
         values = {}
         for number in {number for product in products for number in product.variables}:
             variable = layout.variables[number]
-            evaluate = replace(
-                self._fold_evaluator, states=dict(states), train=np.asarray(train), notes=[]
-            )
+            evaluate = replace(fold, states=dict(states))
             with contextlib.suppress(FormulaError, DataError):
                 value = evaluate(variable.expression)
                 variable.columns(value)  # refuses other columns or levels than those of all rows
@@ -147,7 +176,7 @@ class Design:
         if not finite_rows(x).all():
             known = np.ma.masked_invalid(x)
             x = np.where(known.mask, known[train].mean(axis=0).filled(0.0), x)
-        return replace(self.recipe, states=learned | states), x
+        return replace(recipe, states=learned | states), x
 
     @cached_property
     def _fold_evaluator(self) -> Evaluator:

@@ -1,4 +1,4 @@
-"""Options with a value for each row: weights, groups, strata and fold labels."""
+"""Options with a value for each row: weights, groups, strata, fold labels and the subset."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +8,7 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from shrinkstats.errors import OptionError
+from shrinkstats.formula import subset
 from shrinkstats.formula.cells import as_level, distinct_cells, is_categorical, to_numbers
 from shrinkstats.formula.diagnosis import why_absent
 from shrinkstats.formula.tables import SourceTable, row_label
@@ -19,6 +20,8 @@ def read_extras(
     """Return each option's values on the table's rows, and the positions of the columns named."""
     columns, named = {}, []
     for option, given in extras.items():
+        if option == "subset":
+            given = _subset(given, table)
         if pd.api.types.is_scalar(given):
             if (name := str(given)) not in table.header:
                 raise OptionError(f"{option}={given!r} is not a column.{why_absent(name, table)}")
@@ -28,10 +31,19 @@ def read_extras(
             column = _aligned(option, given, table.frame.index).rename(option)
         if option == "weights":
             column = _weights(column)
+        elif option == "subset":
+            column = subset.as_mask(column)
         elif column.dtype.kind in "OU":
             column = _stripped(column)
         columns[option] = column.copy()
     return columns, named
+
+
+def _subset(given: Any, table: SourceTable) -> Any:
+    """Turn a condition or labels into a mask. A mask or a column's name stays as it is."""
+    if isinstance(given, str):
+        return given if given in table.header else subset.meeting(given, table)
+    return given if subset.is_mask(given) else subset.labelled(given, table.frame.index)
 
 
 def _aligned(option: str, given: Any, index: pd.Index) -> pd.Series:

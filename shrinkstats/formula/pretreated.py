@@ -11,7 +11,7 @@ _PLACEHOLDER = re.compile(r"(?<=\()\s*x\s*(?=[,)])")
 
 
 def pretreated(formula: str, pretreatment: str | None) -> str:
-    """Wrap each selector among the terms, or else the only term.
+    """Wrap each selector among the terms, or else the only term, less what is subtracted.
 
     Examples
     --------
@@ -19,6 +19,8 @@ def pretreated(formula: str, pretreatment: str | None) -> str:
     'fat ~ snv(cols(850, 1050)) + site'
     >>> pretreated("fat ~ X", "savgol(snv(x), 11, 2)")
     'fat ~ savgol(snv(X), 11, 2)'
+    >>> pretreated("fat ~ cols(850, 1050) - cols(900, 920)", "snv")
+    'fat ~ snv(cols(850, 1050) - cols(900, 920))'
     """
     if pretreatment is None:
         return formula
@@ -31,16 +33,20 @@ def pretreated(formula: str, pretreatment: str | None) -> str:
         )
     syntax = parse(formula)
     terms = [term.code for sign, term in syntax.right if sign == "+" and isinstance(term, Leaf)]
+    removed = [term.code for sign, term in syntax.right if sign == "-" and isinstance(term, Leaf)]
     spectra = [term for term in terms if _SELECTORS & {w.typed for w in syntax.words_in(term)}]
-    if len(terms) < len(syntax.right) or (not spectra and len(terms) > 1):
+    is_sum = len(terms) + len(removed) == len(syntax.right)
+    cut = "".join(f" - {syntax.label(term)}" for term in removed if term != "1")
+    if not is_sum or ((cut or not spectra) and len(spectra or terms) > 1):
         raise OptionError(
             "pretreatments needs the spectra as one term of a sum, as in 'y ~ cols(850, 1050) + "
             "site'. Otherwise write each pretreatment into a formula, and give a list of those."
         )
     written = [
-        syntax.label(term).join(_PLACEHOLDER.split(template))
+        (syntax.label(term) + cut).join(_PLACEHOLDER.split(template))
         if term in (spectra or terms)
         else syntax.label(term)
         for term in terms
     ]
-    return f"{syntax.label(syntax.masked.partition('~')[0]).strip()} ~ {' + '.join(written)}"
+    right = " + ".join(written) + " - 1" * ("1" in removed)
+    return f"{syntax.label(syntax.masked.partition('~')[0]).strip()} ~ {right}"

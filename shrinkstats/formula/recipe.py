@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.arrays import Bools, Floats, Ints
-from shrinkstats.errors import DataError
+from shrinkstats.errors import DataError, UnavailableError
 from shrinkstats.formula import other_axis
 from shrinkstats.formula import state as saving
 from shrinkstats.formula.blocks import TermBlock
@@ -23,6 +23,7 @@ from shrinkstats.formula.expressions import (
     calls_of,
     columns_read,
 )
+from shrinkstats.formula.filling import Filling, has_predictors
 from shrinkstats.formula.functions import Function
 from shrinkstats.formula.layout import TermLayout, distinct_names
 from shrinkstats.formula.tables import SourceTable, as_frame, as_slice, finite_rows
@@ -47,6 +48,7 @@ class Recipe:
 
     ``states`` is what the terms learned, by the label of each call; ``fixed_states`` is the
     same for the responses and offsets, which are not learned again in each fold.
+    ``filling`` fills gaps in the numeric predictors, if the fit had any to fill.
     """
 
     formula: str
@@ -57,6 +59,7 @@ class Recipe:
     states: dict[str, State]
     fixed_states: dict[str, State]
     functions: dict[str, Function]
+    filling: Filling | None = None
 
     def __repr__(self) -> str:
         return f"<Recipe {self.formula!r:.70}, {self.n_columns} columns>"
@@ -64,7 +67,7 @@ class Recipe:
     @property
     def learns(self) -> bool:
         """Whether the terms hold state that was learned from the rows."""
-        return bool(self.states)
+        return bool(self.states) or self.filling is not None
 
     @property
     def n_columns(self) -> int:
@@ -141,15 +144,26 @@ class Recipe:
         """Return the columns ``input_names`` of new rows as they are, NaN where missing."""
         return self._table(new, self._input_positions).numbers(self._input_positions)
 
+    def filled(self, inputs: Floats) -> Floats:
+        """Fill the gaps in `inputs` as the fit filled its own. A row needs some predictor."""
+        if self.filling is None or not np.isnan(inputs).any():
+            return inputs
+        inputs = np.array(inputs)
+        at = np.searchsorted(self._input_positions, self.filling.positions)
+        rows = np.flatnonzero(has_predictors(inputs[:, at], self.layout.expressions))
+        inputs[np.ix_(rows, at)] = self.filling.fill(inputs[np.ix_(rows, at)])
+        return inputs
+
     def transform(self, new: Any, inputs: Floats | None = None) -> NewRows:
         """Return the design of new rows, with ``inputs`` in place of the columns ``input_names``.
 
-        A row is incomplete if it lacks a value, or if a term is not finite for it.
+        A row is incomplete if it has a gap that is not filled, or a term that is not finite.
         """
         if inputs is None and self._resamples:
             table = SourceTable(as_frame(new), self.layout.header)
             if (table.where[self._input_positions] < 0).any():
-                return replace(self, layout=other_axis.reading(self.layout, table))._rows(new, None)  # noqa: SLF001
+                layout = other_axis.reading(self.layout, table)
+                return replace(self, layout=layout, filling=None)._rows(new, None)  # noqa: SLF001
         return self._rows(new, inputs)
 
     def _rows(self, new: Any, inputs: Floats | None) -> NewRows:
@@ -161,6 +175,9 @@ class Recipe:
         n_rows = len(table.frame)
         if inputs is not None and inputs.shape != (n_rows, len(self._input_positions)):
             raise DataError("inputs needs a row for each new row and a column for each input name.")
+        if self.filling is not None:
+            given = table.numbers(self._input_positions) if inputs is None else inputs
+            inputs = self.filled(given)
 
         def numbers(positions: Ints) -> Floats:
             if inputs is None:
@@ -247,6 +264,15 @@ class Recipe:
                 evaluate = Evaluator(read, self.functions, self.fixed_states)
                 offset = side_by_side(self.offsets, evaluate).sum(axis=1)
         return x, offset
+
+
+def check_measured(recipe: Recipe, what: str) -> None:
+    """Refuse what would take filled gaps for measured values."""
+    if recipe.filling is not None:
+        raise UnavailableError(
+            f"{what} would take the filled gaps as measured. Use conf_int() or inference(), which "
+            'allow for them, or refit(missing="drop").'
+        )
 
 
 def side_by_side(variables: list[Variable], evaluate: Evaluator) -> Floats:

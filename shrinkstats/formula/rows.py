@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from shrinkstats.errors import DataError, FormulaError
 from shrinkstats.formula.cells import distinct_cells, present
 from shrinkstats.formula.chunks import Chunks
 from shrinkstats.formula.expressions import Call, Evaluator, Expression, Inputs, walk
+from shrinkstats.formula.filling import fillable, has_predictors
 from shrinkstats.formula.tables import CACHE_CELLS, SourceTable, finite_rows, row_label
 from shrinkstats.formula.values import Block, Factor
 from shrinkstats.notes import Note, note
@@ -20,12 +22,12 @@ _COLUMNS_LISTED = 6
 
 
 class UsableRows:
-    """The rows of a table that are complete, have some weight and are not excluded.
+    """The rows of a table that are complete, are in any subset, have weight and are not excluded.
 
     Attributes
     ----------
     complete, keep
-        Which of the table's rows have every value, and which are usable.
+        Which of the table's rows have every value that cannot be filled, and which are usable.
     positions, index
         Where the usable rows stand in the table, and their labels.
     for_terms, for_fixed
@@ -45,9 +47,11 @@ class UsableRows:
         self.table, self.extras = table, extras
         self.plain = Chunks(table, plain, is_whole_design=not for_terms)
         self._read = read = [Inputs.read(table, for_terms), Inputs.read(table, for_fixed)]
-        self.complete = self._complete_rows()
+        self.complete = self._complete_rows(for_terms, fills=missing == "impute")
+        self._wanted = extras["subset"].to_numpy(bool) if "subset" in extras else True
+        self._lacking = ~self.complete & self._wanted
         self._check_incomplete_rows(missing)
-        self.keep, self.n_weightless = self.complete.copy(), 0
+        self.keep, self.n_weightless = self.complete & self._wanted, 0
         self.keep[excluded] = False
         if "weights" in extras:
             weightless = self.keep & (extras["weights"].to_numpy() == 0)
@@ -62,37 +66,44 @@ class UsableRows:
     @property
     def n_dropped(self) -> int:
         """The number of incomplete rows."""
-        return len(self.complete) - int(self.complete.sum())
+        return int(self._lacking.sum())
 
     def review(self) -> list[Note]:
         """Refuse a table without usable rows, and give notes on those that were left out."""
-        if not self.complete.any():
+        if not np.any(self._wanted):
+            raise DataError("subset selects no rows.")
+        if not (self.complete & self._wanted).any():
             raise DataError(
                 f"No row is complete. Values are missing: {_listed(self.gaps())}. "
                 "Leave such columns out."
             )
         if not self.keep.any():
             raise DataError("No rows are left once those excluded or of weight zero are set aside.")
-        return left_out_notes(self.n_dropped, self.gaps(), self.n_weightless)
+        notes = left_out_notes(self.n_dropped, self.gaps(), self.n_weightless)
+        if not np.all(self._wanted):
+            notes.insert(0, note("subset", rows=int(np.sum(self._wanted)), of=len(self.keep)))
+        return notes
 
     def gaps(self) -> Counter[str]:
-        """Count the rows in which each column that is used has no value."""
-        if self.complete.all():
+        """Count the incomplete rows in which each column that is used has no value."""
+        table, lacking = self.table, self._lacking
+        if not lacking.any():
             return Counter()
-        table, counts = self.table, np.zeros(len(self.table.header), dtype=int)
+        counts = np.zeros(len(table.header), dtype=int)
         counts[self.plain.positions] = sum(
-            np.isnan(values[~self.complete[rows]]).sum(axis=0) for rows, values in self.plain
+            np.isnan(values[lacking[rows]]).sum(axis=0) for rows, values in self.plain
         )
         for inputs in self._read:
-            counts[inputs.positions] = np.isnan(inputs.numbers[~self.complete]).sum(axis=0)
+            counts[inputs.positions] = np.isnan(inputs.numbers[lacking]).sum(axis=0)
             for position, factor in inputs.factors.items():
-                counts[position] = (factor.codes < 0).sum()
+                counts[position] = (factor.codes[lacking] < 0).sum()
             for position, column in inputs.cells.items():
-                counts[position] = (~present(column)).sum()
+                counts[position] = (~present(column)[lacking]).sum()
         gaps = dict(
             zip(table.header[counts > 0].tolist(), counts[counts > 0].tolist(), strict=True)
         )
-        gaps |= {str(column.name): int((~present(column)).sum()) for column in self.extras.values()}
+        for column in self.extras.values():
+            gaps[str(column.name)] = int((~present(column)[lacking]).sum())
         return +Counter(gaps)
 
     def extremes(self) -> tuple[Ints, Floats, Floats]:
@@ -117,17 +128,20 @@ class UsableRows:
         for some in slices(len(numeric), 16 * CACHE_CELLS // len(self.complete)):
             yield numeric[some], table.numbers(positions[numeric[some]])
 
-    def _complete_rows(self) -> Bools:
-        complete = self.plain.finite_rows()
-        for inputs in self._read:
-            complete &= inputs.complete()
+    def _complete_rows(self, for_terms: list[Expression], fills: bool) -> Bools:
+        complete, (terms, fixed) = self.plain.finite_rows(), self._read
+        if fills:
+            numbers = self.table.numbers(fillable(self.plain.positions, for_terms))
+            complete = has_predictors(numbers, for_terms) & ~np.isinf(numbers).any(axis=1)
+            terms = replace(terms, numbers=terms.numbers[:, :0])
+        complete &= terms.complete() & fixed.complete()
         for column in self.extras.values():
             complete &= present(column)
         return complete
 
     def _check_incomplete_rows(self, missing: str) -> None:
         """Refuse an infinite value, which is not a gap, and any gap if asked to."""
-        table, complete = self.table, self.complete
+        table, complete = self.table, ~self._lacking
         if complete.all():
             return
         for positions, rows, values in _numeric_parts(self.plain, self._read):
@@ -143,7 +157,7 @@ class UsableRows:
             row = row_label(table.frame.index, int(complete.argmin()))
             raise DataError(
                 f"Values are missing, first in row {row}: {_listed(self.gaps())}. "
-                'Fill them in, or use missing="drop" to leave those rows out.'
+                'Fill them in, or use missing="drop" to leave those rows out, or "impute".'
             )
 
 

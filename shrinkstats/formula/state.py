@@ -15,9 +15,11 @@ from shrinkstats.errors import ModelFileError, OptionError, UnavailableError
 from shrinkstats.formula.blocks import BlockKind, TermBlock
 from shrinkstats.formula.cell_codec import CELL_TYPES
 from shrinkstats.formula.expressions import Call, Columns, Constant, Kind, columns_read, walk
+from shrinkstats.formula.filling import Filling, fillable
 from shrinkstats.formula.functions import FUNCTIONS
 from shrinkstats.formula.layout import Product, TermLayout, piece_width
 from shrinkstats.formula.variables import Variable
+from shrinkstats.inference.imputation import Covariance
 from shrinkstats.tagged import Codec, Custom, UnknownTypeError, require
 
 
@@ -32,6 +34,8 @@ _CODEC = Codec(
         "Call": Call,
         "Columns": Columns,
         "Constant": Constant,
+        "Covariance": Covariance,
+        "Filling": Filling,
         "Layout": TermLayout,
         "Product": Product,
         "TermBlock": TermBlock,
@@ -74,6 +78,9 @@ def load(state: Any, context: Mapping[str, Any]) -> dict[str, Any]:
         require(all(isinstance(fields[name], kind) for name, kind in _FIELD_TYPES.items()))
         _check_expressions(fields)
         _check_layout(fields["layout"])
+        if filling := _CODEC.decode(state.get("filling")):
+            _check_filling(filling, fields["layout"])
+            fields["filling"] = filling
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
         raise ModelFileError(f"The saved formula is damaged: {error!r:.200}") from None
     for name in fields["functions"]:
@@ -136,3 +143,13 @@ def _check_layout(layout: TermLayout) -> None:
     for block in layout.blocks:
         require(isinstance(block.name, str) and block.kind in get_args(BlockKind))
         require(len(block.columns) and _are_positions(block.columns, layout.n_columns))
+
+
+def _check_filling(filling: Filling, layout: TermLayout) -> None:
+    found, shape = filling.covariance, filling.positions.shape
+    require(_are_positions(filling.positions, len(layout.header)))
+    require(np.array_equal(filling.positions, fillable(layout.plain, layout.expressions)))
+    require(filling.logged.dtype == bool and 0 < filling.noise < np.inf)
+    require({filling.logged.shape, found.center.shape, found.scale.shape} == {shape})
+    require(found.least.shape == shape and found.eigenvalues.ndim == 1 and len(found.eigenvalues))
+    require(found.root.shape == (*shape, len(found.eigenvalues)))

@@ -43,6 +43,9 @@ WORDING: Wording = {
     "clustered_errors": _clustered,
     "uneven_errors": "The errors allow for unequal variances ({kind}).",
     "serial_errors": "The errors allow for unequal variances and serial correlation ({kind}).",
+    "refilled_errors": "The errors come from a jackknife that fills the gaps again each time.",
+    "no_errors_with_gaps": "These errors cannot allow for filled gaps, so none are given; they "
+    "need missing='drop'.",
     "groups_ignored": "The errors take the rows as independent, despite their groups.",
     "decided_alone": "A coefficient that one {unit} decides alone has no standard error.",
     "one_cluster": "Errors that allow for groups need at least two groups. On a Dask frame they "

@@ -5,9 +5,21 @@ from shrinkstats.notes.phrases import Wording, counted, some_of
 
 def _incomplete(count: int, gaps: tuple[tuple[str, int], ...], columns: int) -> str:
     rows = f"{counted(count, 'incomplete row')} {'was' if count == 1 else 'were'} left out"
+    return f"{rows}, for gaps in {_by_column(gaps, columns)}."
+
+
+def _filled(
+    cells: int, share: float, rows: int, gaps: tuple[tuple[str, int], ...], columns: int
+) -> str:
+    return (
+        f"Filled from the other predictors: {counted(cells, 'gap')} ({100 * share:.2g}% of the "
+        f"cells) in {counted(rows, 'row')}, in {_by_column(gaps, columns)}."
+    )
+
+
+def _by_column(gaps: tuple[tuple[str, int], ...], columns: int) -> str:
     each = ", ".join(f"{name} ({missing:,})" for name, missing in gaps)
-    more = f" and {counted(columns - len(gaps), 'more column')}" * (columns > len(gaps))
-    return f"{rows}, for gaps in {each}{more}."
+    return each + f" and {counted(columns - len(gaps), 'more column')}" * (columns > len(gaps))
 
 
 def _below_limit(term: str, count: int, total: int, fraction: float, kept: int) -> str:
@@ -31,6 +43,8 @@ WORDING: Wording = {
         f"{counted(count, 'row')} of weight zero {'was' if count == 1 else 'were'} left out."
     ),
     "incomplete": _incomplete,
+    "subset": "The subset has {rows:,} of the table's {of:,} rows.",
+    "filled": _filled,
     "below_limit": _below_limit,
     "any_below_limit": "{term}: any values below the detection limit were replaced.",
     "uneven_axis": "{term} treats its columns as evenly spaced, but their steps range from "

@@ -15,6 +15,7 @@ from shrinkstats.display.plots import curves
 from shrinkstats.display.plots.chart import Chart
 from shrinkstats.display.plots.style import number_label
 from shrinkstats.errors import OptionError, UnavailableError, suggestion
+from shrinkstats.formula.recipe import check_measured
 from shrinkstats.inference.risk import bias_and_variance
 from shrinkstats.results.base import Result
 from shrinkstats.results.view import view_of
@@ -71,6 +72,7 @@ def bias_variance(one: Result) -> Chart:
 def posterior(one: Result, terms: str | Sequence[str] | None = None) -> Chart:
     """Chart the common prior, and the posteriors of some coefficients, on the fitted scale."""
     require_one_prior(one)
+    check_measured(view_of(one).analysis.recipe, "The posterior")
     analysis, law = view_of(one).analysis, posterior_law(view_of(one).analysis, None)
     if not 0 < law.prior_sd < np.inf:
         raise UnavailableError(

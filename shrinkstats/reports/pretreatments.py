@@ -13,6 +13,11 @@ from shrinkstats.formula.pretreatments import BASELINES, NORM_SPELLINGS, baselin
 from shrinkstats.notes.phrases import listed
 
 _MOST_SENTENCES = 6
+_FILLING = (
+    "Gaps in the numeric predictors were filled with their expected values given the other numeric "
+    "predictors, under a Bayesian principal component model (Ilin and Raiko 2010) that was learned "
+    "from each training set alone."
+)
 _ORDINALS = {1: "first", 2: "second", 3: "third", 4: "fourth"}
 _SIZES = {
     "length": "unit Euclidean length",
@@ -24,9 +29,9 @@ _SIZES = {
 
 
 def pretreatment_sentences(recipe: Recipe) -> list[str]:
-    """Say what was done to each spectrum, in the order in which it was done."""
+    """Say how any gaps were filled, and what was done to each spectrum, in order."""
     treated = [e for e in recipe.layout.expressions if calls_of([e], PRETREATMENTS)]
-    sentences = []
+    sentences = [_FILLING] * (recipe.filling is not None)
     for expression in treated[:_MOST_SENTENCES]:
         subject, steps = _history(expression, recipe)
         sentences.append(f"The {subject} were {', then '.join(steps) or 'used'}.")

@@ -10,6 +10,7 @@ INTERVALS = {
         kind: f"Confidence intervals use cluster-robust standard errors ({kind})."
         for kind in ("CR0", "CR1", "CR3")
     },
+    "refilled": "Confidence intervals use a jackknife in which the gaps were filled again.",
     "posterior": "Intervals are credible intervals, under independent normal priors on the "
     "penalized coefficients, {delta}; they are not confidence intervals.",
     "jackknife": "Intervals are jackknife estimates of the coefficients' stability; "

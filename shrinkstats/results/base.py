@@ -122,8 +122,10 @@ class Result(Predictor):
             )
         return like(self, analyses)
 
-    def refit(self, drop: Any = None, **options: Any) -> Self:
-        """Repeat the analysis, tuning included, without some rows or with other options.
+    def refit(
+        self, drop: Any = None, *, formula: Any = None, data: Any = None, **options: Any
+    ) -> Self:
+        """Repeat the analysis, tuning included, with other rows, terms, data or options.
 
         The remaining rows keep their folds unless an option about the folds is given.
 
@@ -131,6 +133,11 @@ class Result(Predictor):
         ----------
         drop
             Index labels of the rows to leave out. The summary lists them.
+        formula
+            Another formula. If its left side is ``.`` or absent, a dot stands for that side of the
+            present formula, as in ``". ~ . - Cu + log(Cu)"``.
+        data
+            Another table. This works on a model that was saved without its rows too.
         **options
             New values for the method's parameters, or for the shared options. Weights, groups and
             the like name a column of the original table, or have a value for each of its rows.
@@ -148,7 +155,9 @@ class Result(Predictor):
         method = old.method.at({}, tuning) if tuning else old.method
         inherited = vars(old.options) | ({"select": None} if method.is_fixed() else {})
         settings = Options.of(inherited | options, own)
-        return like(self, redone(self._view.analyses, method, drop, settings, options))
+        return like(
+            self, redone(self._view.analyses, method, drop, formula, data, settings, options)
+        )
 
     def summary(
         self,
@@ -363,7 +372,9 @@ R = TypeVar("R", bound=Result)
 
 def like(result: R, analyses: list[Analysis]) -> R:
     """Fit these analyses, and present the same responses as a result does."""
-    again = type(result)(analyses, view_of(result).only)
+    before = [name for analysis in view_of(result).analyses for name in analysis.response_names]
+    same = before == [name for analysis in analyses for name in analysis.response_names]
+    again = type(result)(analyses, view_of(result).only if same else None)
     for analysis in view_of(again).analyses:
         estimate(analysis)
     return again

@@ -40,6 +40,8 @@ def least_squares_uncertainty(analysis: Analysis) -> Uncertainty:
 def sandwich_notes(analysis: Analysis, spread: LinearSpread) -> tuple[Note, ...]:
     """Say what the errors allow for, or that they ignore the fit's groups."""
     found = spread.sandwich
+    if found and found.kind == "refilled":
+        return (note("refilled_errors"),)
     ignored = (note("groups_ignored"),) * (
         has_groups(analysis) and (not found or found.unit == "row")
     )

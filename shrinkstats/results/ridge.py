@@ -18,6 +18,7 @@ from shrinkstats.display.numbers import format_column, format_fixed, format_numb
 from shrinkstats.display.summary import Summary
 from shrinkstats.display.tables import Table
 from shrinkstats.errors import OptionError
+from shrinkstats.formula.recipe import check_measured
 from shrinkstats.inference.linear_spreads import RidgeSpread
 from shrinkstats.inference.posterior import RidgePosterior
 from shrinkstats.notes import Note, note, sentences
@@ -142,6 +143,7 @@ class RidgeResult(Result):
         >>> bool((fit.posterior().mean - fit.params).abs().max() < 1e-10)
         True
         """
+        check_measured(self._analysis.recipe, "The posterior")
         return Posterior(self._view, posterior_law(self._analysis, integrate))
 
     @per_response

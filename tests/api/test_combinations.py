@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import shrinkstats as ss
-from shrinkstats.errors import FormulaError, OptionError
+from shrinkstats.errors import OptionError
 from shrinkstats.sklearn import ShrinkageRegressor
 from tests.simulate import assert_close, table
 
@@ -162,9 +162,10 @@ def test_more_folds_than_sets_of_replicates_still_keep_them_together():
     assert "24 rows are evident replicates" in str(fit.summary().notes)
 
 
-def test_a_term_that_only_a_fold_cannot_learn_is_blamed_on_the_fold():
-    with pytest.raises(FormulaError, match=r"in a fold .* 16 of the 24 rows"):
-        ss.ridge("y ~ poly(dose, 2)", DATA.assign(dose=DATA["fold"]), cv="fold")
+def test_a_fold_with_two_doses_fits_a_line_for_a_parabola():
+    data = DATA.assign(dose=DATA["fold"])
+    parabola, line = (ss.ols(f"y ~ poly(dose, {k})", data, cv="fold") for k in (2, 1))
+    assert parabola.rmse_cv == pytest.approx(line.rmse_cv)
 
 
 def test_contributions_finds_a_date_given_as_text():

@@ -217,6 +217,7 @@ def test_bad_options(options, message):
 
 
 def test_a_pretreatment_never_takes_in_a_subtracted_column():
+    assert pretreated("fat ~ . - water - 1", "snv") == "fat ~ snv(. - water) - 1"
     with pytest.raises(ss.OptionError, match="one term of a sum"):
-        pretreated("fat ~ . - water", "snv")
+        pretreated("fat ~ . + site + cols(1, 9) - water", "snv")
     assert pretreated("`a ~ b` ~ . + `x`", "diff( x )") == "`a ~ b` ~ diff(.) + `x`"

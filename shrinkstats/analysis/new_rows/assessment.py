@@ -130,7 +130,7 @@ class Assessment:
         by_level = is_auto and has_random_intercepts(analysis)
         by_model = request.intervals == "posterior" or is_exact or by_level
         self.of_mean = np.full((n, 3), np.nan) if by_model else None
-        if request.missing == "impute":
+        if request.missing == "impute" or analysis.recipe.filling is not None:
             windows.check_patterns(analysis, request.table)
         coefficients = estimate(analysis).coefficients
         for window in windows.windows(analysis, request.table, request.missing):

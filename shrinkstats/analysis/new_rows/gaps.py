@@ -69,15 +69,18 @@ def _imputer(folds: LeftOut) -> Imputer:
             f"above the limit of {_MOST_NUMBERS:.0e}. Use fewer folds, or fill the gaps first."
         )
     table = design.table.iloc[kept]
-    inputs = design.recipe.inputs(table)
+    given = design.recipe.inputs(table)
+    inputs = design.recipe.filled(given)
     scale = np.where(np.ptp(inputs, axis=0) > 0, inputs.std(axis=0), 0.0)
     step, each = -(-len(kept) // _MOST_TRIED), []
     for split, members in enumerate(folds.members):
         is_out = np.isin(kept, members)
         if len(tried := np.flatnonzero(is_out)[::step]):
             covariance = Covariance.of(inputs[~is_out], scale)
-            each.append(_Fold(split, covariance, kept[tried], table.iloc[tried], inputs[tried]))
+            each.append(_Fold(split, covariance, kept[tried], table.iloc[tried], given[tried]))
     whole = Covariance.of(inputs, scale)
+    if design.recipe.filling is not None:  # each fold's own recipe will do the filling
+        return Imputer(whole, design.recipe.filling.noise, each)
     return Imputer(whole, likeliest_ridge(whole, ((f.covariance, f.inputs) for f in each)), each)
 
 
@@ -143,7 +146,10 @@ def calibrations(analysis: Analysis, patterns: Bools) -> Iterator[tuple[Tested, 
 
 def _try(models: _FoldModels, fold: _Fold, patterns: Bools, ridge: float) -> Floats:
     """Give T², Q and the predictions of a fold's rows, (patterns, rows, 2 + q)."""
-    filled = fold.covariance.fill(fold.inputs, patterns, ridge)
+    if models.recipes[fold.split].filling is None:
+        filled = fold.covariance.fill(fold.inputs, patterns, ridge)
+    else:
+        filled = np.where(patterns[:, None, :], np.nan, fold.inputs)
     table = fold.table.iloc[np.tile(np.arange(len(fold.rows)), len(patterns))]
     rows = models.recipes[fold.split].transform(table, filled.reshape(len(table), -1))
     coefficients = models.fits.coefficients[fold.split]

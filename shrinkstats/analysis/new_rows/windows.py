@@ -16,6 +16,7 @@ from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Bools, Floats, Ints, slices
 from shrinkstats.errors import DataError, OptionError
 from shrinkstats.formula import NewRows
+from shrinkstats.formula.diagnosis import warn
 from shrinkstats.formula.tables import row_label
 from shrinkstats.inference.imputation import patterns_of
 from shrinkstats.progress import progress_bar, progress_setting
@@ -49,6 +50,8 @@ class Window:
         Where they stand among all the new rows.
     inputs, gaps
         The numeric columns after imputation, and where values were imputed; None if none were.
+    is_uncalibrated
+        Whether gaps were filled by a model that has no rows on which to try the same gaps.
     """
 
     place: slice
@@ -56,6 +59,7 @@ class Window:
     rows: NewRows
     inputs: Floats | None = None
     gaps: Bools | None = None
+    is_uncalibrated: bool = False
 
     @property
     def whole(self) -> Ints:
@@ -83,6 +87,13 @@ def window_of(analysis: Analysis, table: pd.DataFrame, missing: str, start: int 
     """Build the design of new rows, filling their gaps if asked to."""
     recipe, place = analysis.recipe, slice(start, start + len(table))
     rows = recipe.transform(table)
+    if recipe.filling is not None and (missing != "raise" or rows.complete.all()):
+        inputs = recipe.inputs(table)
+        if not (gaps := np.isnan(inputs)).any():
+            return Window(place, table, rows)
+        if analysis.source is None:
+            return Window(place, table, rows, is_uncalibrated=True)
+        return Window(place, table, rows, recipe.filled(inputs), gaps)
     if missing == "nan" or rows.complete.all():
         return Window(place, table, rows)
     if missing == "raise":
@@ -109,6 +120,8 @@ def windows(analysis: Analysis, table: pd.DataFrame, missing: str) -> Iterator[W
 def check_patterns(analysis: Analysis, table: pd.DataFrame) -> None:
     """Refuse at once if the rows have more patterns of gaps than can be calibrated."""
     counts: list[int] = []
+    if analysis.source is None and analysis.recipe.filling is not None:
+        return
     for place in _places(analysis, table):
         if (gaps := np.isnan(analysis.recipe.inputs(table.iloc[place]))).any():
             counts.extend(patterns_of(gaps)[0].sum(axis=1))
@@ -118,6 +131,11 @@ def check_patterns(analysis: Analysis, table: pd.DataFrame) -> None:
 
 def imputed_groups(analysis: Analysis, window: Window) -> Iterator[Group]:
     """Yield a window's imputed rows, pattern by pattern."""
+    if window.is_uncalibrated:
+        warn(
+            "Without its rows this model cannot allow for each new row's own gaps, so its limits "
+            "hold only for rows with gaps like the training rows'. Save it with data=True."
+        )
     if window.gaps is None:
         return
     rows = np.flatnonzero(window.gaps.any(axis=1) & window.rows.complete)
