@@ -29,6 +29,7 @@ def plsda(
     ncomp: Tunable = None,
     priors: Literal["equal", "proportional"] | Mapping[Any, float] = "equal",
     calibrate: bool = True,
+    orthogonal: bool = False,
     **options: Unpack[SharedOptions],
 ) -> PLSDAResult:
     """Classify by linear discriminant analysis of the PLS scores of the class indicators.
@@ -47,6 +48,9 @@ def plsda(
         Soften the probabilities as far as held-out rows show them to be too sure. If one
         class has twice the rows of another, also remove the bias against the rarer. Under equal
         priors, only that can change a predicted class. Not done with ``cv=False``.
+    orthogonal : bool, default False
+        OPLS-DA: turn the factors so that the first ones, one fewer than there are classes, hold
+        all that separates the classes' means. The predictions stay as they are.
     {options}
 
     Returns
@@ -61,7 +65,7 @@ def plsda(
     >>> fit.confusion().shape, fit.balanced_error_nested < 0.1
     ((2, 2), True)
     """
-    method = PLSDA(ncomp, "pls2", prior_pairs(priors), calibrate)
+    method = PLSDA(ncomp, "pls2", prior_pairs(priors), calibrate, orthogonal)
     return fitted(PLSDAResult, class_analyses(_study(method, formula, data, options), method, {}))
 
 

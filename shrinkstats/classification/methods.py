@@ -25,6 +25,7 @@ class PLSDA(PLS):
 
     priors: Priors = "equal"
     calibrate: bool = True
+    orthogonal: bool = False
 
     name = "plsda"
     title = "PLS discriminant analysis"
@@ -37,8 +38,9 @@ class PLSDA(PLS):
 
     def __post_init__(self) -> None:
         PLS.__post_init__(self)
-        if not isinstance(self.calibrate, bool | np.bool_):
-            raise OptionError(f"calibrate must be True or False, not {self.calibrate!r}.")
+        for name, given in (("calibrate", self.calibrate), ("orthogonal", self.orthogonal)):
+            if not isinstance(given, bool | np.bool_):
+                raise OptionError(f"{name} must be True or False, not {given!r}.")
 
 
 def prior_pairs(priors: Any) -> Any:

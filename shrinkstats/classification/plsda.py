@@ -22,6 +22,7 @@ from shrinkstats.classification.methods import PLSDA, Priors
 from shrinkstats.errors import OptionError, suggestion
 from shrinkstats.inference.factors import FactorModel
 from shrinkstats.methods.grid import Grid
+from shrinkstats.methods.opls import predictive_first
 from shrinkstats.problem import Problem
 from shrinkstats.validation.crossval import select
 from shrinkstats.validation.row_scores import Examiner, Measured, joined
@@ -98,6 +99,8 @@ def plsda_rule(analysis: Analysis) -> Rule:
 
     def work(problem: Problem) -> Rule:
         factors = _method(analysis).factors(problem, chosen)
+        if _method(analysis).orthogonal:
+            factors = predictive_first(problem, factors)
         model = FactorModel.of(problem, factors)
         intercepts, slopes = Discriminants.of(problem, factors.rotation, priors).linear_rule()
         slopes = slopes * model.inverse_scale[:, None]

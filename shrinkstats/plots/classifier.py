@@ -18,10 +18,11 @@ from shrinkstats.errors import OptionError, UnavailableError
 from shrinkstats.plots import distances, latent, predictors, simca, spectra
 from shrinkstats.plots.gallery import Gallery, available
 from shrinkstats.plots.predictors import MOST_TERMS
+from shrinkstats.plots.s_plot import s_plot
 from shrinkstats.plots.tuning import require_folds
 from shrinkstats.results.view import view_of
 
-_PLSDA_ONLY = ("biplot", "vip")
+_PLSDA_ONLY = ("biplot", "s_plot", "vip")
 _SIMCA_ONLY = ("distances", "coomans")
 _ERRORS = {
     "training": "balanced_error",
@@ -107,6 +108,10 @@ class ClassifierPlots(Gallery):
     def biplot(self, factors: Sequence[int] | None = None, *, ax: Any = None) -> Any:
         """Two factors' scores and loadings."""
         return show([latent.biplot(self._fit_for("biplot"), factors)], ax)
+
+    def s_plot(self, factor: int = 1, *, ax: Any = None) -> Any:
+        """Each predictor's covariance with a factor's scores, against its correlation with them."""
+        return show([s_plot(self._fit_for("s_plot"), factor)], ax)
 
     def vip(self, *, max_terms: int | None = MOST_TERMS, ax: Any = None) -> Any:
         """Variable importance in projection."""

@@ -1,7 +1,9 @@
 """Orthogonal and sparse PLS, against their papers' algorithms written out with deflation."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 import shrinkstats as ss
 from tests.simulate import assert_close, predictors, table
@@ -98,3 +100,16 @@ def test_tuned_spls_finds_a_few_predictors_among_noise():
     assert len(fit.selected) < 30
     assert fit.rsquared_nested > 0.9 > 0.5 > ss.pls("y ~ .", data).rsquared_nested
     assert set(fit.stability(10).index[:3]) == {"x1", "x7", "x9"}
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_opls_da_classifies_as_pls_da_with_the_classes_in_its_first_factors(n_classes, tmp_path):
+    data = table(60, 12)
+    data["y"] = pd.qcut(data["y"], n_classes, labels=[*"abc"][:n_classes])
+    fit, plain = (ss.plsda("y ~ .", data, ncomp=4, cv=4, orthogonal=each) for each in (True, False))
+    assert_close(fit.predict_proba(data), plain.predict_proba(data))
+    means = fit.scores.groupby(data["y"], observed=True).mean().abs().max().to_numpy()
+    assert means[n_classes - 1 :].max() < 1e-10 < means[: n_classes - 1].min()
+    assert len(fit.plot.s_plot(ax=Figure().subplots()).collections[0].get_offsets()) == 12
+    fit.save(tmp_path / "fit.model")
+    assert_close(ss.load(tmp_path / "fit.model").transform(data), fit.scores)

@@ -27,7 +27,7 @@ _MOST_STEPS = 100
 def _shrunk(c: float, t: float, own: Floats, j: int) -> float:
     threshold = t * own[L1, j]
     free = (c - min(max(c, -threshold), threshold)) / own[RIDGE, j]
-    return min(max(free, own[LOWER, j]), own[UPPER, j])
+    return float(min(max(free, own[LOWER, j]), own[UPPER, j]))
 
 
 @helper

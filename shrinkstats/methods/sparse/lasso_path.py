@@ -12,7 +12,7 @@ from shrinkstats.methods.sparse.working_set import RELATIVE, ROUNDING, Equations
 from shrinkstats.problem.factor_view import FactorView
 
 FEW_COLUMNS = 200  # so few that screening them would cost more than it saves
-_MOST_SHARING = 6  # paths that share the cross-products raise that limit, up to this many times
+_MOST_WIDENING, _NEARLY_SQUARE = 6, 1.5
 # Cross-products keep eight digits of the coefficients down to the first relative squared pivot,
 # and of the predictions, which are what the candidates of a path compete on, down to the second.
 _TRUSTED_PIVOT, _TRUSTED_PIVOT_IN_PATH = 1e-7, 1e-11
@@ -34,9 +34,14 @@ class LassoFits:
 
 
 def unscreened_if_narrow(equations: Equations, n_paths: int = 1) -> Equations:
-    """Have the factor formed whole if it has too few columns for screening to be worth its cost."""
-    most = FEW_COLUMNS * min(n_paths, _MOST_SHARING)
-    is_narrow = equations.screened_factor is not None and len(equations.sxy) <= most
+    """Have the factor formed whole if it has too few columns for screening to be worth its cost.
+
+    More columns are worth forming if several paths share them, or if most of them could be active.
+    """
+    if not (factor := equations.screened_factor):
+        return equations
+    most = max(FEW_COLUMNS * n_paths, _NEARLY_SQUARE * len(factor.response))
+    is_narrow = len(equations.sxy) <= min(most, _MOST_WIDENING * FEW_COLUMNS)
     return replace(equations, is_screened=False) if is_narrow else equations
 
 
