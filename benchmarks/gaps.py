@@ -68,7 +68,9 @@ def tecator(rng):
     train, test = table.iloc[:172], table.iloc[172:]
     whole = ss.pls("y ~ .", train, standardize=False)
     filled = ss.pls("y ~ .", with_gaps(train, rng), standardize=False, missing="impute")
-    return rmse(filled, test) / rmse(whole, test), rmse(filled, with_gaps(test, rng)) / rmse(whole, test)
+    return rmse(filled, test) / rmse(whole, test), rmse(filled, with_gaps(test, rng)) / rmse(
+        whole, test
+    )
 
 
 if __name__ == "__main__":

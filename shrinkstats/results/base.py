@@ -372,9 +372,9 @@ R = TypeVar("R", bound=Result)
 
 def like(result: R, analyses: list[Analysis]) -> R:
     """Fit these analyses, and present the same responses as a result does."""
-    before = [name for analysis in view_of(result).analyses for name in analysis.response_names]
-    same = before == [name for analysis in analyses for name in analysis.response_names]
-    again = type(result)(analyses, view_of(result).only if same else None)
+    only = view_of(result).only
+    is_kept = any(only in analysis.response_names for analysis in analyses)
+    again = type(result)(analyses, only if is_kept else None)
     for analysis in view_of(again).analyses:
         estimate(analysis)
     return again
