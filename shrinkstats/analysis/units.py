@@ -30,18 +30,20 @@ class Units(NamedTuple):
 
 def units_of(analysis: Analysis) -> Units:
     """Find the groups, or the evident replicates, or else the rows."""
-    study = analysis.study
+    study, options = analysis.study, analysis.study.options
     if not isinstance(study, MemoryStudy):
         blocks = study.whole().blocks
-        options = study.options
         is_whole = (
             options.folds_from == "rules"
             or not has_groups(analysis)
             or options.cv == options.groups
         )
         return Units(blocks.source, blocks.labels * is_whole, "fold")
-    labels = independent_units(study.design, study.options)
-    if labels.max() + 1 == study.n:
+    has_looked = (
+        options.groups is None and options.folds_from == "rules" and not options.leaves_one_out
+    )
+    labels = study.replicates if has_looked else independent_units(study.design, options)
+    if labels is None or labels.max() + 1 == study.n:
         return Units(study.sample, np.arange(study.n), "row")
     return Units(study.sample, labels, "group" if "groups" in study.design.extras else "sample")
 

@@ -12,11 +12,12 @@ from typing import Self
 import numpy as np
 import scipy
 
-from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.arrays import Floats, Ints, ratio, slices
 
 # A cluster that leaves less than this of a direction to the others decides it alone.
 _NO_ROOM = 1e-8
 _INVOLVED = 1e-6
+_MANY, _AT_ONCE = 200, 16  # degrees of freedom for each column; estimates in one product
 # A row's own variance over its cluster's, and the share of a standard error that may then be left.
 _OWN_VARIANCE, _TOLERATED = 0.25, 0.9
 
@@ -78,6 +79,18 @@ class Clusters:
         leave the standard error clearly too small, as when one or two large clusters carry an
         estimate, they are lowered until the 95% limits make up for it.
         """
+        dof = np.full(len(weights), np.nan)
+        enough = _MANY * self.basis.shape[1]
+        if len(self.starts) > enough:
+            # Among so many clusters, those of one fit are as good as independent.
+            for part in slices(len(weights), _AT_ONCE):
+                shares = self._sums((self.basis @ weights[part].T) ** 2)
+                dof[part] = ratio(shares.sum(axis=0) ** 2, (shares**2).sum(axis=0))
+        if (is_few := ~(dof > enough)).any():
+            dof[is_few] = self._exact_dof(weights[is_few])
+        return dof
+
+    def _exact_dof(self, weights: Floats) -> Floats:
         dof, shortfall = np.empty((2, len(weights)))
         common = self._sums(self.basis * self.constant[:, None])
         products = common.T @ common

@@ -115,7 +115,7 @@ def _tag_of(result: Result | Classifier | PCAResult | JohansenResult, kinds: Kin
     if isinstance(result, JohansenResult):
         return _JOHANSEN
     method = view_of(result).analysis.method
-    listed = kinds.get(method.name, (None, None))
+    listed = kinds.get(method.tag(), (None, None))
     if listed[0] is not type(method) or type(result) not in (listed[1], TransferredResult):
         raise UnavailableError(
             f"A {type(result).__name__} of {type(method).__name__} cannot be saved, because it is "

@@ -11,6 +11,7 @@ import statsmodels.formula.api as smf
 from scipy import stats
 
 import shrinkstats as ss
+from shrinkstats.inference import clusters
 from tests.simulate import assert_close, table
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "robust.json").read_text())
@@ -155,3 +156,12 @@ def test_errors_that_would_give_rows_away_are_saved_only_with_the_rows(tmp_path)
 def test_bad_kinds_are_refused(options, message):
     with pytest.raises(ss.OptionError, match=message):
         ss.ols(FORMULA, DATA, **options)
+
+
+def test_many_clusters_take_a_shortcut_to_nearly_the_same_limits(monkeypatch):
+    data, site = table(9000, 2), np.arange(9000) // 3
+    quick = ss.ols("y ~ .", data, groups=site).conf_int()
+    monkeypatch.setattr(clusters, "_MANY", 10**9)
+    exact = ss.ols("y ~ .", data, groups=site).conf_int()
+    assert not quick.equals(exact)
+    np.testing.assert_allclose(quick[1] - quick[0], exact[1] - exact[0], rtol=1e-5)
