@@ -87,10 +87,39 @@ def permutations(random, sets):
             yield case, {name: float(test.pvalue <= 0.05) for name, test in tests.items()}
 
 
-TABLES = {"replicates": replicates, "series": series, "permutations": permutations}
+def comparisons(random, sets):
+    """Each fit has a predictor of its own. All are equally good, unless the first is stronger."""
+    for n, count, method in ((30, 2, "ols"), (100, 2, "ols"), (100, 8, "ols"), (60, 8, "pls")):
+        width = 1 if method == "ols" else 10
+        for _ in range(sets // (1 if method == "ols" else 2)):
+            x, noise = random.standard_normal((count, n, width)), random.standard_normal(n)
+            signals, measures = x.sum(axis=2) / np.sqrt(width * count), {}
+            for name, gain in (("false alarms", 0), ("power at 1.25", 1.25), ("at 1.5", 1.5)):
+                # This makes the others' least possible RMSE that many times the first's.
+                extra = np.sqrt((gain**2 - 1) * (2 * count - 1) + 1) - 1 if gain else 0
+                data = {f"x{k}": x[k] for k in range(count)}
+                data["y"] = signals.sum(axis=0) + extra * signals[0] + noise
+                formulas = [f"y ~ x{k}" for k in range(count)]
+                worse = ~ss.compare(formulas, data, methods=method).table["within_noise"]
+                measures[name] = worse.sum() / (count - 1) if gain else float(worse.any())
+            yield f"{count} {method} fits, {n} rows", measures
+
+
+def searches(random, sets):
+    """Search 4 pretreatments and 10 ranges of 60 of Tecator's spectra for a response of noise."""
+    meats = ss.datasets.tecator().drop_duplicates()
+    treatments = [None, "snv", "savgol(x, 11, 2, deriv=1)", "savgol(x, 11, 2, deriv=2)"]
+    for _ in range(sets // 5):
+        data = meats.sample(60, random_state=random).assign(fat=random.standard_normal(60))
+        found = ss.compare("fat ~ cols(850, 1050)", data, pretreatments=treatments, ranges=10)
+        best = found.table[["rsquared_cv", "rsquared_nested"]].max().add_prefix("largest ")
+        yield "pure noise", {**best, "whole search": found.rsquared_nested}
+
+
+TABLES = {each.__name__: each for each in (replicates, series, permutations, comparisons, searches)}
 
 if __name__ == "__main__":
-    count = next((int(word) for word in sys.argv[1:] if word.isdigit()), 200)
+    count = next((int(word) for word in sys.argv[1:] if word.isdigit()), 100)
     for name in [word for word in sys.argv[1:] if not word.isdigit()] or TABLES:
         cases, rows = zip(*TABLES[name](np.random.default_rng(0), count), strict=True)
         means = pd.DataFrame(list(rows), cases).groupby(level=0, sort=False).mean()

@@ -22,6 +22,7 @@ from shrinkstats.api.multivariate import curds_whey, pcovr, rrr
 from shrinkstats.api.penalties import convert_penalty
 from shrinkstats.api.pls_family import opls, spls
 from shrinkstats.api.sparse import best_subset, elastic_net, group_lasso, lasso
+from shrinkstats.api.splitting import split
 from shrinkstats.api.table import table
 from shrinkstats.classification.comparison import ClassifierComparison
 from shrinkstats.classification.plsda_result import PLSDAResult
@@ -112,6 +113,7 @@ __all__ = [
     "ridge",
     "rrr",
     "simca",
+    "split",
     "spls",
     "table",
 ]

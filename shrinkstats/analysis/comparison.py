@@ -18,6 +18,9 @@ from shrinkstats.validation.plan import Plan
 
 # Differences of this relative size are rounding error, however steady they are over the folds.
 _ROUNDING = 1e-7
+# Folds share most of their training rows, so the spread between them understates the error of
+# their mean (Nadeau and Bengio 2003). Doubling the variance keeps the test's size.
+_OVERLAP = np.sqrt(2)
 
 
 def in_memory(analysis: Analysis) -> MemoryStudy:
@@ -41,7 +44,7 @@ def check_comparable(entries: Sequence[tuple[str, Design, list[str] | None]]) ->
         if not design.index.equals(other.index):
             raise DataError(
                 f"{both} were not fitted on the same rows in the same order ({len(design.x)} and "
-                f"{len(other.x)} rows). If their predictors are missing in different rows, drop "
+                f"{len(other.x)} rows). If their values are missing in different rows, drop "
                 "all those rows first, with data.dropna(subset=...)."
             )
         if not np.array_equal(_responses(design, names), _responses(other, names)):
@@ -110,8 +113,12 @@ class PairedErrors:
     @classmethod
     def of(cls, fits: Sequence[Sequence[tuple[Analysis, int]]]) -> "PairedErrors":
         """Pair fits, each given as the analysis and the column of every response."""
+        if len({analysis.study for analysis, _ in fits[0]}) > 1:
+            return cls._side_by_side(
+                [cls.of([[p] for p in each]) for each in zip(*fits, strict=True)]
+            )
         plans = plans_of(fits[0][0][0])
-        usable = np.concatenate([_has_inner_folds(plan.outer) for plan in plans])
+        usable = np.concatenate([has_inner_folds(plan.outer) for plan in plans])
         outers = [nested(analysis) for places in fits for analysis, _ in places]
         if all(len(outer.weights) == len(usable) for outer in outers):
             usable[:] = True
@@ -127,6 +134,19 @@ class PairedErrors:
         totals = [common(nested(a).total_squares)[:, column].sum() for a, column in plain]
         weights = common(outers[0].weights)
         return cls(np.array(squares).mT, np.array(totals), weights, len(weights) / len(plans) - 1)
+
+    @classmethod
+    def _side_by_side(cls, each: list["PairedErrors"]) -> "PairedErrors":
+        """Join responses that have rows of their own, pooling folds down to the fewest."""
+        fewest = min(each, key=lambda one: len(one.weights))
+        count, squares, totals = len(fewest.weights), [], []
+        for one in each:
+            pooled = np.arange(len(one.weights)) % count == np.arange(count)[:, None]
+            scale = fewest.weights.sum() / one.weights.sum()
+            squares.append(scale * (pooled @ one.squares))
+            totals.append(scale * one.total_squares)
+        joined = np.concatenate(squares, axis=2)
+        return replace(fewest, squares=joined, total_squares=np.concatenate(totals))
 
     @property
     def rsquared(self) -> Floats:
@@ -146,18 +166,19 @@ class PairedErrors:
         """Each fit's root mean squared error."""
         return np.sqrt(np.average(self.losses, axis=1, weights=self.weights))
 
-    def difference(self, worse: int, better: int) -> Difference:
-        """Compare two fits by a paired t test over the folds, at 5% on two sides."""
+    def difference(self, worse: int, better: int, tests: int = 1) -> Difference:
+        """Compare two fits by a paired t test over the folds, at 5% for ``tests`` such together."""
         rmse = self.rmse[[worse, better]]
         # a - b = (a² - b²)/(a + b) turns differences of mean squares into those of their roots.
         gaps = ratio(np.subtract(*self.losses[[worse, better]]), rmse.sum())
         mean = np.average(gaps, weights=self.weights)
-        se = np.sqrt(np.average((gaps - mean) ** 2, weights=self.weights) / self.dof)
-        noise = scipy.special.stdtrit(self.dof, 0.975) * se + _ROUNDING * rmse.max()
+        se = _OVERLAP * np.sqrt(np.average((gaps - mean) ** 2, weights=self.weights) / self.dof)
+        noise = scipy.special.stdtrit(self.dof, 1 - 0.025 / tests) * se + _ROUNDING * rmse.max()
         return Difference(float(mean), float(se), bool(abs(mean) <= noise))
 
 
-def _has_inner_folds(plan: Plan) -> Bools:
+def has_inner_folds(plan: Plan) -> Bools:
+    """Tell which splits have folds within their training sets."""
     pairs = plan.inner[0]
     return np.isin(np.arange(len(plan.splits)), pairs.outer[pairs.serves.any(axis=2)])
 

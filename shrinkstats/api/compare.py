@@ -1,19 +1,31 @@
 """A fair comparison of methods, scalings and pretreatments."""
 
 import inspect
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from itertools import product
 from typing import Any, overload
 
+import pandas as pd
+
 from shrinkstats.analysis.analysis import check_options
 from shrinkstats.analysis.comparison import check_comparable, strictest
 from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.options import Options, unknown_option
+from shrinkstats.analysis.own_rows import for_own_rows
+from shrinkstats.analysis.study import Study
+from shrinkstats.analysis.tuning import nested
 from shrinkstats.api.catalogue import comparable, for_arguments
-from shrinkstats.api.fitting import fit_study, study_of
+from shrinkstats.api.contestants import (
+    check_count,
+    check_one_kind,
+    distinct,
+    labelled_fits,
+    scaling_name,
+)
+from shrinkstats.api.fitting import fit_study, studies_of, study_of
+from shrinkstats.api.ranges import Span, cut_to, with_ranges
 from shrinkstats.classification.comparison import ClassifierComparison, classifiers_on_common_folds
 from shrinkstats.classification.fitting import class_analyses
 from shrinkstats.classification.methods import prior_pairs
@@ -23,7 +35,7 @@ from shrinkstats.formula import Design, as_frame
 from shrinkstats.formula.pretreated import pretreated
 from shrinkstats.formula.text import formula_text, is_formula
 from shrinkstats.methods.base import Method
-from shrinkstats.results.base import Result
+from shrinkstats.progress import progress_bar, progress_setting
 from shrinkstats.results.comparison import Comparison, on_common_folds
 from shrinkstats.results.view import view_of
 
@@ -31,7 +43,6 @@ _DEFAULT_METHODS = ("ols", "ridge", "pcr", "pls", "lasso")
 # Shared options that may differ between methods without changing the rows or the folds.
 _OWN_OPTIONS = ("standardize", "standardize_y", "select", "unpenalized")
 _FOLD_OPTIONS = ("cv", "split", "repeats", "seed")
-_SCALINGS = {True: "standardized", False: "not scaled", "pareto": "Pareto"}
 
 
 @overload
@@ -43,6 +54,7 @@ def compare(
     methods: Any = None,
     standardize: Any = None,
     pretreatments: Any = None,
+    ranges: Any = None,
     **options: Any,
 ) -> Any:
     """Rank regressions, or classifiers, by nested error on the same rows and folds.
@@ -64,6 +76,10 @@ def compare(
     pretreatments : list, optional
         Each is None, a name such as ``"snv"``, or a call with ``x`` for the spectra, such as
         ``"savgol(x, 11, 2, deriv=1)"``. They wrap the selectors in the formula.
+    ranges : int or list of (low, high), optional
+        Cut the pretreated spectrum into this many equal ranges, or into these. Each combination
+        is then also fitted on its best range, and ranges are added to the best of those one at a
+        time. The default method is then pls alone.
     **options
         The options of the fitting functions. With fits, only ``cv``, ``split``, ``repeats`` and
         ``seed``, which put them all on new folds.
@@ -71,6 +87,7 @@ def compare(
     Returns
     -------
     Comparison
+        Its ``rsquared_nested``, which ``best`` carries too, allows for the whole search.
         For ``plsda`` and ``simca``, a `ClassifierComparison`, which ranks by balanced error.
 
     Examples
@@ -89,16 +106,18 @@ def compare(
         formulas = list(map(formula_text, formulas))
         if len(fits) != 2:
             raise OptionError("compare takes a formula, then the data, and the rest by keyword.")
+        methods = "pls" if methods is None and ranges is not None else methods
         entrants = _entrants(formulas, methods, standardize, pretreatments, options)
-        return _ranked(_fit_all(entrants, fits[1]))
+        return _compare_all(entrants, as_frame(fits[1]), ranges)
     lists = {"methods": methods, "standardize": standardize, "pretreatments": pretreatments}
+    lists["ranges"] = ranges
     for name in [*options, *(name for name, given in lists.items() if given is not None)]:
         if name not in _FOLD_OPTIONS:
             raise OptionError(
                 f"With fits, compare takes only {', '.join(_FOLD_OPTIONS)}; not {name}. Give it "
                 "to the fitting functions, or call compare with a formula and data."
             )
-    labelled = _labelled(fits)
+    labelled = labelled_fits(fits)
     align = classifiers_on_common_folds if _are_classifiers(labelled) else on_common_folds
     return _ranked(align(labelled, options))
 
@@ -111,11 +130,6 @@ def _are_classifiers(fits: dict[str, Any]) -> bool:
     return isinstance(next(iter(fits.values())), Classifier)
 
 
-def _check_one_kind(kinds: Iterable[type]) -> None:
-    if len({issubclass(kind, Classifier) for kind in kinds}) > 1:
-        raise OptionError("compare ranks regressions or classifiers, but not both together.")
-
-
 @dataclass(frozen=True, eq=False)
 class _Entrant:
     """One fit that is yet to be made."""
@@ -125,6 +139,12 @@ class _Entrant:
     result: type[Any]
     method: Method
     options: Options
+    pretreatment: str | None = None
+
+    @property
+    def treated(self) -> str:
+        """The formula with its pretreatment."""
+        return pretreated(self.formula, self.pretreatment)
 
 
 def _entrants(
@@ -140,17 +160,17 @@ def _entrants(
     named = methods.items() if isinstance(methods, Mapping) else product([None], _specs(methods))
     entrants = []
     for (name, spec), formula, treatment in product(named, formulas, treatments):
-        first, own = _entrant(name, spec, pretreated(formula, treatment), shared)
+        first, own = _entrant(name, spec, formula, shared)
+        first = replace(first, pretreatment=treatment)
         parts = [first.label, *[formula] * (len(formulas) > 1)]
         parts += [treatment or "raw"] * (len(treatments) > 1)
         varies = first.method.shrinks and "standardize" not in own
         for scaling in scalings if varies else scalings[:1]:
             options = Options.of(vars(shared) | {"standardize": scaling} | own)
             check_options(first.method, options)
-            shown = [_scaling_name(options)] * (varies and len(scalings) > 1)
+            shown = [scaling_name(options)] * (varies and len(scalings) > 1)
             entrants.append(replace(first, label=", ".join(parts + shown), options=options))
-    _check_count(len(entrants))
-    _check_one_kind(entrant.result for entrant in entrants)
+    check_one_kind(entrant.result for entrant in entrants)
     return entrants
 
 
@@ -179,34 +199,67 @@ def _entrant(
     return _Entrant(label, formula, entry.result, method, shared), own
 
 
-def _fit_all(entrants: list[_Entrant], data: Any) -> dict[str, Any]:
-    prepared = _studies(entrants, data)
-    fits: list[Any] = []
-    for entrant, study in zip(entrants, prepared, strict=True):
-        try:
-            if issubclass(entrant.result, Classifier):
-                fits.append(fitted(entrant.result, class_analyses(study, entrant.method, {})))
-            else:
-                fits.append(fit_study(entrant.result, entrant.method, study))
-        except ShrinkstatsError as error:
-            raise type(error)(f"{entrant.label}: {error}") from None
-    return dict(zip(_distinct([entrant.label for entrant in entrants]), fits, strict=True))
+def _compare_all(entrants: list[_Entrant], data: pd.DataFrame, ranges: Any) -> Any:
+    check_count(len(entrants) * (1 if ranges is None else 2))
+    shared, fits = entrants[0].options, []
+    if (by_class := issubclass(entrants[0].result, Classifier)) and ranges is not None:
+        raise OptionError("ranges is for regressions. List formulas with cols() to compare ranges.")
+    # Responses keep their own rows only if every entrant can let them.
+    joint = any(for_own_rows(each.method).joint for each in entrants)
+    apart = ranges is None and not joint and not by_class
+    first, method = entrants[0].treated, entrants[0].method
+    seeds = studies_of(first, data, shared, method) if apart else [None]
+    onlys = [None] if len(seeds) == 1 else range(len(seeds))
+    prepared = [_studies(entrants, data, *pair) for pair in zip(onlys, seeds, strict=True)]
+    with progress_setting(shared.progress), progress_bar(len(entrants), "Comparing") as advance:
+        for entrant, *studies in zip(entrants, *prepared, strict=True):
+            fits.append(_fitted(entrant, studies))
+            advance(1)
+    labelled = dict(zip(distinct([entrant.label for entrant in entrants]), fits, strict=True))
+    if ranges is None:
+        return _ranked(labelled)
+
+    def refit(number: int, spans: list[Span]) -> Any:
+        whole = entrants[number]
+        cut = replace(whole, pretreatment=cut_to(whole.pretreatment, spans))
+        design = study_of(cut.treated, data, cut.options, one_hot=cut.method.one_hot).design
+        check_comparable([(cut.label, d, None) for d in (design, prepared[0][number].design)])
+        return _fitted(cut, [MemoryStudy(design, cut.options, prepared[0][number].folds)])
+
+    return Comparison(*with_ranges(labelled, ranges, refit))
 
 
-def _studies(entrants: list[_Entrant], data: Any) -> list[MemoryStudy]:
-    """Give each entrant a study, all on the same folds, and shared wherever they would be equal."""
+def _fitted(entrant: _Entrant, studies: list[MemoryStudy]) -> Any:
+    try:
+        if issubclass(entrant.result, Classifier):
+            return fitted(entrant.result, class_analyses(studies[0], entrant.method, {}))
+        fit = fit_study(entrant.result, entrant.method, *studies)
+        for analysis in view_of(fit).analyses:
+            nested(analysis)
+    except ShrinkstatsError as error:
+        raise type(error)(f"{entrant.label}: {error}") from None
+    return fit
+
+
+def _studies(
+    entrants: list[_Entrant], data: pd.DataFrame, only: int | None, seed: Study | None
+) -> list[MemoryStudy]:
+    """Give each entrant a study, all on the same folds, and shared wherever they would be equal.
+
+    ``seed`` is the first entrant's study, if that has been made.
+    """
     designs: dict[tuple[str, str, bool], Design] = {}
-    each, data = [], as_frame(data)
+    each: list[Design] = []
     for entrant in entrants:
         terms, one_hot = (
-            (entrant.formula, repr(entrant.options.unpenalized)),
+            (entrant.treated, repr(entrant.options.unpenalized)),
             entrant.method.one_hot,
         )
         if (*terms, one_hot) not in designs:
             response: Any = "class" if issubclass(entrant.result, Classifier) else "numeric"
-            design = study_of(
-                entrant.formula, data, entrant.options, one_hot=one_hot, response=response
-            ).design
+            prepare = partial(study_of, one_hot=one_hot, response=response, only=only)
+            study = seed if seed and not each else prepare(terms[0], data, entrant.options)
+            design = study.design
             for coding in [one_hot] if design.recipe.levels else [True, False]:
                 designs[*terms, coding] = design
         each.append(designs[*terms, one_hot])
@@ -221,55 +274,6 @@ def _studies(entrants: list[_Entrant], data: Any) -> list[MemoryStudy]:
         if keys[-1] not in studies:
             studies[keys[-1]] = MemoryStudy(design, entrant.options, folds)
     return [studies[key] for key in keys]
-
-
-def _labelled(given: tuple[Any, ...]) -> dict[str, Any]:
-    """Name the fits by their method, and by whatever else tells them apart."""
-    collection = given[0] if len(given) == 1 and isinstance(given[0], Mapping | Sequence) else given
-    fits = list(collection.values() if isinstance(collection, Mapping) else collection)
-    for fit in fits:
-        if not isinstance(fit, Result | Classifier):
-            raise OptionError(
-                "compare takes regression fits, classifiers, or a formula and then data; it was "
-                f"given {type(fit).__name__}."
-            )
-    _check_count(len(fits))
-    _check_one_kind(map(type, fits))
-    if isinstance(collection, Mapping):
-        return dict(zip(_distinct([str(label) for label in collection]), fits, strict=True))
-    traits = [_traits(fit) for fit in fits]
-    labels = []
-    for own in traits:
-        kin = [other for other in traits if other[0] == own[0]]
-        telling = [text for k, text in enumerate(own) if any(other[k] != text for other in kin)]
-        labels.append(", ".join([own[0], *filter(None, telling)]))
-    return dict(zip(_distinct(labels), fits, strict=True))
-
-
-def _traits(fit: Result) -> tuple[str, ...]:
-    analysis = view_of(fit).analysis
-    method, options = analysis.method, analysis.options
-    given = [f"{k}={v:g}" for k, v in vars(method).items() if type(v) in (int, float)]
-    terms = analysis.recipe.formula.rpartition("~")[2].strip()
-    rule = "" if analysis.rule == method.default_rule else analysis.rule
-    return method.name, terms, _scaling_name(options), ", ".join(given), rule
-
-
-def _scaling_name(options: Options) -> str:
-    scaling = options.standardize
-    return "scaled as given" if isinstance(scaling, Mapping) else _SCALINGS[scaling]
-
-
-def _distinct(labels: list[str]) -> list[str]:
-    counts, distinct = Counter(labels), []
-    for position, label in enumerate(labels, start=1):
-        distinct.append(label if counts[label] == 1 else f"{label} #{position}")
-    return distinct
-
-
-def _check_count(count: int) -> None:
-    if count < 2:
-        raise OptionError(f"compare needs at least two fits or combinations; there are {count}.")
 
 
 def _listed(value: Any) -> list[Any]:

@@ -75,10 +75,13 @@ class ClassifierComparison:
         """A row for each fit, best first.
 
         ``difference`` is ``balanced_error_nested`` less the best's, and ``se`` its standard error
-        from the paired folds; ``within_noise`` says that a test at 5% cannot tell it from zero.
+        from the paired folds; ``within_noise`` says that tests, at 5% for the whole table, cannot
+        tell it from zero.
         """
         best, roots = self._order[0], self._errors.rmse[self._order]
-        table = pd.DataFrame([self._errors.difference(place, best) for place in self._order])
+        table = pd.DataFrame(
+            [self._errors.difference(place, best, len(roots) - 1) for place in self._order]
+        )
         # The test compares square roots of mean losses, and a² - b² = (a - b)(a + b).
         table[["difference", "se"]] *= (roots + roots[0])[:, None]
         table.insert(0, "balanced_error_nested", roots**2)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.options import Options
+from shrinkstats.analysis.order import order_notes
 from shrinkstats.analysis.refitting import study_again
 from shrinkstats.analysis.tuning import plans_of
 from shrinkstats.arrays import Floats, Ints
@@ -234,7 +235,9 @@ class Classifier(ABC):
         if len(small := self.classes[facts.counts < _FEW_ROWS]):
             notes.append(note("small_classes", names=tuple(map(str, small)), rows=_FEW_ROWS))
         title = title or f"{analysis.method.title}: {self.formula}"
-        return Summary(title, left, right, tables, sentences([*notes, *facts.notes]))
+        return Summary(
+            title, left, right, tables, sentences([*notes, *order_notes(analysis), *facts.notes])
+        )
 
     @property
     def plot(self) -> "outlets.ClassifierPlots":

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.new_rows import distances
+from shrinkstats.analysis.order import order_notes
 from shrinkstats.classification import classes, foreign, plsda, simca
 from shrinkstats.classification.plsda_result import PLSDAResult
 from shrinkstats.classification.result import Classifier
@@ -25,7 +26,7 @@ _PARTS = (
     simca.class_limits,
     simca.class_model,
 )
-_KEYS = {*(part.key for part in _PARTS), *simca.ASSIGNMENT_KEYS.values()}
+_KEYS = {order_notes.key, *(part.key for part in _PARTS), *simca.ASSIGNMENT_KEYS.values()}
 
 
 def saved_analyses(classifier: Classifier) -> list[Analysis]:

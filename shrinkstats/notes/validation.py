@@ -1,6 +1,6 @@
 """Notes about the folds, and what the validation can show."""
 
-from shrinkstats.notes.phrases import Wording
+from shrinkstats.notes.phrases import Wording, counted
 
 WORDING: Wording = {
     "replicates": "{rows} rows are evident replicates, in {sets} sets; each set stays in one fold "
@@ -27,6 +27,11 @@ WORDING: Wording = {
     "replicate also occurs in an earlier fold.",
     "forward_splits_groups": "The groups overlap in time, so the forward folds test later rows "
     "of the same groups, not new groups.",
+    "searched": lambda fits, ranges: (
+        f"This is the best of {counted(fits, 'fit')}{f' on {ranges} ranges' * bool(ranges)}, which "
+        "flatters the cross-validated R². The nested R² allows for that: each outer fold repeats "
+        "the search."
+    ),
     "fixed_scales": "Leave-one-out keeps the full-sample column scales here, for speed, so it is "
     "approximate; folds (cv=10) learn them again.",
     "not_validated": "Cross-validation is off (cv=False); in-sample R² overstates the fit.",

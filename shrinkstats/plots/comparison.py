@@ -10,6 +10,7 @@ from shrinkstats.display.plots.style import COLORS, shorten
 from shrinkstats.errors import UnavailableError
 from shrinkstats.plots.gallery import Gallery
 from shrinkstats.results.comparison import Comparison
+from shrinkstats.results.ranking import short_labels
 
 _LONGEST_LABEL = 40
 
@@ -101,4 +102,4 @@ def responses(comparison: Comparison) -> Chart:
 
 
 def _labels(comparison: Comparison) -> list[str]:
-    return [shorten(label, _LONGEST_LABEL) for label in comparison.fits]
+    return short_labels(list(comparison.fits), _LONGEST_LABEL)

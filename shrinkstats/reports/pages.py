@@ -1,11 +1,13 @@
 """Gather the parts of a report, and write it."""
 
+import textwrap
 from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from shrinkstats.analysis.own_rows import is_apart
 from shrinkstats.classification.comparison import ClassifierComparison
 from shrinkstats.classification.result import Classifier
 from shrinkstats.cointegration.result import JohansenResult
@@ -59,7 +61,7 @@ def _regression_page(fit: Result) -> Page:
         _omissions(fit),
         describe(fit),
         f"import shrinkstats as ss\n\nfit = {_call_of(fit)}",
-        record.provenance([view_of(fit).analysis]),
+        record.provenance(view_of(fit).analyses),
     )
 
 
@@ -71,6 +73,10 @@ def _comparison_page(comparison: Comparison) -> Page:
         chart = contents.for_response(rows.predicted, comparison.best, name)
         charts.append(replace(chart, caption=f"The best fit, {next(iter(fits))}. {chart.caption}"))
     calls = [f"fits[{record.quoted(label)}] = {_call_of(fit)}" for label, fit in fits.items()]
+    if comparison.ranges is not None:
+        spans = [tuple(map(float, span)) for span in comparison.ranges.index]
+        calls.append("# Those are the winners. To repeat the search, give compare the formula and")
+        calls += textwrap.wrap(f"ranges={spans}", 86, initial_indent="# ", subsequent_indent="# ")
     return Page(
         "Comparison of regressions",
         summary,
@@ -87,7 +93,8 @@ def _call_of(fit: Result) -> str:
     call = record.fit_call(analysis)
     if isinstance(fit, TransferredResult):
         call += outside.correction_call(fit)
-    if len(fit.responses) < len(analysis.recipe.response_names):
+    is_one_of_several = len(fit.responses) < len(analysis.recipe.response_names)
+    if is_one_of_several or (view_of(fit).only and is_apart(analysis)):
         call += f"[{record.quoted(fit.responses[0])}]"
     return call
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shrinkstats.analysis.estimates import estimate
+from shrinkstats.analysis.estimates import estimate, facts
 from shrinkstats.analysis.tuning import choice, validation
 from shrinkstats.display.numbers import format_fixed
 from shrinkstats.display.plots.style import number_label
@@ -34,7 +34,7 @@ def regression_paragraph(fit: Result) -> str:
         f"We regressed {listed(fitted, 'responses')}{how} on "
         f"{counted(analysis.recipe.n_columns, 'predictor')} by {setting.method_name(method)}"
         f"{f', which {does}' if does else ''}.",
-        setting.data_sentence(analysis),
+        setting.data_sentence(*view_of(fit).analyses),
         *setting.preparation(analysis),
         *(text for (k, v), text in method.variants.items() if _is_set(method, k, v)),
         *_tuning(fit),
@@ -66,16 +66,29 @@ def comparison_paragraph(comparison: Comparison) -> str:
         f"{setting.folds_phrase(analysis, validation(analysis).description)}.",
         f"Errors were estimated by nested cross-validation with {len(comparison.fold_errors)} "
         "outer folds, in which pretreatment, scaling and tuning were redone on each training set.",
+        *_ranges_sentence(comparison),
         f"The least root mean squared error{relative}, {number_label(best['rmse_nested'])} "
         f"(R² = {format_fixed(best['rsquared_nested'])}), was that of the model “{best.name}”.",
         "Each other model's difference from it was judged against a standard error from the "
-        "paired folds, which is a rough guide because training sets overlap.",
+        "paired folds, enlarged by √2 because training sets overlap, at 5% with Bonferroni's "
+        "correction.",
         f"The difference was within noise for {listed(close, 'models')}."
         if close
         else "Every difference exceeded the noise.",
-        "Selecting the least of several errors makes it somewhat optimistic.",
+        "Selecting the least of several errors makes it optimistic; with the whole search repeated "
+        f"in each outer training set, R² was {format_fixed(comparison.rsquared_nested)}.",
     ]
     return " ".join([*sentences, *setting.closing(analysis)])
+
+
+def _ranges_sentence(comparison: Comparison) -> list[str]:
+    if comparison.ranges is None:
+        return []
+    return [
+        f"Each model was also tried on {len(comparison.ranges)} spectral ranges, and ranges were "
+        "added to the best one by forward selection (Nørgaard et al. 2000), within each training "
+        "set."
+    ]
 
 
 def _is_set(method: Method, name: str, value: str) -> bool:
@@ -143,7 +156,14 @@ def _validation(fit: Result) -> list[str]:
     error = "" if several else f" (root mean squared error {number_label(fit.rmse_cv)})"
     sentences.append(f"{in_sample} and {held_out} in cross-validation{error}.")
     nested = float(np.mean(fit.rsquared_nested)) if shows_nested(analysis) else np.nan
-    if not np.isnan(nested):
+    if searched := find(facts(analysis).notes, "searched"):
+        ranges = f" and {searched['ranges']} spectral ranges" * bool(searched["ranges"])
+        sentences.append(
+            f"The model was chosen from {counted(searched['fits'], 'model')}{ranges}. Nested "
+            "cross-validation, which repeats that search and the tuning within each training set "
+            f"and so avoids their optimism, gave R² = {format_fixed(nested)}."
+        )
+    elif not np.isnan(nested):
         sentences.append(
             "Nested cross-validation, which repeats the tuning within each training set and so "
             f"avoids its optimism, gave R² = {format_fixed(nested)}."

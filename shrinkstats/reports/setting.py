@@ -8,6 +8,7 @@ import numpy as np
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import Facts, facts
 from shrinkstats.analysis.new_rows.transfer import notes_of
+from shrinkstats.analysis.own_rows import is_apart
 from shrinkstats.analysis.tuning import validation
 from shrinkstats.classification.classes import ClassFacts, class_facts
 from shrinkstats.classification.methods import PLSDA, SIMCA
@@ -33,10 +34,14 @@ def method_name(method: Method) -> str:
     return method.phrase + f" ({method.citation})" * bool(method.citation)
 
 
-def data_sentence(analysis: Analysis) -> str:
+def data_sentence(analysis: Analysis, *others: Analysis) -> str:
     """Give the formula, if it is short, and the rows."""
     formula = " ".join(analysis.recipe.formula.split())
     model = f"The model {formula}" if len(formula) <= 120 and " ." not in formula else "The model"
+    if others and is_apart(analysis):
+        counts = [f"{facts(each).n:,} for {each.response_names[0]}" for each in (analysis, *others)]
+        known = listed(counts, "responses")
+        return f"{model} was fitted to the observations in which each response was known: {known}."
     return f"{model} was fitted to {rows_phrase(analysis)}."
 
 

@@ -20,56 +20,74 @@ from shrinkstats.analysis.comparison import (
 from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.options import Options
+from shrinkstats.analysis.order import order_notes
+from shrinkstats.analysis.search import winner_of
 from shrinkstats.analysis.tuning import validation
-from shrinkstats.display.numbers import format_column, format_fixed, format_number
-from shrinkstats.display.summary import Summary, Table
+from shrinkstats.display.numbers import format_fixed, format_number
+from shrinkstats.display.summary import Summary
 from shrinkstats.errors import OptionError
 from shrinkstats.notes import sentences
 from shrinkstats.results import outlets
 from shrinkstats.results.base import Result, like
-from shrinkstats.results.view import Place, view_of
+from shrinkstats.results.ranking import ranking, verdict
+from shrinkstats.results.responses import sharing_rows
+from shrinkstats.results.summaries import count_rows
+from shrinkstats.results.view import Place, View, view_of
 from shrinkstats.validation.plan import Model
-
-_MOST_NAMED = 4
 
 
 def on_common_folds(fits: Mapping[str, Result], changed: Mapping[str, Any]) -> dict[str, Result]:
     """Tune again the fits that are not on the strictest fit's folds, with ``changed`` options."""
-    studies = {label: in_memory(view_of(fit).analysis) for label, fit in fits.items()}
-    check_comparable([(k, studies[k].design, fit.responses) for k, fit in fits.items()])
-    model = strictest(list(studies.values()))
-    if changed or model.options.cv is False:
-        default = {"cv": None} if model.options.cv is False else {}
-        options = Options.of(vars(model.options) | default | dict(changed))
-        if options.cv is False or (options.folds_from == "labels" and "cv" in changed):
-            raise OptionError(
-                "With fits, cv must be a number of folds, 'loo' or a splitter. Give fold labels "
-                "to one of the fitting functions, and the other fits will be put on them."
-            )
-        model = MemoryStudy(model.design, options)
-    aligned = {}
-    for label, fit in fits.items():
-        study = on_folds_of(studies[label], model)
-        again = [
-            Analysis(
-                study, old.recipe, replace(study.options, select=old.options.select), old.model
-            )
-            for old in view_of(fit).analyses
-        ]
-        aligned[label] = fit if study is studies[label] else like(fit, again)
-    return aligned
+    views = {label: view_of(fit) for label, fit in fits.items()}
+    moved: dict[MemoryStudy, MemoryStudy] = {}
+    groups: list[dict[str, View]] = [views]
+    apart = any(len(sharing_rows(list(view.places.values()))) > 1 for view in views.values())
+    if apart and len({frozenset(view.responses) for view in views.values()}) == 1:
+        names = next(iter(views.values())).responses
+        groups = [{k: view_of(fit[name]) for k, fit in fits.items()} for name in names]
+    for group in groups:
+        studies = {label: in_memory(view.analysis) for label, view in group.items()}
+        check_comparable([(k, studies[k].design, view.responses) for k, view in group.items()])
+        model = _with_fold_options(strictest(list(studies.values())), changed)
+        moved |= {study: on_folds_of(study, model) for study in studies.values()}
+
+    def on_new_folds(old: Analysis) -> Analysis:
+        if (study := moved[in_memory(old)]) is old.study:
+            return old
+        options = replace(study.options, select=old.options.select)
+        return Analysis(study, old.recipe, options, old.model)
+
+    again = {label: list(map(on_new_folds, view.analyses)) for label, view in views.items()}
+    return {
+        k: fit if again[k] == views[k].analyses else like(fit, again[k]) for k, fit in fits.items()
+    }
+
+
+def _with_fold_options(model: MemoryStudy, changed: Mapping[str, Any]) -> MemoryStudy:
+    if not changed and model.options.cv is not False:
+        return model
+    default = {"cv": None} if model.options.cv is False else {}
+    options = Options.of(vars(model.options) | default | dict(changed))
+    if options.cv is False or (options.folds_from == "labels" and "cv" in changed):
+        raise OptionError(
+            "With fits, cv must be a number of folds, 'loo' or a splitter. Give fold labels "
+            "to one of the fitting functions, and the other fits will be put on them."
+        )
+    return MemoryStudy(model.design, options)
 
 
 class Comparison:
     """The result of `compare`: fits in order of nested error, the best first."""
 
-    def __init__(self, fits: Mapping[str, Result]) -> None:
+    def __init__(self, fits: Mapping[str, Result], ranges: pd.DataFrame | None = None) -> None:
         self._responses = next(iter(fits.values())).responses
         errors = PairedErrors.of([self._places_of(fit) for fit in fits.values()])
         order, items = np.argsort(errors.rmse, kind="stable"), list(fits.items())
         self._fits: dict[str, Result] = dict(items[place] for place in order)
         self._errors = replace(errors, squares=errors.squares[order])
+        self._winner, self._ranges = items[order[0]][1], ranges
         self._jointly: pd.Series | None = None
+        self._best: Result | None = None
 
     @property
     def fits(self) -> dict[str, Result]:
@@ -78,8 +96,30 @@ class Comparison:
 
     @property
     def best(self) -> Result:
-        """The fit with the least nested error."""
-        return next(iter(self._fits.values()))
+        """The fit with the least nested error. Its nested R² is that of the whole search."""
+        if self._best is None:
+            n_ranges, n_fits = (0, len(self._fits)) if self._ranges is None else self._ranges.shape
+            found = winner_of(
+                [self._places_of(fit) for fit in self._fits.values()], n_fits, n_ranges
+            )
+            self._best = like(
+                self._winner, [found[each] for each in view_of(self._winner).analyses]
+            )
+        return self._best
+
+    @property
+    def rsquared_nested(self) -> float:
+        """Q² of the whole search, with the winner picked again in each outer fold.
+
+        This is the figure to quote: the winner's own is flattered by having been picked. With
+        several responses it is their mean.
+        """
+        return float(np.mean(self.best.rsquared_nested))
+
+    @property
+    def ranges(self) -> pd.DataFrame | None:
+        """Each range's own cross-validated RMSE, with a column a fit; None without ranges."""
+        return None if self._ranges is None else self._ranges.copy()
 
     @property
     def responses(self) -> list[str]:
@@ -91,11 +131,13 @@ class Comparison:
         """A row for each fit, best first.
 
         ``difference`` is ``rmse_nested`` less the best's, and ``se`` its standard error from the
-        paired folds; ``within_noise`` says that a t test at 5% cannot tell it from zero. With
-        several responses, errors are relative to their standard deviations, and R² is the mean.
+        paired folds; ``within_noise`` says that t tests, at 5% for the whole table, cannot tell it
+        from zero. With several responses, errors are relative to their standard deviations, and
+        R² is the mean.
         """
         errors, fits = self._errors, self._fits.values()
-        table = pd.DataFrame([errors.difference(k, 0) for k in range(len(fits))], self._labels)
+        differences = [errors.difference(k, 0, len(fits) - 1) for k in range(len(fits))]
+        table = pd.DataFrame(differences, self._labels)
         table.insert(0, "rmse_nested", errors.rmse)
         table.insert(1, "rsquared_nested", errors.rsquared.mean(axis=1))
         table.insert(2, "rsquared_cv", [np.mean(fit.rsquared_cv) for fit in fits])
@@ -126,23 +168,24 @@ class Comparison:
 
     def summary(self) -> Summary:
         """Give the ranking, and say in words which differences can be trusted."""
-        table, analysis = self.table, view_of(self.best).analysis
-        folds = validation(analysis)
-        left = [("Observations", f"{self.best.nobs:.0f}"), ("Folds", folds.description)]
-        right = [("Fits", str(len(table))), ("Outer folds", str(len(self._errors.weights)))]
-        tunings = table["tuning"][table["tuning"] != ""]
-        tables = [_ranking(table), _table({"tuning": list(tunings)}, tunings.index)]
-        tables = [shown for shown in tables if shown.rows]
-        notes = [*self._verdicts(table), "The RMSE is nested: each outer fold repeats the tuning."]
-        if len(self._responses) > 1:
-            cells = {
-                str(k): list(map(format_fixed, values)) for k, values in self.by_response.items()
-            }
-            tables.insert(1, replace(_table(cells, table.index), title="Nested R² by response"))
-            notes.append("Errors are relative to each response's standard deviation.")
-        notes.append("Picking the least of several errors makes the winner's a little optimistic.")
-        notes += [*sentences(folds.notes), *sentences(analysis.study.notes())]
-        return Summary(f"Comparison: {', '.join(self._responses)}", left, right, tables, notes)
+        table, view = self.table, view_of(self._winner)
+        folds, several = validation(view.analysis), len(self._responses) > 1
+        left = [("Observations", count_rows(view)), ("Folds", folds.description)]
+        if len({view_of(fit).analysis.method.name for fit in self._fits.values()}) == 1:
+            left.append(("Method", view.analysis.method.name))
+        searched = format_fixed(self.rsquared_nested)
+        if not several:
+            searched += f" ± {format_fixed(view_of(self.best).rsquared_nested_se)}"
+        right = [("Fits", str(len(table))), ("R², nested (allows for the search)", searched)]
+        notes = [
+            *self._verdicts(table),
+            "Each row's errors allow for its own tuning, but not for being picked from the table. "
+            "Quote the R² above it, for which each outer fold picked its own winner.",
+            *["Errors are relative to each response's standard deviation."] * several,
+            *sentences([*folds.notes, *order_notes(view.analysis), *view.analysis.study.notes()]),
+        ]
+        title = f"Comparison: {', '.join(self._responses)}"
+        return Summary(title, left, right, [ranking(table, self.by_response)], notes)
 
     @property
     def plot(self) -> "outlets.ComparisonPlots":
@@ -162,7 +205,9 @@ class Comparison:
 
     def _brief(self) -> Summary:
         table, title = self.table, f"Comparison by nested error: {', '.join(self._responses)}"
-        return Summary(title, tables=[_ranking(table)], notes=[_verdict(table)])
+        searched = f"Allowing for the search, R² is {format_fixed(self.rsquared_nested)}."
+        notes = [verdict(table), searched]
+        return Summary(title, tables=[ranking(table, self.by_response)], notes=notes)
 
     @property
     def _labels(self) -> pd.Index:
@@ -183,12 +228,14 @@ class Comparison:
         rival = int(errors.rmse[1:].argmin())
         sides = {"joint": joint[0], "separate": list(rivals)[rival]}
         rmse = {"rmse_joint": errors.rmse[0], "rmse_separate": errors.rmse[rival + 1]}
-        return pd.Series(sides | rmse | asdict(errors.difference(rival + 1, 0)))
+        return pd.Series(sides | rmse | asdict(errors.difference(rival + 1, 0, len(rivals))))
 
     def _verdicts(self, table: pd.DataFrame) -> list[str]:
-        verdicts = [_verdict(table)]
-        if table["rsquared_nested"].iloc[0] <= 0:
-            verdicts.append("Even the best fit predicts no better than the mean.")
+        verdicts = [verdict(table)]
+        if self.rsquared_nested <= 0:
+            verdicts.append(
+                "Allowing for the search, the best fit predicts no better than the mean."
+            )
         if (found := self.jointly) is not None:
             winner = "jointly" if found["difference"] > 0 else "separately"
             answer = "about as well jointly as separately" if found["within_noise"] else None
@@ -215,30 +262,3 @@ def _tuning(fit: Result) -> str:
         f"{name}={'/'.join(format_number(tuning[name], 3) or 'none' for tuning in tunings)}"
         for name in tunings[0]
     )
-
-
-def _table(columns: Mapping[str, list[str]], labels: pd.Index) -> Table:
-    rows = zip(labels, *columns.values(), strict=True)
-    return Table(["", *columns], [list(row) for row in rows])
-
-
-def _ranking(table: pd.DataFrame) -> Table:
-    rest = table.iloc[1:]
-    columns = {
-        "RMSE": format_column(table["rmse_nested"]),
-        "R²": [format_fixed(value) for value in table["rsquared_nested"]],
-        "above best": ["", *format_column(rest["difference"])],
-        "SE": ["", *format_column(rest["se"])],
-        "verdict": ["best", *("unclear" if close else "worse" for close in rest["within_noise"])],
-    }
-    return _table(columns, table.index)
-
-
-def _verdict(table: pd.DataFrame) -> str:
-    best, *close = table.index[table["within_noise"]]
-    if not close:
-        return f"{best} has the least error, and beats every other fit by more than noise."
-    if len(close) == len(table) - 1:
-        return f"{best} has the least error, but all the differences from it could be noise."
-    names = "; ".join(close) if len(close) <= _MOST_NAMED else f"{len(close)} marked unclear"
-    return f"{best} has the least error, but its lead over these could be noise: {names}."

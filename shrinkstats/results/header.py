@@ -12,6 +12,7 @@ from shrinkstats.analysis.estimates import degrees_of_freedom, estimate, facts
 from shrinkstats.analysis.priors import (
     named_columns,
 )
+from shrinkstats.analysis.search import was_searched_for
 from shrinkstats.analysis.tuning import choice, nesting_is_quick, validation
 from shrinkstats.display.numbers import format_fixed, format_number
 from shrinkstats.errors import ShrinkstatsError, UnavailableError
@@ -26,6 +27,8 @@ _SCALINGS = {True: "standardized", False: "not scaled", "pareto": "Pareto-scaled
 
 def shows_nested(analysis: Analysis, wanted: bool | None = None) -> bool:
     """Tell whether the nested R² is reported; by default it is unless it would be slow."""
+    if was_searched_for(analysis):
+        return True
     if choice(analysis).rule is None or analysis.options.cv is False:
         return False
     return nesting_is_quick(analysis) if wanted is None else wanted
@@ -129,7 +132,8 @@ def measures(one: View, nested: bool | None) -> dict[str, float]:
     if analysis.options.cv is not False:
         values[f"R², cross-validated ({validation(analysis).description})"] = one.rsquared_cv
     if shows_nested(analysis, nested):
-        values["R², nested (allows for tuning)"] = one.rsquared_nested
+        choices = "search" if was_searched_for(analysis) else "tuning"
+        values[f"R², nested (allows for {choices})"] = one.rsquared_nested
     return values
 
 

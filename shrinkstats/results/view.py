@@ -11,6 +11,7 @@ import pandas as pd
 from shrinkstats.analysis.analysis import Analysis, Part
 from shrinkstats.analysis.estimates import degrees_of_freedom, estimate, facts
 from shrinkstats.analysis.figures import nested_score
+from shrinkstats.analysis.search import was_searched_for
 from shrinkstats.analysis.selection import open_units, selected_names
 from shrinkstats.analysis.tuning import choice, validation
 from shrinkstats.arrays import Bools, Floats, Ints
@@ -188,7 +189,7 @@ class View:
     @property
     def rsquared_nested(self) -> float:
         """Q² with the tuning repeated in each outer fold."""
-        if choice(self.analysis).rule is None:
+        if choice(self.analysis).rule is None and not was_searched_for(self.analysis):
             return self.rsquared_cv
         return float(nested_score(self.analysis).rsquared[self.column])
 

@@ -23,12 +23,15 @@ class OuterErrors:
         Each fold's total weight.
     rounds
         How many times the folds go through the rows.
+    inner
+        The loss by which each fold's training set chose its candidate, if it had folds for that.
     """
 
     errors: Floats
     total_squares: Floats
     weights: Floats
     rounds: int = 1
+    inner: Floats | None = None
 
     @property
     def rsquared(self) -> Floats:
@@ -53,20 +56,23 @@ class OuterErrors:
 
 def nested_errors(plans: list[Plan], model: Model, grid: Grid, rule: str | None) -> OuterErrors:
     """Validate the whole procedure. Without a rule, the only candidate is scored as it is."""
-    parts = []
+    parts, inner = [], []
     for plan in (plan.outer for plan in plans):
         usable = np.ones(len(plan.splits), dtype=bool)
         if rule is None:
             errors = _all_errors(plan, model, grid)[:, 0]
         elif is_cv_rule(rule):
-            errors, usable = _tuned_by_inner_folds(plan, model, grid, rule)
+            errors, losses, usable = _tuned_by_inner_folds(plan, model, grid, rule)
+            inner.append(losses[usable])
         else:
             errors = _tuned_by_criterion(plan, model, grid, rule)
         squares = plan.over_tested(plan.blocks.total_squares[:, model.responses])
         weights = plan.over_tested(plan.blocks.weights)
         parts.append((errors[usable], squares[usable], weights[usable]))
     errors, squares, weights = (np.concatenate(part) for part in zip(*parts, strict=True))
-    return OuterErrors(errors, squares, weights, len(plans))
+    return OuterErrors(
+        errors, squares, weights, len(plans), np.concatenate(inner) if inner else None
+    )
 
 
 def count_fits(plans: list[Plan], rule: str) -> int:
@@ -79,23 +85,44 @@ def _all_errors(plan: Plan, model: Model, grid: Grid) -> Floats:
     return np.concatenate([errors for _, errors in split_errors(plan, model, grid)])
 
 
-def _tuned_by_inner_folds(plan: Plan, model: Model, grid: Grid, rule: str) -> tuple[Floats, Bools]:
+def _tuned_by_inner_folds(
+    plan: Plan, model: Model, grid: Grid, rule: str
+) -> tuple[Floats, Floats, Bools]:
+    """Give each outer fold's errors and inner loss, and whether it has inner folds."""
+    probes, splits = model.method.probes(grid), np.arange(len(plan.splits))
+    mean, se, usable = inner_losses(plan, model, probes or grid, rule)
+    chosen = select(mean, se, rule, squared=True)
+    losses = mean[splits, chosen]
+    if probes is not None:
+        grid, chosen = model.method.solved(probes, mean), splits
+    return _all_errors(plan, model, grid)[splits, chosen], losses, usable
+
+
+def inner_losses(
+    plan: Plan, model: Model, grid: Grid, rule: str | None
+) -> tuple[Floats, Floats, Bools]:
+    """Cross-validate within each split's training set: the candidates, or a criterion's choice.
+
+    Returns the losses and their standard errors, (splits, candidates), and which splits have any.
+    """
     pairs, sets = plan.inner
-    probes = model.method.probes(grid)
-    grid = probes or grid
     n_splits, per_variance = len(plan.splits), _outer_loss_weights(plan, model, grid)
+    criterion = None if rule is None or is_cv_rule(rule) else rule
+    size = 1 if criterion else len(grid)
 
     def work(batch: Batch) -> Floats:
         serves = pairs.serves[batch.sets]
         blocks = np.where(serves.any(axis=1), batch.left_out, -1)
-        errors = batch.block_errors(model.method.path(batch.problem, grid), blocks)
-        served = (serves @ errors.reshape(*blocks.shape, -1)).reshape(len(blocks), 2, len(grid), -1)
+        tried = model.method.choose(batch.problem, grid, criterion) if criterion else grid
+        errors = batch.block_errors(model.method.path(batch.problem, tried), blocks)
+        served = (serves @ errors.reshape(*blocks.shape, -1)).reshape(len(blocks), 2, size, -1)
         losses: Floats = times(served, per_variance[pairs.outer[batch.sets], :, None])[..., 0]
         return losses
 
     # Entry [k, j] is inner fold j of outer fold k.
-    losses, weights = np.zeros((n_splits, n_splits, len(grid))), np.zeros((n_splits, n_splits, 1))
-    for index, both in model.run(sets, grid, work, "Nested validation", predictions_only=True):
+    losses, weights = np.zeros((n_splits, n_splits, size)), np.zeros((n_splits, n_splits, 1))
+    how = {"singly": bool(criterion), "predictions_only": not criterion}
+    for index, both in model.run(sets, grid, work, "Nested validation", **how):
         losses[pairs.outer[index], pairs.outer[index, ::-1]] = both
     weights[pairs.outer, pairs.outer[:, ::-1]] = (
         pairs.serves @ plan.blocks.weights[pairs.left_out, None]
@@ -104,10 +131,7 @@ def _tuned_by_inner_folds(plan: Plan, model: Model, grid: Grid, rule: str) -> tu
     mean = ratio(losses.sum(axis=1), total)
     spread = ratio(ratio(losses**2, weights).sum(axis=1), total) - mean**2
     se = np.sqrt(spread.clip(min=0) / np.maximum(np.count_nonzero(weights, axis=1) - 1, 1))
-    chosen = select(mean, se, rule, squared=True)
-    if probes is not None:
-        grid, chosen = model.method.solved(probes, mean), np.arange(n_splits)
-    return _all_errors(plan, model, grid)[np.arange(n_splits), chosen], total[:, 0] > 0
+    return mean, se, total[:, 0] > 0
 
 
 def _outer_loss_weights(plan: Plan, model: Model, grid: Grid) -> Floats:

@@ -95,3 +95,20 @@ def test_dask():
     lazy = ss.pls("u + v ~ x0 + x1", dd.from_pandas(data, npartitions=3), ncomp=1)
     pd.testing.assert_frame_equal(lazy.params, ss.pls("u + v ~ x0 + x1", data, ncomp=1).params)
     assert lazy.refit(seed=1).nobs.to_dict() == {"u": 79, "v": 60}
+
+
+def test_compare_pairs_each_response_on_its_own_rows():
+    found = ss.compare(FORMULA, DATA, methods=["pls", "ridge"])
+    given = ss.compare(ss.pls(FORMULA, DATA), ss.ridge(FORMULA, DATA, seed=1))
+    for name in "uvw":
+        alone = ss.compare(f"{name} ~ {TERMS}", DATA, methods=["pls", "ridge"])
+        for each in (found, given):
+            assert_close(each.by_response[name][alone.table.index], alone.table["rsquared_nested"])
+            assert_close(each.best.rsquared_nested[name], alone.rsquared_nested)
+    assert "27 to 79" in found.summary().as_text()
+    assert ss.compare(FORMULA, DATA, methods=["rrr", "ridge"]).best.nobs == len(DATA.dropna())
+
+
+def test_report(tmp_path):
+    ss.pls(FORMULA, DATA, cv=3).report(tmp_path / "fit.html")
+    assert "79 for u, 60 for v and 27 for w" in (tmp_path / "fit.html").read_text("utf-8")
