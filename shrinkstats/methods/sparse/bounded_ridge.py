@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shrinkstats.arrays import Floats
+from shrinkstats.arrays import Bools, Floats, Ints
+from shrinkstats.errors import OptionError
+from shrinkstats.methods.base import Method
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.methods.ridge import Ridge, penalty_grid
 from shrinkstats.methods.sparse.columnwise import ColumnwiseMethod
@@ -30,6 +32,7 @@ class BoundedRidge(ColumnwiseMethod):
     selects = None  # type: ignore[assignment]
     penalties = ("delta",)
     rules = ()  # type: ignore[assignment]
+    takes_blocks = Ridge.takes_blocks  # so that `with_blocks` can say why it refuses them
     threaded = True
 
     def __post_init__(self) -> None:
@@ -38,6 +41,15 @@ class BoundedRidge(ColumnwiseMethod):
     def is_fixed(self) -> bool:
         """Tell whether one penalty was given."""
         return self.delta is not None and len(candidates("delta", self.delta)) == 1
+
+    def with_blocks(self, block_of_column: Ints, is_unscaled: Bools) -> Method:
+        """Refuse any."""
+        if block_of_column.any():
+            raise OptionError(
+                "block(), s() and (1|group) get their penalties by REML, which allows no "
+                "penalty_factor, lower or upper. Leave those out, or write ordinary terms."
+            )
+        return self
 
     def grid(self, problem: Problem) -> Grid:
         """List penalties that span the spectrum, at the typical penalty factor."""

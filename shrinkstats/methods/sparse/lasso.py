@@ -33,7 +33,7 @@ _RELAXATIONS = np.linspace(0, 1, 5)
 _DELTAS, _LARGEST_DELTA = np.array([1.0, 1e-1, 1e-2, 1e-3, 1e-4, 0.0]), 1e3
 
 # In the multiplications that `Method.cost` counts.
-_PER_PATH, _PER_ACTIVE_CUBE, _PER_GRAM_CELL = 1e7, 3, 300
+_PER_PATH, _PER_ACTIVE_CUBE, _PER_GRAM_CELL = 1e7, 1.2, 300
 _PER_SCREENED_PATH, _PER_SCREENED_CELL = 1e8, 1000
 _RIDGE_SLOWDOWN, _PATHS_PER_BUDGET = 3, 10
 
@@ -229,13 +229,13 @@ class Lasso(ColumnwiseMethod):
 
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Estimate the work in a path. Ridge penalties let more columns be active."""
-        screened = p > max(n, lasso_path.FEW_COLUMNS)
+        deltas = np.unique(_column(grid, "delta"))
+        screened = p > n and not lasso_path.is_narrow(n, p, len(deltas))
         active = p if n > p else n / 2
         scans = (
             _PER_SCREENED_PATH + _PER_SCREENED_CELL * n * p if screened else _PER_GRAM_CELL * p**2
         )
         one = _PER_PATH + _PER_ACTIVE_CUBE * active**3 + scans
-        deltas = np.unique(_column(grid, "delta"))
         searches = _PATHS_PER_BUDGET * len(grid) / len(deltas) if "budget" in grid else 1
         paths = np.where((deltas > 0) & screened, _RIDGE_SLOWDOWN, 1).sum() * searches
         return float(one * paths + self.adaptive * SparseMethod.cost(self, n, p, grid))

@@ -33,16 +33,20 @@ class LassoFits:
     needs_factor: bool
 
 
-def unscreened_if_narrow(equations: Equations, n_paths: int = 1) -> Equations:
-    """Have the factor formed whole if it has too few columns for screening to be worth its cost.
+def is_narrow(n: float, p: float, n_paths: int) -> bool:
+    """Tell whether there are too few columns for screening them to be worth its cost.
 
     More columns are worth forming if several paths share them, or if most of them could be active.
     """
-    if not (factor := equations.screened_factor):
-        return equations
-    most = max(FEW_COLUMNS * n_paths, _NEARLY_SQUARE * len(factor.response))
-    is_narrow = len(equations.sxy) <= min(most, _MOST_WIDENING * FEW_COLUMNS)
-    return replace(equations, is_screened=False) if is_narrow else equations
+    return p <= min(max(FEW_COLUMNS * n_paths, _NEARLY_SQUARE * n), _MOST_WIDENING * FEW_COLUMNS)
+
+
+def unscreened_if_narrow(equations: Equations, n_paths: int = 1) -> Equations:
+    """Have a narrow factor formed whole."""
+    factor = equations.screened_factor
+    if factor and is_narrow(len(factor.response), len(equations.sxy), n_paths):
+        return replace(equations, is_screened=False)
+    return equations
 
 
 def _solver(equations: Equations, delta: float, with_slopes: bool) -> LassoSolver:

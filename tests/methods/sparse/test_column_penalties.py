@@ -184,3 +184,8 @@ def test_a_bounded_ridge_is_compared_saved_and_reported(tmp_path):
     assert ss.load(tmp_path / "fit.model").summary().as_text() == fits["b"].summary().as_text()
     fits["b"].report(tmp_path / "fit.html")
     assert "at least 0" in (tmp_path / "fit.html").read_text()
+
+
+def test_ridge_refuses_bounds_beside_blocks():
+    with pytest.raises(ss.OptionError, match="by REML"):
+        ss.ridge("y ~ x1 + block(x2 + x3)", DATA, lower=0)
