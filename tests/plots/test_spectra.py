@@ -49,6 +49,8 @@ def test_a_fit_without_spectra_says_so():
         ("{} nm", "Wavelength (nm)"),
         ("{} cm-1", "Wavenumber (cm⁻¹)"),
         ("wn_{}", "Wavenumber"),
+        ("Raman shift {}", "Raman shift"),
+        ("{} Δcm-1", "Raman shift (cm⁻¹)"),
     ],
 )
 def test_an_axis_claims_only_what_the_headers_say(header, label):
