@@ -14,6 +14,7 @@ from shrinkstats.methods.grid import Grid
 from shrinkstats.methods.terms import Terms
 from shrinkstats.notes import Note
 from shrinkstats.problem import Path, Problem
+from shrinkstats.problem.tridiagonal import LEAST_SIZE
 
 SHORTCUTS = frozenset({
     "rotates", "projects", "threaded", "complement", "shrinkage_factors", "probes",
@@ -24,6 +25,8 @@ SHORTCUTS = frozenset({
 # a matrix product's speed count for more.
 _CENTRING_PER_CELL = 150
 _EIGEN_PER_CUBE, _EIGEN_PER_SQUARE = 6, 2500
+_KERNEL_PER_PRODUCT, _KERNEL_PER_CELL = 0.4, 100
+_REDUCTION_PER_CUBE, _REDUCTION_PER_SQUARE = 0.6, 500
 _PER_SET = 2e5
 
 
@@ -203,9 +206,22 @@ class Method(ABC):
 
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Estimate the multiplications in one set's path, given its cross-products if n > p."""
-        size = min(n, p)
-        kernel = (n + _CENTRING_PER_CELL) * n * p if p > n else 0.0
-        return kernel + _EIGEN_PER_CUBE * size**3 + _EIGEN_PER_SQUARE * size**2 + _PER_SET
+        return spectrum_cost(n, p)
+
+
+def spectrum_cost(n: float, p: float) -> float:
+    """Estimate the cost of one set's `Problem.spectrum`."""
+    size = min(n, p)
+    kernel = (n + _CENTRING_PER_CELL) * n * p if p > n else 0.0
+    return kernel + _EIGEN_PER_CUBE * size**3 + _EIGEN_PER_SQUARE * size**2 + _PER_SET
+
+
+def reduction_cost(n: float, p: float) -> float:
+    """Estimate the cost of one set's `Problem.reduced`, or of its spectrum if it is small."""
+    if (size := min(n, p)) < LEAST_SIZE:
+        return spectrum_cost(n, p)
+    kernel = (_KERNEL_PER_PRODUCT * n + _KERNEL_PER_CELL) * n * p if p > n else 0.0
+    return kernel + _REDUCTION_PER_CUBE * size**3 + _REDUCTION_PER_SQUARE * size**2
 
 
 @dataclass(frozen=True, eq=False)

@@ -73,11 +73,16 @@ class FactorFamily(ComponentMethod):
         counts = np.minimum(grid["ncomp"], spectrum.d.shape[1]).astype(int)
         scores = self.scores(problem, values, int(counts.max()))
         rotation = ratio(scores, spectrum.d[:, None, None])
-        steps = rotation[..., None] * (scores @ spectrum.z[:, None])[..., None, :]
-        totals = np.insert(steps, 0, 0.0, axis=2).cumsum(axis=2)
+        y_loadings = scores @ spectrum.z[:, None]
+        coordinates = np.empty((*spectrum.d.shape, len(grid), problem.q))
+        for value in range(len(values)):
+            uses = which == value
+            kept = np.arange(scores.shape[2]) < counts[uses, None]
+            leading = rotation[:, value].mT[:, :, None] * kept
+            coordinates[:, :, uses] = leading @ y_loadings[:, value, None]
         found = np.count_nonzero(scores.any(axis=3), axis=2)
         details = {"ncomp": np.minimum(counts, found[:, which]).astype(float)}
-        return Path(totals[:, which, counts].swapaxes(1, 2), spectrum.basis, details)
+        return Path(coordinates, spectrum.basis, details)
 
     def factors(self, problem: Problem, chosen: Grid) -> Factors:
         """Give the rotation, and its columns at unit length as the weights."""

@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shrinkstats.arrays import Floats, ratio
-from shrinkstats.methods.base import Factors
+from shrinkstats.methods.base import Factors, reduction_cost, spectrum_cost
 from shrinkstats.methods.components import ComponentMethod, cumulative_path
 from shrinkstats.methods.criteria import INFORMATION_RULES
 from shrinkstats.methods.grid import Grid
 from shrinkstats.notes import Note, note
-from shrinkstats.problem import Path, Problem, Spectrum
+from shrinkstats.problem import Basis, Path, Problem, Spectrum
 
 _NEAR_TIE = 1e-3
+# Up to this share of the components, it is quicker to find just those.
+_FEW = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +35,14 @@ class PCR(ComponentMethod):
 
     def path(self, problem: Problem, grid: Grid) -> Path:
         """Keep z/d for the leading directions."""
-        spectrum = _resolved(problem, int(grid["ncomp"].max()))
-        steps = ratio(spectrum.z, spectrum.d[:, :, None])
-        path = cumulative_path(spectrum.basis, steps, grid["ncomp"], spectrum.rank.astype(float))
+        basis, steps, found = _steps(problem, max(int(grid["ncomp"].max()), 1))
+        path = cumulative_path(basis, steps, grid["ncomp"], found)
         return replace(path, details={**path.details, "df": path.details["ncomp"]})
+
+    def cost(self, n: float, p: float, grid: Grid) -> float:
+        """Count a reduction to tridiagonal form, if the components are few."""
+        is_few = grid["ncomp"].max() <= _FEW * min(n, p)
+        return reduction_cost(n, p) if is_few else spectrum_cost(n, p)
 
     def factors(self, problem: Problem, chosen: Grid) -> Factors:
         """Give the leading principal directions."""
@@ -59,6 +65,16 @@ class PCR(ComponentMethod):
         if 0 < count < len(d) and d[count] > (1 - _NEAR_TIE) * d[count - 1] > 0:
             notes.append(note("tied_components", count=count))
         return notes
+
+
+def _steps(problem: Problem, count: int) -> tuple[Basis, Floats, Floats]:
+    """Give ``count`` or more directions, the responses' coefficients, and how many are real."""
+    reduced = problem.reduced() if count <= _FEW * problem.max_rank.min() else None
+    if reduced is not None and (leading := reduced.leading(count, problem.responses)):
+        steps, basis = leading
+        return basis, steps / problem.y_scale[:, None], np.full(problem.n_sets, float(count))
+    spectrum = _resolved(problem, count)
+    return spectrum.basis, ratio(spectrum.z, spectrum.d[:, :, None]), spectrum.rank.astype(float)
 
 
 def _resolved(problem: Problem, count: int) -> Spectrum:

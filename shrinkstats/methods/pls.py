@@ -120,9 +120,7 @@ class PLS(ComponentMethod):
                 simpls=self.algorithm == "simpls",
                 careful=problem.exact or problem.n_sets == 1,
             )
-            most = np.minimum(count, problem.max_rank)
-            # Converging early may mean that a tiny direction was missed.
-            if resolved and ((factors.found == most).all() or problem.is_well_conditioned()):
+            if resolved and _is_complete(problem, factors, count):
                 return Basis(), factors
             problem.require(problem.spectrum().smallest, problem.spectrum().eigenvalues[:, 0])
         return problem.spectrum().basis, self._extract_canonical(problem, count)
@@ -140,6 +138,14 @@ class PLS(ComponentMethod):
             simpls=self.algorithm == "simpls",
             careful=True,
         )
+
+
+def _is_complete(problem: Problem, factors: Extraction, count: int) -> bool:
+    """Tell that no set has stopped early merely because a tiny direction was missed."""
+    early = factors.found < np.minimum(count, problem.max_rank)
+    if early.any():
+        early &= ~problem.fits_exactly(factors.y_loadings.mT @ factors.rotation)
+    return not early.any() or problem.is_well_conditioned()
 
 
 def dominant_direction(rows: Floats, going: Bools) -> Floats:

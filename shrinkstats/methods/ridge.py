@@ -11,7 +11,7 @@ import numpy as np
 from shrinkstats.arrays import Bools, Floats, Ints, ratio
 from shrinkstats.errors import OptionError
 from shrinkstats.methods import ridge_rules
-from shrinkstats.methods.base import Method
+from shrinkstats.methods.base import Method, reduction_cost
 from shrinkstats.methods.block_ridge import BlockRidge
 from shrinkstats.methods.covariance import check_covariance
 from shrinkstats.methods.grid import Grid, Tunable, candidates
@@ -60,6 +60,17 @@ def ridge_path(problem: Problem, deltas: Floats) -> Path:
     gain = d / (np.where(d > 0, d**2, 1.0) + deltas[:, None, :])
     details = {"delta": deltas, "df": (d.mT @ gain)[:, 0]}
     return Path(gain[..., None] * spectrum.z[:, :, None, :], spectrum.basis, details)
+
+
+def quick_ridge_path(problem: Problem, deltas: Floats) -> Path:
+    """Do the same without the spectrum where that is quicker, and so in any basis."""
+    deltas = np.broadcast_to(deltas, (problem.n_sets, deltas.shape[-1]))
+    if (reduced := problem.reduced()) is None:
+        return ridge_path(problem, deltas)
+    problem.require(reduced.eigenvalues[:, 0] + deltas.min(axis=1), reduced.eigenvalues[:, -1])
+    coordinates, basis = reduced.ridge(deltas, problem.responses)
+    details = {"delta": deltas, "df": reduced.ridge_df(deltas)}
+    return Path(coordinates / problem.y_scale[:, None, None], basis, details)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +147,7 @@ class Ridge(Method):
     def path(self, problem: Problem, grid: Grid) -> Path:
         """Fit each penalty. One that is not given as δ is solved for in each set."""
         if "delta" in grid:
-            return ridge_path(problem, grid["delta"])
+            return quick_ridge_path(problem, grid["delta"])
         spectrum = problem.spectrum()
         if "df" in grid:
             return ridge_path(
@@ -173,6 +184,10 @@ class Ridge(Method):
         """Fix the penalty, in whichever form it is given."""
         blank: dict[str, Any] = dict.fromkeys(("delta", "df", "budget", "prior_sd"))
         return replace(self, **(blank | (changes or setting)))
+
+    def cost(self, n: float, p: float, grid: Grid) -> float:
+        """Count a reduction to tridiagonal form, which is all that a given δ needs."""
+        return reduction_cost(n, p) if "delta" in grid else Method.cost(self, n, p, grid)
 
     def complement(self, problem: Problem, grid: Grid) -> Floats | None:
         """Give δ/(ℓ + δ), when δ is the same in every fold."""
@@ -220,7 +235,7 @@ class LeastSquares(Method):
 
     def path(self, problem: Problem, grid: Grid) -> Path:
         """Fit ridge at δ = 0."""
-        return ridge_path(problem, np.zeros(1))
+        return quick_ridge_path(problem, np.zeros(1))
 
     def complement(self, problem: Problem, grid: Grid) -> Floats:
         """Give ridge's at δ = 0."""

@@ -72,6 +72,8 @@ class Assembler:
     def batches(self, sets: Ints) -> Iterator[Pending]:
         """Yield all these sets, in order."""
         blocks, width = self.blocks, self.blocks.layout.width
+        # Halving would save these little, and it breaks the sets up into small batches.
+        is_squat = blocks.n_rows <= (2.5 if self.exact else 1.5) * width
         left_out = self.left_out[sets]
         omissions = np.bincount(left_out[left_out >= 0], minlength=len(blocks))
         held = np.flatnonzero(omissions < len(sets))
@@ -80,7 +82,7 @@ class Assembler:
             yield from self._from_rows(sets, blocks.members(held), None)
         elif self.pooled:
             yield from self._from_pool(sets)
-        elif blocks.n_rows <= 1.5 * width or len(sets) * blocks.n_rows * width <= _CHEAP_BATCH:
+        elif is_squat or len(sets) * blocks.n_rows * width <= _CHEAP_BATCH:
             yield from self._from_rows(sets, slice(None), None)
         elif self._may_downdate():
             yield from self._downdated(sets)

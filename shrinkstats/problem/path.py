@@ -18,20 +18,25 @@ class Basis:
         Matrices (sets, rows, columns) whose product is the map. None at all is the identity.
     columns, n_columns
         If given, the product's rows stand for these of ``n_columns`` predictors; the rest get zero.
+    scale
+        If given, multipliers of the predictors, (sets, p), so that sets can share the first factor.
     """
 
     factors: tuple[Floats, ...] = ()
     columns: Ints | None = None
     n_columns: int = 0
+    scale: Floats | None = None
 
     def times(self, matrix: Floats) -> "Basis":
         """Append a factor on the right."""
-        return Basis((*self.factors, matrix), self.columns, self.n_columns)
+        return replace(self, factors=(*self.factors, matrix))
 
     def expand(self, coordinates: Floats) -> Floats:
         """Map (sets, coordinates, k) to (sets, predictors, k)."""
         for factor in reversed(self.factors):
             coordinates = factor @ coordinates
+        if self.scale is not None:
+            coordinates = coordinates * self.scale[:, :, None]
         if self.columns is None:
             return coordinates
         out = np.zeros((len(coordinates), self.n_columns, coordinates.shape[-1]))
@@ -44,6 +49,8 @@ class Basis:
 
     def project(self, rows: Floats) -> Floats:
         """Map (sets, k, predictors) to (sets, k, coordinates)."""
+        if self.scale is not None:
+            rows = rows * self.scale[:, None, :]
         if self.columns is not None:
             rows = rows[..., self.columns]
         for factor in self.factors:

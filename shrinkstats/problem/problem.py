@@ -9,6 +9,7 @@ import numpy as np
 
 from shrinkstats.arrays import Bools, Floats, ratio, slices, times
 from shrinkstats.problem import spectrum as spectra
+from shrinkstats.problem.kernel import Kernel, Reduced
 from shrinkstats.problem.moments import RawSets, moments_of
 from shrinkstats.problem.path import Path
 from shrinkstats.problem.precision import (
@@ -18,8 +19,13 @@ from shrinkstats.problem.precision import (
     is_small,
 )
 from shrinkstats.problem.spectrum import Spectrum
+from shrinkstats.problem.tridiagonal import LEAST_SIZE
 
 _WINDOW = 40_000
+# Up to this many numbers, copies of the rows are cheaper than a loop over the sets.
+_FEW_NUMBERS = 40_000
+_MOST_CENTRED_AWAY = 20
+_EXACT_FIT = 1e-10
 
 
 class Problem:
@@ -40,7 +46,8 @@ class Problem:
         Whether this is the exact route; see `require`.
     """
 
-    def __init__(self, raw: RawSets) -> None:
+    def __init__(self, raw: RawSets, *, is_whole: bool = True) -> None:
+        self._is_whole = is_whole
         self.raw, self.layout, self.exact = raw, raw.layout, raw.exact
         self.moments = moments_of(raw)
         self.n_sets, self.n = len(raw.mask), raw.counts
@@ -55,6 +62,7 @@ class Problem:
         self.y_scale = np.ones((self.n_sets, self.responses.stop))
         # Shared by the views that `select` makes, so that responses share the decomposition.
         self._spectra: list[Spectrum] = []
+        self._reductions: list[Reduced] = []
 
     def select(self, responses: slice, standardize_y: bool) -> Self:
         """View the same sets with some of the responses, scaled to unit variance or not."""
@@ -131,6 +139,24 @@ class Problem:
             self._spectra.append(self._decompose())
         return self._spectra[0].select(self.responses, self.y_scale)
 
+    def reduced(self) -> Reduced | None:
+        """Give large folds in tridiagonal form, at a third of the cost of their `spectrum`.
+
+        None says to use that instead, as for all the rows, whose spectrum is wanted anyway.
+        """
+        is_large = min(self.p, self.n.min()) >= LEAST_SIZE
+        if self._spectra or self.exact or self._is_whole or not is_large:
+            return None
+        if not self._reductions:
+            if self._has_kernel():
+                kernel = self._kernel()
+                self._reductions.append(Reduced.of(kernel.matrix, kernel.y, kernel.real, kernel))
+            elif self.n.max() > self.p:
+                products = self._all_products()[:, : self.p]
+                gram, sxy = products[..., : self.p], products[..., self.p :]
+                self._reductions.append(Reduced.of(gram, sxy, self.live, None))
+        return self._reductions[0] if self._reductions else None
+
     def require(self, smallest: Floats | float, largest: Floats | None = None) -> None:
         """Declare the smallest eigenvalue of X'X, or pivot, that a fit has had to invert.
 
@@ -159,6 +185,15 @@ class Problem:
             return False
         return True
 
+    def fits_exactly(self, slopes: Floats) -> Bools:
+        """Tell which sets are shown by their rows to have no residuals from slopes (sets, q, p)."""
+        if not self.has_factor:
+            return np.zeros(self.n_sets, dtype=bool)
+        weights = self.response_weights() / self.y_scale[:, :, None] - self.working_weights(slopes)
+        residuals = weights @ self.raw.rows.T * self.raw.mask[:, None, :]
+        exact: Bools = (residuals**2).sum(axis=(1, 2)) <= _EXACT_FIT**2 * self.syy.sum(axis=1)
+        return exact
+
     def working_weights(self, vectors: Floats) -> Floats:
         """Give the weights on working rows (sets, k, width) that compute X v for each v."""
         weights = np.zeros((*vectors.shape[:2], self.layout.width))
@@ -173,17 +208,20 @@ class Problem:
         weights[:, :, : self._x.start] = -self.moments.regression[:, :, self._y].mT
         return weights
 
-    def residual_weights(self, path: Path) -> Floats:
-        """Give the weights on working rows (sets, candidates, q, width) that compute residuals."""
-        slopes = np.moveaxis(path.coefficients() * self.y_scale[:, None, None, :], 1, -1)
-        n_sets, n_candidates, q, p = slopes.shape
-        fit = self.working_weights(slopes.reshape(n_sets, n_candidates * q, p))
-        return self.response_weights()[:, None] - fit.reshape(*slopes.shape[:3], self.layout.width)
+    def fit_weights(self, path: Path) -> Floats:
+        """Give the weights (sets, free + penalized, candidates, q) that fit working responses."""
+        n_free, regression = self._x.start, self.moments.regression
+        weights = np.empty((self.n_sets, self._x.stop, *path.coordinates.shape[2:]))
+        scales = self.inverse_scale[:, :, None, None] * self.y_scale[:, None, None, :]
+        slopes = np.multiply(path.coefficients(), scales, out=weights[:, n_free:])
+        flat = slopes.reshape(self.n_sets, self.p, slopes.shape[2] * slopes.shape[3])
+        through = (regression[:, :, self._x] @ flat).reshape(weights[:, :n_free].shape)
+        weights[:, :n_free] = regression[:, :, None, self._y] - through
+        return weights
 
     def coefficients(self, path: Path) -> Floats:
         """Express a path in the design's units, (sets, candidates, intercept + predictors, q)."""
-        working = 0.0 - self.residual_weights(path)[..., : self._x.stop].mT
-        coefficients = self.layout.to_design(working)
+        coefficients = self.layout.to_design(self.fit_weights(path).swapaxes(1, 2) + 0.0)
         coefficients[..., 0, :] += self.layout.y_shift[self.responses]
         return coefficients
 
@@ -254,24 +292,33 @@ class Problem:
         bounds = spectra.Bounds(self.n, self.dof, self.max_rank, self._norms())
         if not self.has_factor:
             return spectra.from_cross_products(self._cross_products(), self.p, bounds)
-        if self._is_plain_and_wide():
-            rows = self.raw.rows[None]
-            free = rows[0, :, : self._x.start] / np.sqrt(self.raw.weights[0])
-            return spectra.from_kernel(rows[..., self._x], rows[..., self.layout.y], bounds, free)
+        if self._has_kernel():
+            return spectra.from_kernel(self._kernel(), bounds)
         rows = self._factor()
         x, y = rows[:, :, : self.p], rows[:, :, self.p :]
         if self.exact:
             return self._refined(spectra.from_rows(x, y, bounds, self._magnitudes()))
         if rows.shape[1] > self.p:
             return spectra.from_cross_products(rows.mT @ rows, self.p, bounds)
-        return spectra.from_kernel(x, y, bounds)
+        return spectra.from_wide_rows(x, y, bounds)
 
-    def _is_plain_and_wide(self) -> bool:
-        """Tell whether it is enough to centre the n × n kernel, which spares a copy of the rows."""
-        layout, raw = self.layout, self.raw
-        plain = layout.scale_power == 0 and layout.divisors is None and not layout.unpenalized.any()
-        whole = self.n_sets == 1 and bool(raw.mask.all())
-        return plain and whole and not self.exact and len(raw.rows) <= self.p
+    def _has_kernel(self) -> bool:
+        """Tell whether it is enough to centre the n × n products, which spares a copy of X."""
+        raw = self.raw
+        plain = self.has_factor and not self.exact and not self.layout.unpenalized.any()
+        if not plain or raw.mask.sum(axis=1).max() > self.p or raw.rows.size < _FEW_NUMBERS:
+            return False
+        uncentred = (raw.squares[:, self._x] * self.inverse_scale**2).sum(axis=1)
+        return bool((uncentred <= _MOST_CENTRED_AWAY * self._trace()).all())
+
+    def _kernel(self) -> Kernel:
+        return Kernel.of(self.raw, self.moments, self.inverse_scale)
+
+    def _all_products(self) -> Floats:
+        if not self.has_factor:
+            return self._cross_products()
+        rows = self._factor()
+        return rows.mT @ rows
 
     def _refined(self, spectrum: Spectrum) -> Spectrum:
         """Correct z on a small single set, by the least squares gradient in extended precision.
@@ -284,7 +331,8 @@ class Problem:
         inverse = ratio(1.0, spectrum.d)[:, :, None]
         fit = Path((spectrum.z * inverse)[:, :, None, :], spectrum.basis)
         rows = self.raw.rows.astype(np.longdouble)
-        gradient = rows.T @ (rows @ everything.residual_weights(fit)[0, 0].T)
+        fitted = rows[:, : self._x.stop] @ everything.fit_weights(fit)[0, :, 0]
+        gradient = rows.T @ (rows[:, self.layout.y] - fitted)
         directions = self.working_weights(spectrum.basis.factors[0].mT)
         return replace(spectrum, z=spectrum.z + directions @ gradient.astype(float) * inverse)
 

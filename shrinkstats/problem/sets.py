@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 # Numbers that decomposed sets may keep between calls.
 _CACHE_BUDGET = 7_000_000
+# Numbers that the candidates of one batch may take.
+_OUTPUT_BUDGET = 2_000_000
 # Even on small data the fast route pays once there are more sets than this.
 _FEW_SETS = 50
 _WORTH_THREADS = 50_000
@@ -64,19 +66,23 @@ class Batch:
         return errors
 
     def _pooled_errors(self, path: Path, blocks: Ints) -> Floats:
-        weights = self.problem.residual_weights(path)
-        errors = np.zeros((*blocks.shape, *weights.shape[1:3]))
+        """Expand each sum as y'y - 2b'X'y + b'X'Xb, and make sure that it has not cancelled."""
+        weights, layout = self.problem.fit_weights(path), self.problem.layout
+        responses = np.arange(layout.y.start, layout.y.stop)[self.problem.responses]
+        errors = np.zeros((*blocks.shape, *weights.shape[2:]))
         for index, slot in np.argwhere(blocks >= 0):
-            gram = self.blocks.grams[blocks[index, slot]]
-            flat = weights[index].reshape(-1, len(gram))
-            used = np.flatnonzero(flat.any(axis=0))
-            if 2 * len(used) < len(gram):
-                flat, gram = flat[:, used], gram[np.ix_(used, used)]
-            squares = np.einsum("ij,ij->i", flat @ gram, flat)
-            terms = flat * np.sqrt(np.diagonal(gram))
-            if (squares < RESIDUAL_LIMIT * np.einsum("ij,ij->i", terms, terms)).any():
+            gram, own = self.blocks.grams[blocks[index, slot]], weights[index]
+            nonzero = np.flatnonzero(own.any(axis=(1, 2)))
+            used = nonzero if 2 * len(nonzero) < len(own) else slice(len(own))
+            xx, xy, yy = gram[used][:, used], gram[used][:, responses], gram[responses, responses]
+            own = own[used]
+            products = np.tensordot(xx, own, axes=1)
+            products -= 2 * xy[:, None]
+            squares = yy + np.einsum("jcq,jcq->cq", products, own)
+            terms = np.multiply(own, np.sqrt(xx.diagonal())[:, None, None], out=products)
+            if (squares < RESIDUAL_LIMIT * (yy + np.einsum("jcq,jcq->cq", terms, terms))).any():
                 raise LostPrecisionError
-            errors[index, slot] = squares.reshape(weights.shape[1:3])
+            errors[index, slot] = squares
         return errors
 
 
@@ -125,6 +131,7 @@ class TrainingSets:
         *,
         rotate: bool = False,
         vectors: int | None = None,
+        per_set: int = 0,
         singly: bool = False,
         threaded: bool = False,
     ) -> Iterator[tuple[Ints, T]]:
@@ -138,6 +145,8 @@ class TrainingSets:
             Whether the work gives the same result when the predictors are rotated.
         vectors
             How many p-vectors the work holds for each set, if it holds no whole matrix.
+        per_set
+            How many numbers the work makes of each set, if that could outweigh the set itself.
         singly
             Whether each batch must be one set.
         threaded
@@ -147,6 +156,7 @@ class TrainingSets:
         least = _WORTH_THREADS if vectors is None else _WORTH_THREADS_FOR_PRODUCTS
         threaded = threaded and len(self) > 1 and len(self) * size >= least
         most = 1 if singly else -(-len(self) // n_threads()) if threaded else len(self)
+        most = max(min(most, _OUTPUT_BUDGET // max(per_set, 1)), 1)
 
         def run(build: Callable[[], Batch]) -> tuple[Ints, T]:
             batch = build()
@@ -200,4 +210,5 @@ class TrainingSets:
 
 def _batch(assembler: Assembler, sets: Ints, raw: Callable[[], RawSets]) -> Batch:
     # Not a method: kept builders would then form a cycle, and hold the rows after their last use.
-    return Batch(sets, Problem(raw()), assembler.blocks, assembler.left_out[sets], assembler.pooled)
+    problem = Problem(raw(), is_whole=assembler.left_out.size == 0)
+    return Batch(sets, problem, assembler.blocks, assembler.left_out[sets], assembler.pooled)

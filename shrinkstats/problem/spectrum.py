@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from shrinkstats.arrays import EPS, Bools, Floats, Ints, ratio, times
+from shrinkstats.arrays import EPS, Bools, Floats, Ints, ratio
+from shrinkstats.problem.kernel import Kernel
 from shrinkstats.problem.path import Basis
 from shrinkstats.problem.precision import RESIDUAL_LIMIT, SQUARED_NOISE, LostPrecisionError
 from shrinkstats.problem.threads import one_thread, row_products
@@ -106,19 +107,18 @@ def from_cross_products(products: Floats, p: int, bounds: Bounds) -> Spectrum:
     return spectrum
 
 
-def from_kernel(x: Floats, y: Floats, bounds: Bounds, free: Floats | None = None) -> Spectrum:
-    """Decompose XX', leaving V as the product X' U / d.
-
-    ``free`` is an orthonormal basis of any columns that are yet to be projected out of x and y.
-    """
-
-    def projected(columns: Floats) -> Floats:
-        return columns if free is None else columns - times(free, free.T @ columns)
-
-    kernel = row_products(x[0])[None] if len(x) == 1 else x @ x.mT
-    d, left = _roots(projected(projected(kernel).mT), bounds)
-    left, y = projected(left), projected(y)
+def from_wide_rows(x: Floats, y: Floats, bounds: Bounds) -> Spectrum:
+    """Decompose XX', leaving V as the product X' U / d."""
+    d, left = _roots(row_products(x[0])[None] if len(x) == 1 else x @ x.mT, bounds)
     return _from_left(d, left, y, Basis((x.mT, left * ratio(1.0, d)[:, None, :])), bounds)
+
+
+def from_kernel(kernel: Kernel, bounds: Bounds) -> Spectrum:
+    """Do the same where X is never formed."""
+    d, left = _roots(kernel.matrix, bounds)
+    left = kernel.centred(left)
+    basis = kernel.rows.times(kernel.on_shared_rows(left * ratio(1.0, d)[:, None, :]))
+    return _from_left(d, left, kernel.y, basis, bounds)
 
 
 def from_rows(x: Floats, y: Floats, bounds: Bounds, magnitudes: Floats) -> Spectrum:

@@ -119,11 +119,15 @@ class Model:
         ``predictions_only`` says that the work never looks at single predictors, which lets wide
         data be rotated.
         """
+        size = min(sets.blocks.n_rows, sets.blocks.layout.x.stop)
+        # The budget for a set already allows for one response's candidates.
+        per_set = len(grid) * (self.responses.stop - self.responses.start - 1) * size
         with progress_bar(len(sets), label) as advance:
             for index, result in sets.map(
                 lambda batch: work(self.view(batch)),
                 rotate=predictions_only and self.method.rotates,
                 vectors=self.method.vectors(grid),
+                per_set=per_set,
                 singly=singly,
                 threaded=self.method.threaded,
             ):

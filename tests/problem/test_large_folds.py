@@ -1,0 +1,91 @@
+"""Folds large enough to be tridiagonalised, against literal refits."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import shrinkstats as ss
+from shrinkstats.problem import Problem
+from tests.simulate import assert_close, table
+
+SHAPES = {"wide": (302, 420), "between": (302, 215), "tall": (900, 205)}
+
+
+def awkward(shape):
+    data, rows = table(*SHAPES[shape], responses=("y", "y2")), np.arange(SHAPES[shape][0])
+    return data.assign(x7=0.1, x8=np.where(rows == 1, 7.3, 0.1), x9=data["x9"] + 1e6), rows % 4
+
+
+@pytest.fixture
+def decomposed(monkeypatch):
+    """The sizes of the training sets whose whole spectrum is found."""
+    sizes, original = [], Problem._decompose
+    monkeypatch.setattr(Problem, "_decompose", lambda self: sizes.extend(self.n) or original(self))
+    return sizes
+
+
+def literal_errors(method, formula, data, folds, weights, **options):
+    squares = 0.0
+    for fold in range(4):
+        test = folds == fold
+        # An unpenalized constant changes no fit, but keeps it off the routes under test.
+        train, new = data[~test].assign(one=1.0), data[test].assign(one=1.0)
+        fit = method(formula, train, weights=weights[~test], unpenalized="one", **options)
+        squares += weights[test] @ (new["y"] - fit.predict(new)) ** 2
+    return squares / weights.sum()
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(
+    ("method", "name", "values"),
+    [(ss.ridge, "delta", [np.inf, 30, 0.1]), (ss.pcr, "ncomp", [3, 25])],
+)
+def test_tuning_needs_no_spectrum_of_a_fold(method, name, values, shape, standardize, decomposed):
+    data, folds = awkward(shape)
+    weights, options = np.linspace(0.5, 2, len(data)), {"standardize": standardize}
+    fit = method("y ~ . - y2", data, cv=folds, weights=weights, **options, **{name: values})
+    predicted = fit.cv.predictions
+    assert set(decomposed) == {len(data)}
+    assert_close(fit.rmse_cv**2, np.average((data["y"] - predicted) ** 2, weights=weights))
+    literal = [
+        literal_errors(method, "y ~ . - y2", data, folds, weights, **options, **{name: value})
+        for value in values
+    ]
+    assert_close(fit.cv.table["mse"], literal)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("change", ["nothing", "copies", "off_centre", "no_intercept"])
+def test_least_squares_of_several_responses(shape, change):
+    data, folds = awkward(shape)
+    if change == "copies":
+        data.iloc[5], data["x3"] = data.iloc[6], data["x2"]
+    if change == "off_centre":
+        data.loc[[0, len(data) // 2, len(data) - 1], "x3"] += 1e7
+        folds[[0, len(data) // 2, len(data) - 1]] = 0
+    formula = "y + y2 ~ 0 + . - x9 - x7" if change == "no_intercept" else "y + y2 ~ ."
+    fit = ss.ridge(formula, data, delta=0, cv=folds)
+    literal = ss.ridge(formula, data[folds > 0], delta=0).predict(data[folds == 0][1:-1])
+    assert_close(fit.cv.predictions.loc[literal.index], literal)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_degrees_of_freedom_leave_out_the_fillers(shape):
+    data, folds = awkward(shape)
+    fit = ss.ridge("y ~ . - y2", data, delta=1e-3, cv=folds)
+    method, grid = fit._analysis.method, fit._analysis.parts["choice"].grid
+    found = fit._analysis.study.plans[0].sets.map(lambda batch: method.path(batch.problem, grid))
+    df = np.concatenate([path.details["df"][:, 0] for _, path in found])
+    literal = [ss.ridge("y ~ . - y2", data[folds != k], delta=1e-3).df_model for k in range(4)]
+    assert_close(df, literal)
+
+
+def test_pls_that_fits_every_row_early_is_not_decomposed(decomposed):
+    random = np.random.default_rng(0)
+    data = pd.DataFrame(random.integers(3, size=(40, 8000))).add_prefix("x")
+    data, folds = data.assign(y=random.normal(size=40)), np.arange(40) % 4
+    fit = ss.pls("y ~ .", data, ncomp=20, cv=folds)
+    predicted = fit.cv.predictions
+    assert not decomposed
+    assert_close(predicted, ss.ridge("y ~ .", data, delta=0, cv=folds).cv.predictions)
