@@ -33,6 +33,12 @@ def savgol(
 
     def filtered(rows: Floats) -> Floats:
         treated: Floats = savgol_filter(rows, window, order, deriv, float(delta))
+        # Each end lies on one polynomial, but only to the rounding of the far larger raw values.
+        half = window // 2 + 1
+        terms = np.polynomial.legendre.legvander(np.linspace(-1, 1, half), order - deriv)
+        basis = np.linalg.qr(terms).Q
+        for end in (treated[:, :half], treated[:, -half:]):
+            end[:] = end @ basis @ basis.T
         return treated
 
     _note_axis(x, _site, directed=deriv % 2 == 1 and delta > 0)

@@ -141,6 +141,12 @@ def test_rounding_in_a_pretreatment_adds_no_rank(terms, rank, standardize):
         assert other.rmse_cv == pytest.approx(np.sqrt(np.mean(np.square(errors))), rel=1e-6)
 
 
+def test_an_unpenalized_lasso_does_not_fit_the_rounding_of_a_derivative():
+    meats, formula = ss.datasets.tecator(), "fat ~ savgol(cols(850, 868.18), 7, 3, deriv=2)"
+    expected = ss.ols(formula, meats).rsquared
+    assert ss.lasso(formula, meats, lam=0).rsquared == pytest.approx(expected, rel=1e-8)
+
+
 DOSES = table(10).assign(x=[0, 0, 0, 1, 1, 1, 2, 2, 2, 4])
 
 
