@@ -1,6 +1,7 @@
 """Measure the rates in docs/classification.md: ``python -m benchmarks.classifier_rates [SETS]``."""
 
 import sys
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from tests.classification.common import classes
 
 N_NEW = 300
 SHAPES = [(20, 100), (30, 20), (100, 10)]
+RARE_SHAPES = [(50, 100), (100, 100), (100, 10)]
 RARE = {"a": 0.9, "b": 0.1}
 
 
@@ -55,7 +57,7 @@ def rejections(n, p, seed):
 
 def imbalanced(n, p, n_sets):
     """With 10% in one class, see how often probabilities from 0.5 to 0.9 come true."""
-    pieces = []
+    pieces, errors = [], []
     for seed in range(n_sets):
         train, new = split([round(1.8 * n), round(0.2 * n)], [900, 100], p, seed)
         fit, by_shares = (ss.plsda("kind ~ .", train, priors=v) for v in ("equal", "proportional"))
@@ -64,16 +66,23 @@ def imbalanced(n, p, n_sets):
             "predict_proba(priors=)": fit.predict_proba(new, priors=RARE)["b"],
             "priors='proportional'": by_shares.predict_proba(new)["b"],
         }
+        plain = ss.plsda("kind ~ .", train, calibrate=False)
+        errors.append([each.validate(new)["balanced_error"] for each in (fit, plain)])
         pieces.append(pd.DataFrame(given).assign(true=new["kind"] == "b"))
     rows, rates = pd.concat(pieces).melt("true"), {}
+    rates["balanced error"], rates["balanced error, calibrate=False"] = np.mean(errors, axis=0)
     for name, some in rows[rows["value"].between(0.5, 0.9)].groupby("variable"):
         rates |= {f"{name}: given": some["value"].mean(), f"{name}: true": some["true"].mean()}
     return rates
 
 
 if __name__ == "__main__":
-    n_sets, columns = int(sys.argv[1]) if sys.argv[1:] else 100, {}
+    # By chance, a few of so many new rows look foreign.
+    warnings.simplefilter("ignore", ss.ShrinkstatsWarning)
+    n_sets, columns = int(sys.argv[1]) if sys.argv[1:] else 60, {}
     for n, p in SHAPES:
         rates = [balanced(n, p, seed) | rejections(n, p, seed) for seed in range(n_sets)]
-        columns[f"{n} x {p}"] = dict(pd.DataFrame(rates).mean()) | imbalanced(n, p, n_sets)
-    print((100 * pd.DataFrame(columns)).round(1).to_string())
+        columns[f"{n} x {p}"] = pd.DataFrame(rates).mean()
+    rare = {f"{2 * n} x {p}": imbalanced(n, p, n_sets) for n, p in RARE_SHAPES}
+    for table in (columns, rare):
+        print((100 * pd.DataFrame(table)).round(1).to_string())

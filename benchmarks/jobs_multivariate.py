@@ -111,7 +111,7 @@ def johansen(n, q):
         return coint_johansen(levels, 0, 2).lr1
 
     return Contest(
-        lambda: ss.johansen(".", data, lags=2).tests["trace"].to_numpy(),
+        lambda: ss.johansen(".", data, lags=2).statistics["trace"].to_numpy(),
         {"statsmodels": statsmodels},
         design_bytes=levels.nbytes,
     )

@@ -33,6 +33,7 @@ class PCA(PCR):
     phrase = "principal component analysis"
     citation = "Hotelling 1933"
     default_rule = "min"
+    takes_unpenalized = False
     threaded = True
     rules = Method.rules  # type: ignore[assignment]
     growth = 2

@@ -91,9 +91,11 @@ def _could_memorise(raw: Floats, n_columns: int, groups: Ints) -> bool:
 def _clusters(groups: Ints, y: Floats, response: Ints, classes: bool) -> Bools:
     """Mark the rows whose set is a class, or is large and has different responses."""
     sizes = np.bincount(groups)
+    large = sizes[groups] > _USUAL_SET
+    if not response.any():  # with one class or no response, only its size marks a cluster
+        return large
     if classes:
         return sizes[groups] > np.bincount(response)[response] / 2
-    large = sizes[groups] > _USUAL_SET
     within = y[:, 0] - (np.bincount(groups, y[:, 0]) / sizes)[groups]
     return large & bool(large @ within**2 > 0.1 * large.sum() * y[:, 0].var())
 

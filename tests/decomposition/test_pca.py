@@ -59,6 +59,14 @@ def test_the_planted_rank_is_found(n, p, rank):
     assert ss.pca("~ .", planted(n, p, rank)).ncomp == rank
 
 
+def test_repeated_scans_stay_together_and_clusters_do_not():
+    samples, random = planted(20, 40, 0), np.random.default_rng(1)
+    scans = samples.loc[samples.index.repeat(3)] + 0.01 * random.normal(size=(60, 40))
+    assert ss.pca("~ .", scans).ncomp == 0
+    clusters = samples.loc[samples.index[:6].repeat(30)] + 0.05 * random.normal(size=(180, 40))
+    assert ss.pca("~ .", clusters).ncomp == 5
+
+
 def test_integer_weights_repeat_rows():
     data, counts = planted(20, 5, 2), np.arange(20) % 3 + 1
     weighted = ss.pca("~ .", data, ncomp=2, weights=counts)
@@ -104,6 +112,7 @@ def test_everything_is_shown(options):
         ("~ 1", {}, "no columns"),
         ("~ flat", {}, "constant"),
         ("~ .", {"cv": False}, "Give ncomp"),
+        ("~ .", {"unpenalized": "x0"}, "not pca"),
         ("~ .", {"select": "aic"}, "select"),
         ("~ .", {"n_components": 2}, "called ncomp"),
     ],
