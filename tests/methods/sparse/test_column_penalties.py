@@ -183,7 +183,8 @@ def test_a_bounded_ridge_is_compared_saved_and_reported(tmp_path):
     fits["b"].save(tmp_path / "fit.model")
     assert ss.load(tmp_path / "fit.model").summary().as_text() == fits["b"].summary().as_text()
     fits["b"].report(tmp_path / "fit.html")
-    assert "at least 0" in (tmp_path / "fit.html").read_text()
+    # Once in the summary, and once in the methods paragraph.
+    assert (tmp_path / "fit.html").read_text().count("bounded to be at least 0") == 2
 
 
 def test_ridge_refuses_bounds_beside_blocks():
