@@ -267,7 +267,9 @@ class Classifier(ABC):
     def _labelled(self, codes: Ints, index: pd.Index) -> pd.Series:
         """Turn class numbers into classes; any other number is missing."""
         classes = self.classes
-        values = pd.Categorical.from_codes(np.where(codes < len(classes), codes, -1), classes)
+        known = np.where(codes < len(classes), codes, -1)
+        ordered = self._analysis.recipe.responses[0].ordered
+        values = pd.Categorical.from_codes(known, classes, ordered=ordered)
         return pd.Series(values, index.copy(), name=classes.name)
 
     def _summary_errors(self, nested: bool | None) -> tuple[Entries, list[Table], list[Note]]:

@@ -282,6 +282,7 @@ def test_classes_come_back_as_they_were_given(classes, method, tmp_path):
     for each in (fit, ss.load(tmp_path / "fit")):
         assert each.classes.tolist() == sorted(set(classes))
         assert each.observed.tolist() == classes.tolist()
+        assert (each.observed == classes).all()
         assert each.predict(data).dtype == each.observed.dtype
         assert str(classes[0]) in each.summary().as_html()
 
