@@ -42,12 +42,20 @@ class Confusion:
 
     Attributes
     ----------
-    counts, weights
-        Numbers of rows and their total weights, (classes, classes + 1), averaged over repeats.
+    counts
+        Numbers of rows, (classes, classes + 1), averaged over repeats.
+    weights
+        Given as their total weights. A cell can hold a single row, so only each class's share that
+        is right is kept, with the rest in the last column.
     """
 
     counts: Floats
     weights: Floats
+
+    def __post_init__(self) -> None:
+        totals = self.weights.sum(axis=1)
+        right = ratio(np.diagonal(self.weights), totals)
+        object.__setattr__(self, "weights", np.c_[np.diag(right), (totals > 0) - right])
 
     @property
     def errors(self) -> Floats:

@@ -23,11 +23,14 @@ class Jackknife:
     deletions, unit
         K, and what each deletion leaves out: a ``"row"``, ``"group"``, ``"sample"`` with its
         replicates, ``"batch"`` of those, or ``"fold"``.
+    has_covariance
+        False if R is one row of standard errors, and says nothing of the correlations.
     """
 
     root: Floats
     deletions: int
     unit: str
+    has_covariance: bool = True
 
     @classmethod
     def of(cls, refits: Floats, unit: str) -> Self:
@@ -39,6 +42,15 @@ class Jackknife:
     def anonymous(self) -> Self:
         """Give the same covariance from a root whose rows are not those of single deletions."""
         return replace(self, root=np.stack([covariance_root(root) for root in self.root]))
+
+    def without_covariance(self) -> Self:
+        """Keep only the standard errors.
+
+        Wide rows are nearly orthogonal, so any root's leading rows resemble single deletions.
+        """
+        every = np.arange(self.root.shape[2])
+        sd = np.array([np.linalg.norm(root[:, every], axis=0) for root in self.root])
+        return replace(self, root=sd[:, None], has_covariance=False)
 
 
 def batches_of(units: Ints, residuals: Floats, count: int) -> Ints:

@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.errors import UnavailableError
 
 
 class Margins(NamedTuple):
@@ -103,3 +104,25 @@ class StudentSpread:
         sd[functions[:, unknown].any(axis=1)] = np.nan
         margins = Margins.of_t(functions @ self.estimate, sd, self.dof, alpha)
         return margins if self.tests else margins.untested()
+
+
+class MarginalSpread(StudentSpread):
+    """Coefficients whose ``root`` is only a row of their standard errors."""
+
+    def cov(self, which: Ints) -> Floats:
+        """Give one coefficient's variance."""
+        _need_one(len(which))
+        return super().cov(which)
+
+    def margins(self, functions: Floats, alpha: float) -> Margins:
+        """Describe multiples of single coefficients."""
+        _need_one(np.count_nonzero(functions, axis=1).max(initial=0))
+        return super().margins(functions, alpha)
+
+
+def _need_one(count: int) -> None:
+    if count > 1:
+        raise UnavailableError(
+            "With more predictors than rows, the coefficients' covariance would give rows away, so "
+            "only their standard errors were saved. Save the model with data=True to keep it."
+        )

@@ -11,7 +11,7 @@ from shrinkstats.analysis.jackknife import jackknife, saved_jackknife
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.display.numbers import format_column, format_fixed
 from shrinkstats.display.summary import Table
-from shrinkstats.inference.spread import StudentSpread
+from shrinkstats.inference.spread import MarginalSpread, StudentSpread
 from shrinkstats.notes import Note, note
 from shrinkstats.results import prediction
 from shrinkstats.results.base import Result
@@ -61,7 +61,8 @@ class FactorView(View):
         # The coefficient of a constant column is zero by convention, not by evidence.
         is_constant = np.append(False, estimate(self.analysis).sd == 0)
         root = np.where(is_constant, np.nan, found.root[self.column])
-        spread = StudentSpread(self.coefficients, root, found.deletions - 1, tests=False)
+        kind = StudentSpread if found.has_covariance else MarginalSpread
+        spread = kind(self.coefficients, root, found.deletions - 1, tests=False)
         unit = f"of {found.deletions} batches" if found.unit == "batch" else found.unit
         return Uncertainty(
             spread, "jackknife", "jackknife sd", "stability", (note("jackknife", unit=unit),)

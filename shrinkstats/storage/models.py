@@ -6,6 +6,8 @@ from typing import Any
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.arguments import portable_method, portable_options, restored_method
+from shrinkstats.analysis.estimates import facts
+from shrinkstats.analysis.jackknife import saved_jackknife
 from shrinkstats.analysis.options import Options
 from shrinkstats.formula import Recipe
 from shrinkstats.formula.cell_codec import CELL_TYPES
@@ -35,13 +37,22 @@ def dump_analyses(analyses: Sequence[Analysis], data: bool, codec: Codec) -> dic
                 **_own_rows(analysis, first, data, codec),
                 "standardize_y": bool(analysis.model.standardize_y),
                 "parts": {
-                    name: codec.encode(part) for name, part in sorted(analysis.parts.items())
+                    name: codec.encode(part)
+                    for name, part in sorted(_parts_of(analysis, data).items())
                 },
             }
             for analysis in analyses
         ],
         "rows": dump_rows(first.study, codec) if data else None,
     }
+
+
+def _parts_of(analysis: Analysis, data: bool) -> dict[str, Any]:
+    """Give the parts, less the covariance of a wide jackknife unless the rows go too."""
+    parts, found = analysis.parts, analysis.parts.get(saved_jackknife.key)
+    if data or found is None or facts(analysis).n > 1 + analysis.recipe.n_columns:
+        return parts
+    return parts | {saved_jackknife.key: found.without_covariance()}
 
 
 def _own_rows(analysis: Analysis, first: Analysis, data: bool, codec: Codec) -> dict[str, Any]:

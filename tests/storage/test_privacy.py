@@ -79,7 +79,7 @@ def test_no_method_saves_a_cell_or_anything_for_a_row_or_fold(name, saved):
         np.testing.assert_allclose(abs(again[place]), abs(values), 0, 1e-5 * size, err_msg=place)
 
 
-@pytest.mark.parametrize("name", ["ols", "ridge", "pls", "lasso"])
+@pytest.mark.parametrize("name", ["ols", "ridge", "pls", "lasso", "plsda", "simca"])
 def test_no_weight_is_saved(name, saved):
     formula = f"{CALLS[name][0].split('~')[0]} ~ x0 + x1 + x3"
     numbers = saved(getattr(ss, name)(formula, DATA, weights="w"))
@@ -134,11 +134,23 @@ def test_wide_rows_can_be_mixed_without_changing_the_directions(saved):
         np.testing.assert_allclose(abs(other[place]), abs(numbers[place]), 0, 1e-8, err_msg=place)
 
 
-def test_a_factor_method_saves_no_principal_directions_beside_its_jackknife(saved):
-    # Two differently weighted sums of the rows' products would give wide rows back.
-    numbers = saved(ss.pls("y ~ .", table(20, 50), ncomp=2))
-    large = [place for place, values in numbers.items() if values.size >= 18 * 50]
-    assert ["jackknife" in place for place in large] == [True]
+def test_a_wide_factor_model_saves_nothing_that_resembles_a_row(saved, tmp_path):
+    x = np.random.default_rng(0).standard_normal((25, 400))
+    fit = ss.pls("y ~ x", {"x": x, "y": x[:, :40].sum(axis=1)}, ncomp=2)
+
+    def likeness(vectors):
+        return np.abs(np.corrcoef(vectors, x - x.mean(axis=0))[:-25, -25:]).max()
+
+    # The covariance's leading eigenvectors are nearly the most influential rows.
+    assert likeness(np.linalg.eigh(fit.cov_params().iloc[1:, 1:])[1].T[-5:]) > 0.9
+    for values in saved(fit).values():
+        for axis in np.flatnonzero(np.isin(values.shape, (400, 401))):
+            vectors = np.moveaxis(values, axis, -1).reshape(-1, values.shape[axis])[:, -400:]
+            assert not np.ptp(vectors) or likeness(vectors) < 0.7
+    loaded = ss.load(tmp_path / "fit.model")
+    pd.testing.assert_frame_equal(loaded.conf_int(), fit.conf_int(), check_exact=True)
+    with pytest.raises(ss.UnavailableError, match="data=True"):
+        loaded.cov_params()
 
 
 @pytest.mark.parametrize("name", ["ols", "ridge", "pls", "lasso", "plsda", "simca"])

@@ -114,7 +114,9 @@ def windows(analysis: Analysis, table: pd.DataFrame, missing: str) -> Iterator[W
     with progress_setting(analysis.options.progress), progress_bar(len(table), "Rows") as advance:
         for place in _places(analysis, table):
             yield window_of(analysis, table.iloc[place], missing, place.start)
-            advance(place.stop - place.start)
+            # A bar that first appeared at the end would claim that the caller had finished too.
+            if place.stop < len(table):
+                advance(place.stop - place.start)
 
 
 def check_patterns(analysis: Analysis, table: pd.DataFrame) -> None:
