@@ -8,6 +8,7 @@ import pandas as pd
 from shrinkstats.analysis.options import Options
 from shrinkstats.errors import DataError, FormulaError
 from shrinkstats.formula import Design, build_design
+from shrinkstats.formula.blocks import check_blocks
 from shrinkstats.formula.syntax import parse
 from shrinkstats.notes import Note, note
 
@@ -44,6 +45,7 @@ def read_series(formula: str, data: Any, options: Options) -> tuple[pd.DataFrame
 
 def _check_terms(formula: str, design: Design) -> None:
     recipe = design.recipe
+    check_blocks(recipe.blocks, "johansen")
     if parse(formula).left or design.offset is not None or not recipe.n_columns:
         raise FormulaError("List the series without a response or offset, as in 'a + b + c'.")
     if not recipe.intercept:

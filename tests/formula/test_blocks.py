@@ -126,6 +126,7 @@ def test_a_term_cannot_be_both_unpenalized_and_in_a_block():
         ("plsda", "h"),
         ("simca", "h"),
         ("collinearity", ""),
+        ("johansen", ""),
     ],
 )
 def test_other_methods_point_to_ridge(function, left, term):

@@ -23,6 +23,7 @@ def treated(call, data=DATA, **context):
     return design
 
 
+@pytest.mark.filterwarnings("ignore:almost all baseline points")
 @pytest.mark.parametrize("method", BASELINES)
 def test_baseline_is_that_of_pybaselines(method):
     settings = {"asls": {"lam": 1e3, "p": 0.05}, "modpoly": {"poly_order": 1}}.get(method, {})

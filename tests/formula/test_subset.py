@@ -24,8 +24,8 @@ def assert_same(first, second):
 def test_a_subset_is_a_fit_on_those_rows(subset, tmp_path):
     formula, weights = "y ~ poly(x, 2) + z + g", np.arange(1.0, 61)
     data = DATA.assign(keep=MASK, z=DATA["z"].where(MASK), x=DATA["x"].where(MASK, -999))
-    fit = ss.ridge(formula, data, subset=subset, weights=weights, missing="raise")
-    assert_same(fit, ss.ridge(formula, DATA[MASK], weights=weights[MASK]))
+    fit = ss.ridge(formula, data, subset=subset, weights=weights, missing="raise", cv=3)
+    assert_same(fit, ss.ridge(formula, DATA[MASK], weights=weights[MASK], cv=3))
     assert f"{MASK.sum()} of the table's 60 rows" in str(fit.summary(nested=False))
     fit.save(tmp_path / "model", data=True)
     assert_same(ss.load(tmp_path / "model").refit(), fit)
