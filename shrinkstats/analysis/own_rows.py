@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from shrinkstats.analysis.analysis import Analysis, analyses_of
-from shrinkstats.analysis.estimates import facts
 from shrinkstats.analysis.memory_study import MemoryStudy
+from shrinkstats.analysis.new_rows.transfer import notes_of
 from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.refitting import study_again
 from shrinkstats.analysis.study import Study
@@ -27,7 +27,7 @@ def count_apart(design: Design) -> int:
 
 def is_apart(analysis: Analysis) -> bool:
     """Tell whether the analysis has rows of its own, beside others of the same formula."""
-    return find(facts(analysis).notes, "own_rows") is not None
+    return find(notes_of(analysis), "own_rows") is not None
 
 
 def analyses_on(studies: Sequence[Study], method: Method) -> list[Analysis]:

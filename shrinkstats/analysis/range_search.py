@@ -133,7 +133,7 @@ def search_ranges(entrants: Sequence[Entrant], advance: Callable[[float], None])
             advance(1)
         entrant.forget()
         winners = [errors[at] for at in inner[number].argmin(axis=0)]
-        picked = [[each.errors[fold] for each in one] for fold, one in enumerate(winners)]
+        picked = [np.hstack([each.errors[k] for each in one]) for k, one in enumerate(winners)]
         stitched = _stitched(winners[0], picked, inner[number].min(axis=0))
         singles.append(Found(number, (int(np.nanargmin(losses[number])),), stitched))
 
@@ -180,17 +180,18 @@ def _forward(
     return tuple(sorted(chosen)), loss
 
 
-def _tested(entrant: Entrant, subset: Subset, fold: tuple[int, int]) -> list[Floats]:
+def _tested(entrant: Entrant, subset: Subset, fold: tuple[int, int]) -> Floats:
     """Tune on these ranges within an outer training set, and give its test rows' squared errors."""
     plan = entrant.plans(subset)[fold[0]]
     grids, outer = entrant.grids(plan), replace(plan, splits=plan.splits.take(np.array(fold[1:])))
     tuned = zip(
         entrant.analyses, grids, entrant.validated([_within(plan, fold[1])], grids), strict=True
     )
-    return [
+    squares = [
         next(split_errors(outer, each.model, grid))[1][0, errors.pick(each.rule)]
         for each, grid, errors in tuned
     ]
+    return np.hstack(squares)
 
 
 def _within(plan: Plan, split: int) -> Plan:
@@ -202,12 +203,10 @@ def _within(plan: Plan, split: int) -> Plan:
     return replace(plan, splits=splits.take(np.flatnonzero(serves.any(axis=1))))
 
 
-def _stitched(
-    like: list[OuterErrors], picked: list[list[Floats]], inner: Floats
-) -> list[OuterErrors]:
-    """Replace each analysis's errors by those that were picked fold by fold."""
-    by_analysis = zip(like, zip(*picked, strict=True), strict=True)
-    return [replace(each, errors=np.array(errors), inner=inner) for each, errors in by_analysis]
+def _stitched(like: list[OuterErrors], picked: list[Floats], inner: Floats) -> list[OuterErrors]:
+    """Share out among the analyses every response's errors, as they were picked fold by fold."""
+    by_analysis = zip(like, np.split(np.array(picked), len(like), axis=1), strict=True)
+    return [replace(each, errors=errors, inner=inner) for each, errors in by_analysis]
 
 
 def _grid(model: Model, batch: Batch) -> Grid:

@@ -9,6 +9,7 @@ from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.comparison import has_inner_folds
 from shrinkstats.analysis.estimates import facts
 from shrinkstats.analysis.figures import nested_score
+from shrinkstats.analysis.new_rows.transfer import notes_of
 from shrinkstats.analysis.tuning import choice, nested, plans_of
 from shrinkstats.arrays import Floats
 from shrinkstats.notes import find, note
@@ -62,7 +63,7 @@ def after_search(analysis: Analysis, errors: OuterErrors, **searched: int) -> An
 
 def was_searched_for(analysis: Analysis) -> bool:
     """Tell whether the nested errors are those of a search."""
-    return find(facts(analysis).notes, "searched") is not None
+    return find(notes_of(analysis), "searched") is not None
 
 
 def winner_of(

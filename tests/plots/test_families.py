@@ -15,7 +15,7 @@ CLASSES = table(60, 6).assign(y=lambda data: pd.qcut(data["y"], 3, labels=LABELS
 
 
 def test_comparison():
-    data = table(30, 8, responses=("u", "v"))
+    data = table(150, 8, responses=("u", "v"))
     comparison = ss.compare(
         "u + v ~ .", data, methods=["ols", "ridge", ("pcr", {"ncomp": 1})], cv=5
     )

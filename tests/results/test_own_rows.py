@@ -112,3 +112,10 @@ def test_compare_pairs_each_response_on_its_own_rows():
 def test_report(tmp_path):
     ss.pls(FORMULA, DATA, cv=3).report(tmp_path / "fit.html")
     assert "79 for u, 60 for v and 27 for w" in (tmp_path / "fit.html").read_text("utf-8")
+
+
+def test_a_bias_is_removed_from_each_response():
+    adjusted = ss.ridge(FORMULA, DATA).adjust(NEW, method="bias")
+    alone = ss.ridge(f"w ~ {TERMS}", DATA).adjust(NEW, method="bias")
+    assert_close(adjusted.predict(NEW)["w"], alone.predict(NEW))
+    assert "w" in adjusted.summary().as_text()

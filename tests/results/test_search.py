@@ -130,3 +130,10 @@ def test_one_table_with_short_labels():
     shared = "ols, age + sex + smoking + income + region"
     assert short_labels([shared, f"{shared} + Cu"]) == ["ols, age + …", "ols, age + … + Cu"]
     assert len(set(short_labels([f"{'a' * 40}{k}{'b' * 40}" for k in range(2)]))) == 2
+
+
+def test_joint_and_separate_methods_search_together():
+    data = spectra(signal=0).assign(z=spectra(1)["y"])
+    found = ss.compare(f"z + {FORMULA}", data, methods=["pls", "pcr"], ranges=3, cv=4)
+    assert list(found.best.rsquared_nested.index) == ["z", "y"]
+    assert found.rsquared_nested < 0.1
