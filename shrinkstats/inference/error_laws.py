@@ -20,6 +20,8 @@ _SLOPE_PENALTY = 5.0
 # As shares of the mean error: the least size, and the least spread of predictions worth following.
 _FLOOR, _LEAST_SPREAD = 0.4, 0.3
 _EVEN_ABOVE_PVALUE = 0.2
+# What it takes to overrule a model that assumes one variance.
+_PLAIN_PVALUE, _PLAIN_RATIO = 1e-4, 2.0
 _LEAST_UNITS = 8
 # Among more units than this, leaving one out does not move the line.
 _MOST_LEFT_OUT = 5_000
@@ -50,7 +52,8 @@ class Trials(NamedTuple):
 class Width:
     """The relative size of errors: ``level + above * u₊ + below * u₋``, and at least 0.4.
 
-    Here u is (prediction - center) / spread. The defaults give a size of 1 everywhere.
+    Here u is (prediction - center) / spread. ``pvalue`` tests that the slopes are zero. The
+    defaults give a size of 1 everywhere.
     """
 
     center: float = 0.0
@@ -58,6 +61,7 @@ class Width:
     level: float = 1.0
     above: float = 0.0
     below: float = 0.0
+    pvalue: float = 1.0
 
     @classmethod
     def of(cls, predictions: Floats, errors: Floats, units: Ints) -> tuple[Self, Floats]:
@@ -68,7 +72,8 @@ class Width:
             return even
         basis, errors = _bent((predictions - center) / spread), errors / mean
         repeats = _design_effect(errors - 1, units)
-        if not _slopes_are_real(basis, errors, len(errors) / repeats):
+        pvalue = _pvalue_of_slopes(basis, errors, len(errors) / repeats)
+        if pvalue > _EVEN_ABOVE_PVALUE:
             return even
         gram = basis.T @ basis + repeats * _SLOPE_PENALTY * np.diag([0, 1, 1])
         line = np.linalg.solve(gram, basis.T @ errors)
@@ -78,7 +83,9 @@ class Width:
             np.add.at(own, units, basis[:, :, None] * np.c_[basis, errors][:, None])
             others = np.linalg.solve(gram - own[..., :3], own[..., 3:].sum(axis=0) - own[..., 3:])
             sizes = (basis * others[units, :, 0]).sum(axis=1)
-        return cls(float(center), float(spread), *line.tolist()), np.maximum(sizes, _FLOOR)
+        level, above, below = line.tolist()
+        width = cls(float(center), float(spread), level, above, below, pvalue)
+        return width, np.maximum(sizes, _FLOOR)
 
     @property
     def is_even(self) -> bool:
@@ -138,6 +145,12 @@ class ErrorLaw:
     def even(cls, scores: Floats, model_error: float, n: int) -> Self:
         """Make a symmetric law of one width from increasing absolute scores."""
         return cls(scores, model_error, n, Width(), *_rule(np.r_[-scores, scores]))
+
+    @property
+    def is_plainly_uneven(self) -> bool:
+        """Whether errors differ in size beyond doubt, and twofold within the fitted range."""
+        sizes = self.width.at(np.array([self.lowest, self.width.center, self.highest]))
+        return bool(self.width.pvalue < _PLAIN_PVALUE and sizes.max() > _PLAIN_RATIO * sizes.min())
 
     def suffice(self, alpha: float) -> bool:
         """Tell whether there are enough errors for an interval by ranks."""
@@ -241,12 +254,12 @@ def _design_effect(deviations: Floats, units: Ints) -> float:
     return float(np.clip(effect, 1, len(units) / (units.max() + 1)))
 
 
-def _slopes_are_real(basis: Floats, errors: Floats, n: float) -> bool:
+def _pvalue_of_slopes(basis: Floats, errors: Floats, n: float) -> float:
     if n < _LEAST_UNITS:
-        return False
+        return 1.0
     left = errors - basis @ np.linalg.lstsq(basis, errors)[0]
     # This is the p-value of the F test with 2 and n - 3 degrees of freedom.
-    return bool((left.var() / errors.var()) ** ((n - 3) / 2) <= _EVEN_ABOVE_PVALUE)
+    return float((left.var() / errors.var()) ** ((n - 3) / 2))
 
 
 def _rule(scores: Floats) -> tuple[Floats, Floats]:

@@ -10,7 +10,13 @@ import scipy
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.new_rows.assessment import KINDS, Assessment, RowsRequest
-from shrinkstats.analysis.new_rows.intervals import METHODS, error_laws, fold_errors, has_posterior
+from shrinkstats.analysis.new_rows.intervals import (
+    METHODS,
+    error_laws,
+    fold_errors,
+    has_posterior,
+    is_least_squares,
+)
 from shrinkstats.analysis.new_rows.windows import check_missing, windows
 from shrinkstats.analysis.options import check_alpha
 from shrinkstats.arrays import Floats, Ints
@@ -20,7 +26,7 @@ from shrinkstats.results import new_rows, prediction
 from shrinkstats.results.responses import combine, rows_of_any, sharing_rows
 from shrinkstats.results.view import Place
 
-_REQUESTS = ("auto", "held-out", "jackknife+", "posterior")
+_REQUESTS = ("auto", "exact", "held-out", "jackknife+", "posterior")
 _OF_MEAN = ("mean_se", "mean_ci_lower", "mean_ci_upper")
 
 
@@ -162,6 +168,8 @@ def _check_method(analysis: Analysis, method: str) -> None:
         raise OptionError(
             f"method must be one of {', '.join(map(repr, _REQUESTS))}, not {method!r}."
         )
+    if method == "exact" and not is_least_squares(analysis):
+        raise OptionError(f"method='exact' is for ols, not {analysis.method.name}.")
     if method == "posterior" and not has_posterior(analysis):
         raise OptionError(f"method='posterior' is for ridge, not {analysis.method.name}.")
     if method == "jackknife+" and analysis.source is None and fold_errors.key not in analysis.parts:

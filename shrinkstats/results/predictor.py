@@ -60,7 +60,7 @@ class Predictor(Fitted):
         new: Any = None,
         *,
         weights: Any = None,
-        method: Literal["auto", "held-out", "jackknife+", "posterior"] = "auto",
+        method: Literal["auto", "exact", "held-out", "jackknife+", "posterior"] = "auto",
         missing: Literal["nan", "impute", "raise"] = "nan",
         original_scale: bool = False,
     ) -> intervals.Prediction:
@@ -75,7 +75,8 @@ class Predictor(Fitted):
             the column that the fit took its weights from, or else 1.
         method
             ``"held-out"`` scales the held-out errors to each prediction. ``"auto"`` does too, but
-            is exact for least squares on independent rows. ``"jackknife+"`` uses each fold's fit.
+            gives least squares its ``"exact"`` t interval unless rows are tied or errors plainly
+            uneven. ``"jackknife+"`` uses each fold's fit.
             ``"posterior"`` is ridge's posterior predictive.
         missing
             As for `predict`. Intervals and flags of imputed rows allow for what is missing.

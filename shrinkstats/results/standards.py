@@ -74,7 +74,8 @@ def _units(analysis: Analysis, table: pd.DataFrame, kept: Bools) -> Ints:
     if (count := len(set(units))) < _FEWEST:
         raise DataError(
             f"A correction is checked on standards that it leaves out, so it needs at least "
-            f"{_FEWEST} distinct samples with no missing value; there are {count}."
+            f"{_FEWEST} distinct samples with no missing value; for "
+            f"{', '.join(analysis.response_names)} there are {count}."
         )
     return units
 

@@ -128,7 +128,7 @@ class Assessment:
         self._is_robust = is_exact and self._errors.dependent and not self._by_folds
         # Held-out errors cannot tell a known level of a random intercept from a new one.
         by_level = is_auto and has_random_intercepts(analysis)
-        by_model = request.intervals == "posterior" or is_exact or by_level
+        by_model = request.intervals in ("exact", "posterior") or is_exact or by_level
         self.of_mean = np.full((n, 3), np.nan) if by_model else None
         if request.missing == "impute" or analysis.recipe.filling is not None:
             windows.check_patterns(analysis, request.table)

@@ -33,7 +33,7 @@ class ErrorLaws:
     """The law of each response's errors.
 
     ``dependent`` says that the linear model's own law does not hold: rows are tied by groups or
-    by time, or least squares was given a sandwich.
+    by time, or least squares has a sandwich or plainly uneven errors.
     """
 
     laws: tuple[ErrorLaw, ...]
@@ -158,7 +158,9 @@ def error_laws(analysis: Analysis) -> ErrorLaws:
     folded = with_folds(analysis)
     fitted = fitted_values(folded)
     found = (_by_deletion(analysis, fitted) or _tested(folded)).laws(fitted)
-    is_robust = is_least_squares(analysis) and sandwich(analysis) is not None
+    is_robust = is_least_squares(analysis) and (
+        found.laws[0].is_plainly_uneven or sandwich(analysis) is not None
+    )
     return replace(found, dependent=found.dependent or is_robust)
 
 

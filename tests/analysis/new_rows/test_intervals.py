@@ -252,3 +252,18 @@ def test_progress_moves_while_gaps_are_calibrated(capsys):
     capsys.readouterr()
     predicted.summary_frame()
     assert "Rows with gaps:  20%" in capsys.readouterr().err
+
+
+def test_least_squares_gives_up_its_t_interval_for_plainly_uneven_errors():
+    train, new = (
+        pd.DataFrame(d["x"], columns=list("abc")).assign(y=d["y"])
+        for d in (proportional(500), proportional(2000, 1))
+    )
+    fit, theirs = ss.ols("y ~ a + b", train), smf.ols("y ~ a + b", train).fit()
+    expected = theirs.get_prediction(new).summary_frame()
+    frame, exact = (fit.get_prediction(new, method=m).summary_frame() for m in ("auto", "exact"))
+    assert_close(exact[expected.columns], expected)
+    assert_close(frame.iloc[:, :4], expected.iloc[:, :4])
+    high = frame["mean"].rank(pct=True) > 0.8
+    covered = [new["y"].between(*each[LIMITS].T.to_numpy())[high].mean() for each in (exact, frame)]
+    assert covered[0] < 0.85 < 0.91 < covered[1]
