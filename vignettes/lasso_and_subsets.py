@@ -93,7 +93,8 @@ print(found.table[["rmse_nested", "difference", "se", "within_noise"]].round(2))
 # ## Conclusion
 #
 # `x03`, `x08` and `x15` matter: every method selects them, they are stable, and their intervals
-# hold the true slopes. With a few large effects, selecting without shrinking also predicts best.
+# hold the true slopes. With a few large effects, selecting without shrinking also has the
+# least error, though these folds cannot prove it: every difference is `within_noise`.
 # Many small effects would favour [ridge](ridge_posterior.md) instead.
 #
 # The options and the coverage of the intervals are in [the manual](../docs/sparse.md).

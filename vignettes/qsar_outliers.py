@@ -23,7 +23,7 @@ print(tuned.tuning, f"in-sample R² {tuned.rsquared:.3f}, nested R² {tuned.rsqu
 tuned.plot.explained()
 
 # %% [markdown]
-# The least cross-validated error is at 16 factors, which pass through every compound. But two
+# Cross-validation chooses 10 factors, which all but pass through every compound. But two
 # factors hold 85% of the descriptors' variance, and no later one adds more than 2%. We give up a
 # little cross-validated R² for a model whose factors describe the compounds, since outliers will be
 # judged against those factors.
@@ -90,13 +90,15 @@ print(f"Mean shift, mean-filled: {(mean_filled - complete).abs().mean():.2f}")
 for label, table in [("All descriptors", candidates), ("30% missing", gappy)]:
     predictions = fit.get_prediction(table, missing="impute").summary_frame()
     covered = predictions[predictions["outlier"] == "none"]
-    print(label, covered.nlargest(4, "mean").round(1), sep="\n", end="\n\n")
+    best = covered.nlargest(4, "mean").drop(columns=["outlier", "method"])
+    print(label, best.round(1), sep="\n", end="\n\n")
 print("Highest measured activity:", measured["activity"].max())
 
 # %% [markdown]
 # ## Conclusion
 #
-# Assay C085, C035, C003 and C151. All four lie within the model's domain and are predicted to beat
-# the best measured compound, though their intervals allow that they will not. The list is the same
-# with 30% of the descriptors missing. The model cannot vouch for the seven flagged compounds either
-# way.
+# Assay C085, C035, C003 and C151. None is an outlier, and all four are predicted to beat the best
+# measured compound, though the intervals of the last three allow that they will not. C085 is marked
+# as `extrapolated`: its prediction is above that of any measured compound, so its figure
+# is the least certain. The same four lead with 30% of the descriptors missing. The model cannot
+# vouch for the seven flagged compounds either way.

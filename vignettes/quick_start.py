@@ -43,7 +43,8 @@ fit.plot()
 # %%
 new = data.drop(columns="tox").loc[[1, 1]].set_axis(["usual", "high copper"])
 new["Cu"] *= [1, 3]
-print(fit.get_prediction(new).summary_frame().round(1))
+predictions = fit.get_prediction(new).summary_frame()
+print(predictions[["mean", "obs_ci_lower", "obs_ci_upper", "outlier"]].round(1))
 
 # %% [markdown]
 # ## Compare
@@ -70,7 +71,8 @@ print(loaded.predict(new).round(1))
 # ## Conclusion
 #
 # Toxicity can be predicted to about 6 percentage points, for samples like these. Ridge, PLS and PCR
-# cannot be told apart, while least squares errs by 9 points.
+# cannot be told apart, and least squares errs by 9 points, though on 19 samples even that gap could
+# be noise.
 #
 # Next, see [what the ridge fit says about the metals](ridge_posterior.md), or
 # [how to choose a method](../docs/choosing.md).

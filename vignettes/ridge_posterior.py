@@ -63,9 +63,15 @@ fit.plot.posterior(["pH", "Cu", "Zn"], ax=right)
 #
 # ## Ask what the data can answer
 #
-# The samples do show what happens when the metals rise together. Draws from the posterior give an
-# interval for any function of the coefficients, here the effect of one standard deviation more of
-# every metal.
+# The samples do show what happens when the metals rise together. `effect` gives the change in
+# toxicity for one standard deviation more of every metal.
+
+# %%
+print(fit.effect(metals, by="sd")[["estimate", "lower", "upper"]].round(1))
+
+# %% [markdown]
+# Draws from the posterior give an interval for any function of the coefficients. Here they set that
+# joint effect beside each metal's own.
 
 # %%
 draws = posterior.sample(20_000, seed=0)
