@@ -54,7 +54,7 @@ subset : str, mask or labels, optional
     The rows to use: a condition such as ``"age > 40 & sex == 'F'"``, the name of a column of True
     and False, a mask, or index labels.
 unpenalized : str or list of str, optional
-    Terms that ridge, the lasso, the elastic net and subset selection neither shrink nor drop.
+    Terms that are neither shrunk nor dropped, nor made part of any latent factor.
 missing : {"drop", "raise", "impute"}, default "drop"
     Leave incomplete rows out, and count them in the summary; or refuse them; or fill the gaps in
     numeric predictors from the other predictors, learning how from each training set alone.

@@ -18,6 +18,7 @@ from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Floats
 from shrinkstats.decomposition import components
 from shrinkstats.decomposition.components import pca_reconstruction, pca_variances
+from shrinkstats.display.console import printable
 from shrinkstats.display.numbers import format_column, format_fixed
 from shrinkstats.display.summary import Summary, Table
 from shrinkstats.errors import OptionError, ShrinkstatsError
@@ -222,7 +223,7 @@ class PCAResult:
 
     def __repr__(self) -> str:
         share = self._spread()["r2x"][: self.ncomp].sum()
-        return (
+        return printable(
             f"{self._analysis.method.title}: {self.formula:.50}\n"
             f"  {self.nobs:.0f} rows; columns: {describe_predictors(self._analysis)}\n"
             f"  ncomp {self.ncomp}, with {share:.1%} of the variance"
