@@ -268,7 +268,7 @@ class Classifier(ABC):
         """Turn class numbers into classes; any other number is missing."""
         classes = self.classes
         known = np.where(codes < len(classes), codes, -1)
-        ordered = self._analysis.recipe.responses[0].ordered
+        ordered = any(response.ordered for response in self._analysis.recipe.responses)
         values = pd.Categorical.from_codes(known, classes, ordered=ordered)
         return pd.Series(values, index.copy(), name=classes.name)
 
