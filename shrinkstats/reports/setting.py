@@ -87,6 +87,8 @@ def preparation(analysis: Analysis) -> list[str]:
     if recipe.unpenalized.any():
         terms = [recipe.term_names[k] for k in np.unique(recipe.term_of_column[recipe.unpenalized])]
         sentences.append(f"No penalty or selection was applied to {listed(terms, 'terms')}.")
+    kinds = ("adaptive", "penalty_factors", "bounds")
+    sentences += [str(each) for each in data_facts(analysis).notes if each.kind in kinds]
     if options.weights is not None:
         sentences.append("Observations were given precision weights.")
     return sentences

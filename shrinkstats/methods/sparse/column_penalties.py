@@ -45,9 +45,16 @@ class ColumnPenalties:
         is_plain = bool((table[:2] == 1).all() and np.isinf(table[2:]).all())
         return cls(table[0], table[1], table[2], table[3], is_plain)
 
+    @classmethod
+    def plain(cls, p: int) -> Self:
+        """Give ``p`` columns factors of 1 and no bounds."""
+        ones, endless = np.ones(p), np.full(p, np.inf)
+        return cls(ones, ones, -endless, endless, is_plain=True)
+
     def take(self, columns: Ints) -> Self:
         """Keep some columns."""
-        parts = (self.l1[columns], self.l2[columns], self.lower[columns], self.upper[columns])
+        kept = slice(len(columns)) if self.is_plain else columns  # plain columns are all alike
+        parts = (self.l1[kept], self.l2[kept], self.lower[kept], self.upper[kept])
         return type(self)(*parts, self.is_plain)
 
     def weighted(self, weights: Floats) -> Self:
@@ -58,7 +65,7 @@ class ColumnPenalties:
     @cached_property
     def is_bounded(self) -> bool:
         """Whether any bound is finite."""
-        return not (np.isinf(self.lower).all() and np.isinf(self.upper).all())
+        return not (self.is_plain or np.isinf([self.lower, self.upper]).all())
 
     def is_moving(self, coefs: Floats) -> Bools:
         """Tell which coefficients rest neither at zero nor at a bound."""
@@ -81,7 +88,8 @@ class ColumnPenalties:
         self, correlations: Floats, coefs: Floats, half: Floats | float, delta: float
     ) -> Floats:
         """Give the signed amounts by which the optimality conditions fail; zero where they hold."""
-        gradient, threshold = correlations - delta * self.l2 * coefs, half * self.l1
+        gradient = correlations - delta * self.l2 * coefs if delta else correlations
+        threshold = half if self.is_plain else half * self.l1
         misses = np.where(
             coefs == 0, _soft(gradient, threshold), gradient - threshold * np.sign(coefs)
         )

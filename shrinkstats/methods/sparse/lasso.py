@@ -74,7 +74,7 @@ class Lasso(ColumnwiseMethod):
         given = ColumnwiseMethod.column_penalties(self, problem)
         if not self.adaptive:
             return given
-        plain = ColumnPenalties.of(problem.p)
+        plain = ColumnPenalties.plain(problem.p)
         pairs = zip(given, adaptive_weights(problem), strict=True)
         return [(own or plain).weighted(weights) for own, weights in pairs]
 
@@ -152,8 +152,9 @@ class Lasso(ColumnwiseMethod):
                     relax = _column(grid, "relax")[places]
                     columns, coefs = _fit(problem, equations, lams[index, places], delta, relax)
                     pieces[index].append((places, columns, coefs))
-                    moving = equations.penalties.take(columns).is_moving(coefs)
-                    counts[index, places] = moving.sum(axis=1)
+                    if self._settings is not None:
+                        moving = equations.penalties.take(columns).is_moving(coefs)
+                        counts[index, places] = moving.sum(axis=1)
         except ConvergenceError:
             problem.require(-np.inf)
             raise

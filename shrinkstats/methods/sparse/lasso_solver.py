@@ -75,8 +75,9 @@ class LassoSolver:
         stride = _STRIDE if self._dual is None else _NEWTON_STRIDE
         if self.delta > 0 and halves[0] == 0:
             return halves[:1], [True]  # ridge alone has no sparse start to keep close to
+        deepest = _DEEPEST * self.largest_half
         for half in halves[:most].tolist():
-            while last * stride > max(half, _DEEPEST * self.largest_half):
+            while last * stride > half and last * stride > deepest:
                 last *= stride
                 rungs.append(last)
                 given.append(False)

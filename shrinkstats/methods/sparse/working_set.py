@@ -36,7 +36,7 @@ class Equations:
     @cached_property
     def penalties(self) -> ColumnPenalties:
         """The columns' penalty factors and bounds."""
-        return self.given_penalties or ColumnPenalties.of(len(self.sxy))
+        return self.given_penalties or ColumnPenalties.plain(len(self.sxy))
 
     @property
     def factor(self) -> FactorView | None:
@@ -138,7 +138,8 @@ class WorkingSet:
         """Return the miss allowed to the columns in hand, or to all, for each row of ``coefs``."""
         columns = self.equations if every_column else self
         sizes = self.y_norm + np.abs(coefs) @ self.norms
-        relative = RELATIVE * halves[:, None] * columns.penalties.l1
+        factors = 1.0 if columns.penalties.is_plain else columns.penalties.l1
+        relative = RELATIVE * halves[:, None] * factors
         return relative + ROUNDING * sizes[:, None] * columns.norms
 
     def _room_for(self, size: int) -> int:
