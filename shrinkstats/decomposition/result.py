@@ -23,7 +23,7 @@ from shrinkstats.display.numbers import format_column, format_fixed
 from shrinkstats.display.summary import Summary, Table
 from shrinkstats.errors import OptionError, ShrinkstatsError
 from shrinkstats.formula import NewRows
-from shrinkstats.notes import note, sentences
+from shrinkstats.notes import find, note, sentences
 from shrinkstats.results import outlets, outliers, prediction
 from shrinkstats.results.diagnostics import factor_labels
 from shrinkstats.results.summaries import describe_predictors
@@ -196,6 +196,8 @@ class PCAResult:
             right.append(("Variance predicted, held out (Q²)", format_fixed(q2.get(count, 0.0), 4)))
             shares["Q²"] = q2.reindex(table.index)
             notes.append(note("cell_prediction"))
+            if find(facts.notes, "filled"):
+                notes.append(note("filled_cells_predicted"))
         cells |= {name: [format_fixed(v, 4) for v in values] for name, values in shares.items()}
         names = [f"{number}" + " (not kept)" * (number > count) for number in table.index]
         rows = [list(row) for row in zip(names, *cells.values(), strict=True)]

@@ -28,6 +28,8 @@ WORDING: Wording = {
     "{factor:.2g}.",
     "cell_prediction": "Q² is the share of variance predicted in held-out rows, each cell from the "
     "rest of its row. Unlike the cumulative share, it falls when a component is only noise.",
+    "filled_cells_predicted": "Filled cells count as measured in the shares and in Q², which they "
+    "flatter, since they were predicted from the other columns.",
     "no_shared_variance": "No component helps to predict one column from the others: they are "
     "unrelated, or one outweighs the rest because it is not scaled. ncomp= keeps some anyway.",
     "classifiers_compared": "Each outer fold repeats the tuning. A fit is unclear if its lag "

@@ -67,6 +67,12 @@ def test_repeated_scans_stay_together_and_clusters_do_not():
     assert ss.pca("~ .", clusters).ncomp == 5
 
 
+def test_the_summary_says_that_filled_cells_flatter_it():
+    data = planted(30, 6, 2)
+    data.iloc[::5, 0] = np.nan
+    assert "flatter" in " ".join(ss.pca("~ .", data, missing="impute", cv=3).summary().notes)
+
+
 def test_integer_weights_repeat_rows():
     data, counts = planted(20, 5, 2), np.arange(20) % 3 + 1
     weighted = ss.pca("~ .", data, ncomp=2, weights=counts)
