@@ -42,6 +42,8 @@ from shrinkstats.errors import (
     ShrinkstatsWarning,
     UnavailableError,
 )
+from shrinkstats.generalized.comparison import GeneralizedComparison
+from shrinkstats.generalized.result import GeneralizedResult
 from shrinkstats.results.base import Result
 from shrinkstats.results.collinearity import Collinearity
 from shrinkstats.results.comparison import Comparison
@@ -69,6 +71,8 @@ __all__ = [
     "DataError",
     "FactorResult",
     "FormulaError",
+    "GeneralizedComparison",
+    "GeneralizedResult",
     "GroupLassoResult",
     "JohansenResult",
     "LassoResult",

@@ -1,6 +1,7 @@
 """scikit-learn estimators, for pipelines and searches. They do no arithmetic of their own."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +23,7 @@ from shrinkstats.formula.syntax import parse
 __all__ = ["ShrinkageClassifier", "ShrinkageRegressor"]
 
 _CLASSIFIERS: dict[str, Callable[..., Any]] = {"plsda": plsda, "simca": simca}
+_LOGISTIC = ("ridge", "lasso", "elastic_net")
 
 
 class ShrinkageRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -109,11 +111,12 @@ class ShrinkageRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class ShrinkageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """PLS-DA or SIMCA as a scikit-learn estimator.
+    """PLS-DA, SIMCA or penalized logistic regression as a scikit-learn estimator.
 
     Parameters
     ----------
-    method : {"plsda", "simca"}, default "plsda"
+    method : {"plsda", "simca", "ridge", "lasso", "elastic_net"}, default "plsda"
+        The last three are for two classes, and take ``lam`` and ``delta`` in ``options``.
         SIMCA has no ``predict_proba``, and ``predict`` gives the nearest class even if none accepts
         the row; ``result_.membership(X)`` tells.
     formula, standardize, cv, select, seed, options
@@ -156,8 +159,8 @@ class ShrinkageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Tune and fit, keeping rows of one of ``groups`` in one fold."""
-        if self.method not in _CLASSIFIERS:
-            raise OptionError(f"method must be 'plsda' or 'simca', not {self.method!r}.")
+        if self.method not in (known := (*_CLASSIFIERS, *_LOGISTIC)):
+            raise OptionError(f"method must be one of {known}, not {self.method!r}.")
         table = _table(self, X, reset=True)
         y = column_or_1d(_required(self, y), warn=True)
         check_classification_targets(check_array(y, ensure_2d=False, dtype=None, input_name="y"))
@@ -165,6 +168,12 @@ class ShrinkageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if len(self.classes_) < 2:
             raise DataError("Classification needs two classes or more, but y has one class.")
         responses = {"y": pd.Categorical.from_codes(codes, pd.Index(self.classes_))}
+        if self.method in _LOGISTIC:
+            if len(self.classes_) > 2:
+                raise DataError(f"Only binary classification is supported by {self.method}.")
+            function = partial(regression(self.method).function, family="binomial")
+            self.result_ = _fit(self, function, table, {"y": codes}, None, groups)
+            return self
         self.result_ = _fit(self, _CLASSIFIERS[self.method], table, responses, None, groups)
         if len(self.result_.classes) < len(self.classes_):
             raise DataError("Some labels in y differ only by spaces, or are blank. Correct them.")
@@ -173,16 +182,26 @@ class ShrinkageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> NDArray[Any]:
         """Give the class of new rows."""
         check_is_fitted(self)
+        if self.method in _LOGISTIC:
+            return np.asarray(self.classes_[self.predict_proba(X).argmax(axis=1)])
         always = {"force": True} if self.method == "simca" else {}
         predicted = self.result_.predict(_table(self, X, reset=False), missing="raise", **always)
         labels: NDArray[Any] = self.classes_[predicted.cat.codes.to_numpy()]
         return labels
 
-    @available_if(lambda self: self.method == "plsda")  # type: ignore[untyped-decorator]
+    @available_if(lambda self: self.method != "simca")  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Give the probability of each of ``classes_``."""
         check_is_fitted(self)
+        if self.method in _LOGISTIC:
+            event = self.result_.predict(_table(self, X, reset=False), missing="raise")
+            return np.column_stack([1 - event, event])
         return np.array(self.result_.predict_proba(_table(self, X, reset=False), missing="raise"))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = self.method not in _LOGISTIC
+        return tags
 
 
 def _required(estimator: BaseEstimator, y: Any) -> Any:

@@ -97,7 +97,8 @@ class Part(Generic[T]):
         """Give this part of an analysis."""
         if self.key not in analysis.parts:
             with progress_setting(analysis.options.progress), one_thread(analysis.is_modest):
-                analysis.parts[self.key] = self._compute(analysis)
+                compute = analysis.method.own_parts.get(self.key, self._compute)
+                analysis.parts[self.key] = compute(analysis)
         result: T = analysis.parts[self.key]
         return result
 

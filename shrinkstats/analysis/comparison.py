@@ -1,17 +1,20 @@
 """Put analyses on the same rows and folds, and pair their errors fold by fold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.memory_study import FOLD_OPTIONS, MemoryStudy
+from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.rebuilding import with_extras_of
 from shrinkstats.analysis.tuning import nested, plans_of
 from shrinkstats.arrays import Bools, Floats, ratio
-from shrinkstats.errors import DataError
+from shrinkstats.errors import DataError, OptionError
 from shrinkstats.formula import Design
 from shrinkstats.validation.folds import Folds
 from shrinkstats.validation.plan import Plan
@@ -78,6 +81,18 @@ def on_folds_of(study: MemoryStudy, model: MemoryStudy) -> MemoryStudy:
     options = replace(study.options, **{k: getattr(model.options, k) for k in FOLD_OPTIONS})
     design = with_extras_of(study.design, model.design)
     return MemoryStudy(design, options, model.folds, study.excluded)
+
+
+def common_studies(
+    analyses: Mapping[str, Analysis],
+    changed: Mapping[str, Any],
+    responses: Mapping[str, list[str]] | None = None,
+) -> dict[str, MemoryStudy]:
+    """Give each analysis's study on the strictest one's folds, with ``changed`` options."""
+    studies = {label: in_memory(analysis) for label, analysis in analyses.items()}
+    check_comparable([(k, study.design, (responses or {}).get(k)) for k, study in studies.items()])
+    model = _with_fold_options(strictest(list(studies.values())), changed)
+    return {label: on_folds_of(study, model) for label, study in studies.items()}
 
 
 @dataclass(frozen=True)
@@ -176,11 +191,32 @@ class PairedErrors:
         noise = scipy.special.stdtrit(self.dof, 1 - 0.025 / tests) * se + _ROUNDING * rmse.max()
         return Difference(float(mean), float(se), bool(abs(mean) <= noise))
 
+    def losses_above_best(self, labels: pd.Index) -> pd.DataFrame:
+        """Give each fit's `Difference` from the first, in mean loss rather than its root."""
+        others = len(labels) - 1
+        table = pd.DataFrame([self.difference(k, 0, others) for k in range(len(labels))], labels)
+        # The test compares square roots of mean losses, and a² - b² = (a - b)(a + b).
+        table[["difference", "se"]] *= (self.rmse + self.rmse[0])[:, None]
+        return table
+
 
 def has_inner_folds(plan: Plan) -> Bools:
     """Tell which splits have folds within their training sets."""
     pairs = plan.inner[0]
     return np.isin(np.arange(len(plan.splits)), pairs.outer[pairs.serves.any(axis=2)])
+
+
+def _with_fold_options(model: MemoryStudy, changed: Mapping[str, Any]) -> MemoryStudy:
+    if not changed and model.options.cv is not False:
+        return model
+    default = {"cv": None} if model.options.cv is False else {}
+    options = Options.of(vars(model.options) | default | dict(changed))
+    if options.cv is False or (options.folds_from == "labels" and "cv" in changed):
+        raise OptionError(
+            "With fits, cv must be a number of folds, 'loo' or a splitter. Give fold labels "
+            "to one of the fitting functions, and the other fits will be put on them."
+        )
+    return MemoryStudy(model.design, options)
 
 
 def _responses(design: Design, names: list[str]) -> Floats:

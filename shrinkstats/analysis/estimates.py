@@ -109,7 +109,8 @@ def facts(analysis: Analysis) -> Facts:
         )
         notes = (
             *analysis.method.notes(problem, chosen, estimate(analysis).details),
-            *_column_notes(analysis),
+            *column_notes(analysis),
+            *_response_notes(analysis),
             *study.notes(),
         )
         n_free = float(problem.moments.free_rank[0])
@@ -163,7 +164,8 @@ def residual_products(analysis: Analysis) -> ResidualProducts:
     )
 
 
-def _column_notes(analysis: Analysis) -> list[Note]:
+def column_notes(analysis: Analysis) -> list[Note]:
+    """Name the constant columns, and a spectrum that was standardized."""
     notes, study = [], analysis.study
     constant = analysis.recipe.names[(estimate(analysis).sd == 0)]
     if len(constant):
@@ -173,3 +175,12 @@ def _column_notes(analysis: Analysis) -> list[Note]:
     if scaled and isinstance(study, MemoryStudy) and study.looks_like_spectra():
         notes.append(note("standardized_spectrum"))
     return notes
+
+
+def _response_notes(analysis: Analysis) -> list[Note]:
+    """Point out a response with two values, which is probably a yes or no."""
+    study = analysis.study
+    if len(analysis.response_names) != 1 or not isinstance(study, MemoryStudy):
+        return []
+    y = study.design.y[:, analysis.model.responses.start]
+    return [note("two_values")] * bool(len(y) > 2 and ((y == y.min()) | (y == y.max())).all())

@@ -18,6 +18,12 @@ from shrinkstats.classification.simca_result import SIMCAResult
 from shrinkstats.decomposition.components import PCA
 from shrinkstats.decomposition.result import PCAResult
 from shrinkstats.errors import OptionError, suggestion
+from shrinkstats.generalized.methods import (
+    GeneralizedElasticNet,
+    GeneralizedLasso,
+    GeneralizedRidge,
+)
+from shrinkstats.generalized.result import GeneralizedResult
 from shrinkstats.methods.base import Method
 from shrinkstats.methods.block_ridge import BlockRidge
 from shrinkstats.methods.continuum import Continuum
@@ -80,6 +86,10 @@ CATALOGUE = {
 }
 REGRESSIONS = {name: each for name, each in CATALOGUE.items() if issubclass(each.result, Result)}
 KINDS = {name: (each.method, each.result) for name, each in CATALOGUE.items()}
+KINDS |= {
+    kind.tag(): (kind, GeneralizedResult)
+    for kind in (GeneralizedRidge, GeneralizedLasso, GeneralizedElasticNet)
+}
 KINDS[BlockRidge.tag()] = (BlockRidge, RidgeResult)
 KINDS[BoundedRidge.tag()] = (BoundedRidge, BoundedRidgeResult)
 

@@ -34,6 +34,8 @@ from shrinkstats.errors import OptionError, ShrinkstatsError
 from shrinkstats.formula import Design, as_frame
 from shrinkstats.formula.pretreated import pretreated
 from shrinkstats.formula.text import formula_text, is_formula
+from shrinkstats.generalized.comparison import GeneralizedComparison
+from shrinkstats.generalized.result import GeneralizedResult
 from shrinkstats.methods.base import Method
 from shrinkstats.progress import progress_bar, progress_setting
 from shrinkstats.results.comparison import Comparison, on_common_folds
@@ -47,6 +49,10 @@ _FOLD_OPTIONS = ("cv", "split", "repeats", "seed")
 
 @overload
 def compare(first: Classifier, /, *fits: Classifier, **options: Any) -> ClassifierComparison: ...
+@overload
+def compare(
+    first: GeneralizedResult, /, *fits: GeneralizedResult, **options: Any
+) -> GeneralizedComparison: ...
 @overload
 def compare(*fits: Any, **options: Any) -> Comparison: ...
 def compare(
@@ -89,6 +95,7 @@ def compare(
     Comparison
         Its ``rsquared_nested``, which ``best`` carries too, allows for the whole search.
         For ``plsda`` and ``simca``, a `ClassifierComparison`, which ranks by balanced error.
+        For fits with a ``family``, a `GeneralizedComparison`, which ranks by deviance.
 
     Examples
     --------
@@ -118,6 +125,8 @@ def compare(
                 "to the fitting functions, or call compare with a formula and data."
             )
     labelled = labelled_fits(fits)
+    if any(isinstance(fit, GeneralizedResult) for fit in labelled.values()):
+        return GeneralizedComparison(labelled, options)
     align = classifiers_on_common_folds if _are_classifiers(labelled) else on_common_folds
     return _ranked(align(labelled, options))
 
@@ -151,6 +160,8 @@ def _entrants(
     formulas: list[str], methods: Any, scalings: Any, pretreatments: Any, given: Mapping[str, Any]
 ) -> list[_Entrant]:
     """List every combination, checking all the arguments before anything is fitted."""
+    if "family" in given:
+        raise OptionError("With a family, make the fits first and give them to compare.")
     shared = Options.of(given)
     if shared.cv is False:
         raise OptionError("compare ranks by cross-validation, which cv=False turns off.")

@@ -7,6 +7,7 @@ from typing import Any
 from shrinkstats.analysis.options import Options
 from shrinkstats.classification.result import Classifier
 from shrinkstats.errors import OptionError
+from shrinkstats.generalized.result import GeneralizedResult
 from shrinkstats.results.base import Result
 from shrinkstats.results.view import view_of
 
@@ -18,7 +19,7 @@ def labelled_fits(given: tuple[Any, ...]) -> dict[str, Any]:
     collection = given[0] if len(given) == 1 and isinstance(given[0], Mapping | Sequence) else given
     fits = list(collection.values() if isinstance(collection, Mapping) else collection)
     for fit in fits:
-        if not isinstance(fit, Result | Classifier):
+        if not isinstance(fit, Result | GeneralizedResult | Classifier):
             raise OptionError(
                 "compare takes regression fits, classifiers, or a formula and then data; it was "
                 f"given {type(fit).__name__}."

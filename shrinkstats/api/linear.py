@@ -1,12 +1,17 @@
 """Least squares and ridge regression."""
 
-from typing import Any, Unpack, cast
+from typing import Any, Literal, Unpack, cast, overload
 
 from shrinkstats.analysis.options import SharedOptions
 from shrinkstats.analysis.units import has_groups, units_of
+from shrinkstats.api.families import OtherFamily, fit_generalized, is_gaussian
 from shrinkstats.api.fitting import fit
 from shrinkstats.api.signature import shared_options
 from shrinkstats.errors import OptionError
+from shrinkstats.generalized.methods import (
+    GeneralizedRidge,
+)
+from shrinkstats.generalized.result import GeneralizedResult
 from shrinkstats.methods.covariance import CLUSTERED
 from shrinkstats.methods.grid import Tunable
 from shrinkstats.methods.ridge import LeastSquares, Ridge
@@ -66,6 +71,35 @@ def ols(
     return result
 
 
+@overload
+def ridge(
+    formula: str,
+    data: Any,
+    *,
+    delta: Tunable = None,
+    df: Tunable = None,
+    budget: Tunable = None,
+    prior_sd: Tunable = None,
+    penalty_factor: ByColumn = None,
+    lower: ByColumn = None,
+    upper: ByColumn = None,
+    family: Literal["gaussian"] = "gaussian",
+    **options: Unpack[SharedOptions],
+) -> RidgeResult: ...
+
+
+@overload
+def ridge(
+    formula: str,
+    data: Any,
+    *,
+    family: OtherFamily,
+    delta: Tunable = None,
+    event: Any = None,
+    **options: Unpack[SharedOptions],
+) -> GeneralizedResult: ...
+
+
 @shared_options
 def ridge(
     formula: str,
@@ -78,8 +112,10 @@ def ridge(
     penalty_factor: ByColumn = None,
     lower: ByColumn = None,
     upper: ByColumn = None,
+    family: str = "gaussian",
+    event: Any = None,
     **options: Unpack[SharedOptions],
-) -> RidgeResult:
+) -> RidgeResult | GeneralizedResult:
     """Fit ridge regression: minimise RSS + delta * sum(b**2) over the scaled coefficients b.
 
     A number fixes the penalty and a sequence lists candidates. Left out, it is tuned.
@@ -102,11 +138,17 @@ def ridge(
     lower, upper : float or mapping, optional
         Bounds on the penalized coefficients, in the units of ``params``. They must allow 0. A fit
         with bounds or penalty factors takes its penalty as ``delta``, and has no posterior.
+    family : {"gaussian", "binomial", "poisson"}, default "gaussian"
+        For a yes-or-no response, ``cbind(successes, failures)`` or a count, the deviance takes
+        the place of RSS. Of the arguments above, only ``delta`` can then be given.
+    event : optional
+        Which of a binomial response's two labels counts as 1; by default the second in order.
     {options}
 
     Returns
     -------
     RidgeResult
+        With another family, a `GeneralizedResult`.
 
     See Also
     --------
@@ -121,6 +163,19 @@ def ridge(
     >>> ss.ridge("tox ~ .", data).rsquared_cv > ss.ols("tox ~ .", data).rsquared_cv
     True
     """
+    if not is_gaussian(family, event):
+        return fit_generalized(
+            GeneralizedRidge(family, event, delta),
+            formula,
+            data,
+            options,
+            df=df,
+            budget=budget,
+            prior_sd=prior_sd,
+            penalty_factor=penalty_factor,
+            lower=lower,
+            upper=upper,
+        )
     if any(given is not None for given in (penalty_factor, lower, upper)):
         if any(given is not None for given in (df, budget, prior_sd)):
             raise OptionError(

@@ -7,6 +7,7 @@ import numpy as np
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import facts
 from shrinkstats.errors import OptionError, suggestion
+from shrinkstats.generalized.result import GeneralizedResult
 from shrinkstats.methods.sparse.bounded_ridge import BoundedRidge
 from shrinkstats.methods.sparse.columnwise import ColumnwiseMethod
 from shrinkstats.results.base import Result
@@ -24,7 +25,7 @@ _PEERS = {
 
 def convert_penalty(
     value: float | Sequence[float] | None,
-    fit: Result,
+    fit: Result | GeneralizedResult,
     *,
     to: str | None = None,
     from_: str | None = None,
@@ -82,10 +83,12 @@ def convert_penalty(
     return strength * share / factors[0], strength * (1 - share) / factors[1]
 
 
-def _penalty_names(fit: Result) -> tuple[str, ...]:
+def _penalty_names(fit: Result | GeneralizedResult) -> tuple[str, ...]:
     penalties = {"ridge": ("delta",), "lasso": ("lam",), "elastic_net": ("lam", "delta")}
     penalties[BoundedRidge.tag()] = penalties["ridge"]
     method = view_of(fit).analysis.method.tag() if isinstance(fit, Result) else None
+    if isinstance(fit, GeneralizedResult):
+        return view_of(fit).analysis.method.penalties
     if method not in penalties or len(fit.responses) > 1:
         raise OptionError(
             "fit must be a ridge, lasso or elastic_net result for one response, without blocks."
@@ -93,7 +96,7 @@ def _penalty_names(fit: Result) -> tuple[str, ...]:
     return penalties[method]
 
 
-def _factors(peer: str, names: tuple[str, ...], fit: Result) -> list[float]:
+def _factors(peer: str, names: tuple[str, ...], fit: Result | GeneralizedResult) -> list[float]:
     """Give what each of our penalties is multiplied by to become the peer's."""
     if peer.casefold() not in _PEERS:
         known = sorted(set(_PEERS.values()))
@@ -111,6 +114,13 @@ def _factors(peer: str, names: tuple[str, ...], fit: Result) -> list[float]:
         "MASS": {"delta": 1.0},
         "lars": {"lam": 0.5},
     }[peer]
+    if isinstance(fit, GeneralizedResult):
+        # The peers take half the mean deviance, but scikit-learn's logistic C is over half the sum.
+        is_summed = peer == "scikit-learn" and fit.family == "binomial"
+        if is_summed or peer in ("MASS", "lars"):
+            hint = " LogisticRegression's C is 1/delta, or 2/lam." * is_summed
+            raise OptionError(f"{peer} has no penalty of this kind for {fit.family} fits.{hint}")
+        table = per_row
     if not set(names) <= table.keys():
         raise OptionError(f"{peer} does not fit {view_of(fit).analysis.method.name}.")
     if peer == "MASS" and view_of(fit).analysis.options.standardize is not True:

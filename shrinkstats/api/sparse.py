@@ -1,10 +1,16 @@
 """The lasso, the elastic net, the group lasso and subset selection."""
 
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack, overload
 
 from shrinkstats.analysis.options import SharedOptions
+from shrinkstats.api.families import OtherFamily, fit_generalized, is_gaussian
 from shrinkstats.api.fitting import fit
 from shrinkstats.api.signature import shared_options
+from shrinkstats.generalized.methods import (
+    GeneralizedElasticNet,
+    GeneralizedLasso,
+)
+from shrinkstats.generalized.result import GeneralizedResult
 from shrinkstats.methods.grid import Tunable
 from shrinkstats.methods.sparse.columnwise import ByColumn
 from shrinkstats.methods.sparse.group_lasso import GroupLasso
@@ -13,6 +19,35 @@ from shrinkstats.methods.sparse.subsets import BestSubset, Search
 from shrinkstats.results.group_lasso import GroupLassoResult
 from shrinkstats.results.sparse import LassoResult
 from shrinkstats.results.subsets import SubsetResult
+
+
+@overload
+def lasso(
+    formula: str,
+    data: Any,
+    *,
+    lam: Tunable = None,
+    budget: Tunable = None,
+    relax: Tunable | bool = False,
+    adaptive: bool = False,
+    penalty_factor: ByColumn = None,
+    lower: ByColumn = None,
+    upper: ByColumn = None,
+    family: Literal["gaussian"] = "gaussian",
+    **options: Unpack[SharedOptions],
+) -> LassoResult: ...
+
+
+@overload
+def lasso(
+    formula: str,
+    data: Any,
+    *,
+    family: OtherFamily,
+    lam: Tunable = None,
+    event: Any = None,
+    **options: Unpack[SharedOptions],
+) -> GeneralizedResult: ...
 
 
 @shared_options
@@ -27,8 +62,10 @@ def lasso(
     penalty_factor: ByColumn = None,
     lower: ByColumn = None,
     upper: ByColumn = None,
+    family: str = "gaussian",
+    event: Any = None,
     **options: Unpack[SharedOptions],
-) -> LassoResult:
+) -> LassoResult | GeneralizedResult:
     """Fit the lasso: minimise RSS + lam * sum(abs(b)) over the scaled coefficients b.
 
     A number fixes the penalty and a sequence lists candidates. Left out, it is tuned. Every fit
@@ -54,11 +91,17 @@ def lasso(
     lower, upper : float or mapping, optional
         Bounds on the penalized coefficients, in the units of ``params``: one for all, or by name.
         They must allow 0. ``lower=0`` keeps the coefficients from being negative.
+    family : {"gaussian", "binomial", "poisson"}, default "gaussian"
+        For a yes-or-no response, ``cbind(successes, failures)`` or a count, the deviance takes
+        the place of RSS. Of the arguments above, only ``lam`` can then be given.
+    event : optional
+        Which of a binomial response's two labels counts as 1; by default the second in order.
     {options}
 
     Returns
     -------
     LassoResult
+        With another family, a `GeneralizedResult`.
 
     See Also
     --------
@@ -74,6 +117,19 @@ def lasso(
     >>> fit.entry_order.index[0] in fit.selected
     True
     """
+    if not is_gaussian(family, event):
+        return fit_generalized(
+            GeneralizedLasso(family, event, lam),
+            formula,
+            data,
+            options,
+            budget=budget,
+            relax=relax,
+            adaptive=adaptive,
+            penalty_factor=penalty_factor,
+            lower=lower,
+            upper=upper,
+        )
     method = Lasso(
         lam,
         budget,
@@ -84,6 +140,37 @@ def lasso(
         upper=upper,
     )
     return fit(LassoResult, method, formula, data, options)
+
+
+@overload
+def elastic_net(
+    formula: str,
+    data: Any,
+    *,
+    lam: Tunable = None,
+    delta: Tunable = None,
+    budget: Tunable = None,
+    relax: Tunable | bool = False,
+    adaptive: bool = False,
+    penalty_factor: ByColumn = None,
+    lower: ByColumn = None,
+    upper: ByColumn = None,
+    family: Literal["gaussian"] = "gaussian",
+    **options: Unpack[SharedOptions],
+) -> LassoResult: ...
+
+
+@overload
+def elastic_net(
+    formula: str,
+    data: Any,
+    *,
+    family: OtherFamily,
+    lam: Tunable = None,
+    delta: Tunable = None,
+    event: Any = None,
+    **options: Unpack[SharedOptions],
+) -> GeneralizedResult: ...
 
 
 @shared_options
@@ -99,8 +186,10 @@ def elastic_net(
     penalty_factor: ByColumn = None,
     lower: ByColumn = None,
     upper: ByColumn = None,
+    family: str = "gaussian",
+    event: Any = None,
     **options: Unpack[SharedOptions],
-) -> LassoResult:
+) -> LassoResult | GeneralizedResult:
     """Fit the elastic net: minimise RSS + lam * sum(abs(b)) + delta * sum(b**2).
 
     The coefficients b are on the scaled predictors. A number fixes a penalty and a sequence lists
@@ -127,11 +216,17 @@ def elastic_net(
     lower, upper : float or mapping, optional
         Bounds on the penalized coefficients, in the units of ``params``: one for all, or by name.
         They must allow 0. ``lower=0`` keeps the coefficients from being negative.
+    family : {"gaussian", "binomial", "poisson"}, default "gaussian"
+        For a yes-or-no response, ``cbind(successes, failures)`` or a count, the deviance takes
+        the place of RSS. Of the arguments above, only ``lam`` and ``delta`` can then be given.
+    event : optional
+        Which of a binomial response's two labels counts as 1; by default the second in order.
     {options}
 
     Returns
     -------
     LassoResult
+        With another family, a `GeneralizedResult`.
 
     See Also
     --------
@@ -144,6 +239,19 @@ def elastic_net(
     >>> list(fit.tuning)
     ['lam', 'delta']
     """
+    if not is_gaussian(family, event):
+        return fit_generalized(
+            GeneralizedElasticNet(family, event, lam, delta),
+            formula,
+            data,
+            options,
+            budget=budget,
+            relax=relax,
+            adaptive=adaptive,
+            penalty_factor=penalty_factor,
+            lower=lower,
+            upper=upper,
+        )
     method = ElasticNet(
         lam,
         budget,

@@ -1,6 +1,7 @@
 """Classifiers ranked by nested balanced error on the same rows and folds."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from os import PathLike
 from typing import Any
@@ -10,19 +11,15 @@ import pandas as pd
 
 from shrinkstats.analysis.comparison import (
     PairedErrors,
-    check_comparable,
-    in_memory,
-    on_folds_of,
-    strictest,
+    common_studies,
 )
-from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.tuning import plans_of
 from shrinkstats.classification.classes import class_facts, observed, sum_by_class
 from shrinkstats.classification.fitting import analyses_again
 from shrinkstats.classification.result import Classifier, fitted, nested_classes
 from shrinkstats.display.numbers import format_fixed
 from shrinkstats.display.summary import Summary, Table
-from shrinkstats.errors import DataError, OptionError
+from shrinkstats.errors import DataError
 from shrinkstats.notes import note, sentences
 from shrinkstats.results import outlets
 from shrinkstats.results.view import view_of
@@ -32,17 +29,11 @@ def classifiers_on_common_folds(
     fits: Mapping[str, Classifier], changed: Mapping[str, Any]
 ) -> dict[str, Classifier]:
     """Fit again those that are not on the strictest fit's folds, with ``changed`` options."""
-    studies = {label: in_memory(view_of(fit).analysis) for label, fit in fits.items()}
-    check_comparable([(label, study.design, None) for label, study in studies.items()])
-    model, aligned = strictest(list(studies.values())), dict(fits)
-    if changed or model.options.cv is False:
-        changes = ({"cv": None} if model.options.cv is False else {}) | dict(changed)
-        model = model.redo(None, Options.of(vars(model.options) | changes), changes)
-    if model.options.cv is False:
-        raise OptionError("compare ranks by cross-validation, which cv=False turns off.")
-    for label, fit in fits.items():
-        if (study := on_folds_of(studies[label], model)) is not studies[label]:
-            aligned[label] = fitted(type(fit), analyses_again(view_of(fit).analyses, study, {}))
+    aligned, analyses = dict(fits), {label: view_of(fit).analysis for label, fit in fits.items()}
+    for label, study in common_studies(analyses, changed).items():
+        if study is not analyses[label].study:
+            again = analyses_again(view_of(fits[label]).analyses, study, {})
+            aligned[label] = fitted(type(fits[label]), again)
     return aligned
 
 
@@ -56,9 +47,9 @@ class ClassifierComparison:
                 "Measure each on a test set with strangers, by validate(test)."
             )
         errors, items = _paired(list(fits.values())), list(fits.items())
-        self._order = np.argsort(errors.rmse, kind="stable")
-        self._fits: dict[str, Classifier] = dict(items[place] for place in self._order)
-        self._errors = errors
+        order = np.argsort(errors.rmse, kind="stable")
+        self._fits: dict[str, Classifier] = dict(items[place] for place in order)
+        self._errors = replace(errors, squares=errors.squares[order])
 
     @property
     def fits(self) -> dict[str, Classifier]:
@@ -78,16 +69,11 @@ class ClassifierComparison:
         from the paired folds; ``within_noise`` says that tests, at 5% for the whole table, cannot
         tell it from zero.
         """
-        best, roots = self._order[0], self._errors.rmse[self._order]
-        table = pd.DataFrame(
-            [self._errors.difference(place, best, len(roots) - 1) for place in self._order]
-        )
-        # The test compares square roots of mean losses, and a² - b² = (a - b)(a + b).
-        table[["difference", "se"]] *= (roots + roots[0])[:, None]
-        table.insert(0, "balanced_error_nested", roots**2)
+        table = self._errors.losses_above_best(pd.Index(list(self._fits), name="fit"))
+        table.insert(0, "balanced_error_nested", self._errors.rmse**2)
         table.insert(1, "balanced_error_cv", [one.balanced_error_cv for one in self._fits.values()])
         table["tuning"] = [_tuning(fit) for fit in self._fits.values()]
-        return table.set_axis(pd.Index(list(self._fits), name="fit"))
+        return table
 
     def summary(self) -> Summary:
         """Give the ranking, and say which differences can be trusted."""

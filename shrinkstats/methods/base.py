@@ -1,7 +1,7 @@
 """What a method provides, and what it gets by default."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -48,6 +48,8 @@ class Method(ABC):
     title, phrase, citation, does
         The summary's heading; the method's name within a sentence; its source; and what it does,
         as a clause that follows "which" and may mention ``{responses}``.
+    own_parts
+        Functions that compute parts of an analysis in place of the usual ones, by their keys.
     variants
         A sentence for each argument, by name and value, that changes the method.
     joint
@@ -80,6 +82,7 @@ class Method(ABC):
 
     name: ClassVar[str]
     variant: ClassVar[str] = ""
+    own_parts: ClassVar[Mapping[str, Callable[[Any], Any]]] = {}
     title: ClassVar[str]
     phrase: ClassVar[str]
     citation: ClassVar[str] = ""

@@ -12,6 +12,7 @@ from shrinkstats.notes import (
     classes,
     coefficients,
     data,
+    families,
     fits,
     penalties,
     series,
@@ -28,6 +29,7 @@ WORDING: dict[str, str | Callable[..., str]] = {
     **coefficients.WORDING,
     **classes.WORDING,
     **series.WORDING,
+    **families.WORDING,
     **transfer.WORDING,
 }
 

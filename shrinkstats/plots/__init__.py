@@ -4,9 +4,11 @@ from shrinkstats.classification.comparison import ClassifierComparison
 from shrinkstats.classification.result import Classifier
 from shrinkstats.cointegration.result import JohansenResult
 from shrinkstats.decomposition.result import PCAResult
+from shrinkstats.generalized.result import GeneralizedResult
 from shrinkstats.plots.classifier import ClassifierComparisonPlots, ClassifierPlots
 from shrinkstats.plots.comparison import ComparisonPlots
 from shrinkstats.plots.gallery import Gallery
+from shrinkstats.plots.generalized import GeneralizedPlots
 from shrinkstats.plots.johansen import JohansenPlots
 from shrinkstats.plots.pca import PCAPlots
 from shrinkstats.plots.regression import Plots
@@ -17,6 +19,7 @@ __all__ = [
     "ClassifierComparisonPlots",
     "ClassifierPlots",
     "ComparisonPlots",
+    "GeneralizedPlots",
     "JohansenPlots",
     "PCAPlots",
     "Plots",
@@ -35,6 +38,8 @@ def gallery_of(result: object) -> Gallery:
             return PCAPlots(result)
         case Comparison():
             return ComparisonPlots(result)
+        case GeneralizedResult():
+            return GeneralizedPlots(result)
         case JohansenResult():
             return JohansenPlots(result)
     assert isinstance(result, Result)

@@ -19,6 +19,7 @@ from shrinkstats.display.numbers import format_fixed
 from shrinkstats.display.page import Page
 from shrinkstats.display.plots.chart import Chart
 from shrinkstats.display.summary import Table
+from shrinkstats.generalized.result import GeneralizedResult
 from shrinkstats.notes.phrases import counted, listed
 from shrinkstats.plots import classifier, pca, predictors, rows, simca, spectra
 from shrinkstats.plots.gallery import available
@@ -47,7 +48,7 @@ def classifier_page(fit: Classifier, test: Any) -> Page:
         *(_class_models(fit) if isinstance(fit, SIMCAResult) else _discriminant(fit)),
         *_class_validation(fit),
     ]
-    page = _page(fit, charts, sentences, classifier_call(fit))
+    page = page_of(fit, charts, sentences, classifier_call(fit))
     return page if test is None else _with_test(page, fit, test)
 
 
@@ -98,7 +99,7 @@ def pca_page(fit: PCAResult) -> Page:
         "variance.",
         "Limits on T² and Q were set from rows that were held out of the fit.",
     ]
-    return _page(fit, pca.overview(fit), sentences, record.fit_call(analysis))
+    return page_of(fit, pca.overview(fit), sentences, record.fit_call(analysis))
 
 
 def classifier_call(fit: Classifier) -> str:
@@ -112,9 +113,13 @@ def classifier_call(fit: Classifier) -> str:
     return record.fit_call(analyses[0], given, skip=["algorithm"])
 
 
-def _page(
-    fit: Classifier | PCAResult, charts: list[Chart], sentences: list[str], call: str
+def page_of(
+    fit: Classifier | PCAResult | GeneralizedResult,
+    charts: list[Chart],
+    sentences: list[str],
+    call: str,
 ) -> Page:
+    """Put one fit's report together; ``sentences`` open its methods paragraph."""
     analysis = view_of(fit).analysis
     return Page(
         analysis.method.title,

@@ -15,10 +15,12 @@ from shrinkstats.decomposition.result import PCAResult
 from shrinkstats.display.page import Page
 from shrinkstats.errors import OptionError
 from shrinkstats.files import replacing
+from shrinkstats.generalized.result import GeneralizedResult
 from shrinkstats.plots import comparison as comparison_charts
 from shrinkstats.plots import contents, rows
 from shrinkstats.plots.gallery import available
 from shrinkstats.reports import families, outside, paragraph, record, setting
+from shrinkstats.reports.generalized import generalized_page
 from shrinkstats.reports.johansen import johansen_page
 from shrinkstats.results.base import Result
 from shrinkstats.results.comparison import Comparison
@@ -42,6 +44,8 @@ def _page(result: object, test: Any) -> Page:
             return families.classifier_page(result, test)
         case ClassifierComparison():
             return families.comparison_page(result)
+        case GeneralizedResult():
+            return generalized_page(result)
         case PCAResult():
             return families.pca_page(result)
         case JohansenResult():

@@ -12,14 +12,11 @@ import pandas as pd
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.comparison import (
     PairedErrors,
-    check_comparable,
+    common_studies,
     in_memory,
-    on_folds_of,
-    strictest,
 )
 from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.memory_study import MemoryStudy
-from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.order import order_notes
 from shrinkstats.analysis.search import winner_of
 from shrinkstats.analysis.tuning import validation
@@ -46,10 +43,9 @@ def on_common_folds(fits: Mapping[str, Result], changed: Mapping[str, Any]) -> d
         names = next(iter(views.values())).responses
         groups = [{k: view_of(fit[name]) for k, fit in fits.items()} for name in names]
     for group in groups:
-        studies = {label: in_memory(view.analysis) for label, view in group.items()}
-        check_comparable([(k, studies[k].design, view.responses) for k, view in group.items()])
-        model = _with_fold_options(strictest(list(studies.values())), changed)
-        moved |= {study: on_folds_of(study, model) for study in studies.values()}
+        analyses = {label: view.analysis for label, view in group.items()}
+        studies = common_studies(analyses, changed, {k: v.responses for k, v in group.items()})
+        moved |= {in_memory(analyses[label]): study for label, study in studies.items()}
 
     def on_new_folds(old: Analysis) -> Analysis:
         if (study := moved[in_memory(old)]) is old.study:
@@ -61,19 +57,6 @@ def on_common_folds(fits: Mapping[str, Result], changed: Mapping[str, Any]) -> d
     return {
         k: fit if again[k] == views[k].analyses else like(fit, again[k]) for k, fit in fits.items()
     }
-
-
-def _with_fold_options(model: MemoryStudy, changed: Mapping[str, Any]) -> MemoryStudy:
-    if not changed and model.options.cv is not False:
-        return model
-    default = {"cv": None} if model.options.cv is False else {}
-    options = Options.of(vars(model.options) | default | dict(changed))
-    if options.cv is False or (options.folds_from == "labels" and "cv" in changed):
-        raise OptionError(
-            "With fits, cv must be a number of folds, 'loo' or a splitter. Give fold labels "
-            "to one of the fitting functions, and the other fits will be put on them."
-        )
-    return MemoryStudy(model.design, options)
 
 
 class Comparison:

@@ -107,10 +107,7 @@ def of_one_response(one: View, nested: bool | None) -> tuple[Entries, Entries]:
             left.insert(0, ("Effective df", format_fixed(df, 2)))
         cosine = residual_cosine(analysis, one.column)
         left.append(("Orthogonality", f"no (cosine {cosine:.2g})" if cosine else "yes"))
-    right = [(label, format_fixed(value)) for label, value in measures(one, nested).items()]
-    if shows_nested(analysis, nested) and np.isfinite(one.rsquared_nested_se):
-        label, value = right.pop()
-        right.append((label, f"{value} ± {format_fixed(one.rsquared_nested_se)}"))
+    right = rsquared_entries(one, nested)
     if figures.unpenalized_rsquared in parts_of(analysis):
         with suppress(UnavailableError):
             alone = figures.unpenalized_rsquared(analysis)[one.column]
@@ -124,6 +121,15 @@ def of_one_response(one: View, nested: bool | None) -> tuple[Entries, Entries]:
     else:
         right.append(("RMSE, in-sample" + " / CV" * (analysis.options.cv is not False), rmse(one)))
     return left, right + more_right
+
+
+def rsquared_entries(one: View, nested: bool | None) -> Entries:
+    """Give the `measures` as text, the nested one with its standard error."""
+    entries = [(label, format_fixed(value)) for label, value in measures(one, nested).items()]
+    if shows_nested(one.analysis, nested) and np.isfinite(one.rsquared_nested_se):
+        label, value = entries.pop()
+        entries.append((label, f"{value} ± {format_fixed(one.rsquared_nested_se)}"))
+    return entries
 
 
 def measures(one: View, nested: bool | None) -> dict[str, float]:

@@ -127,7 +127,7 @@ def summarize(view: View, request: SummaryRequest) -> Summary:
             0,
         )
     if not by_bands or which.any():
-        make = _joint_table if several else _coefficient_table
+        make = _joint_table if several else coefficient_table
         tables.append(make(ones, which, hidden, request))
         notes += [] if several else view.uncertainty().notes
     if is_one_model:
@@ -279,9 +279,8 @@ def spread_columns(uncertainty: Uncertainty, which: Ints, alpha: float) -> dict[
     return {uncertainty.sd_label: sd, lower: limits[::2], upper: limits[1::2]}
 
 
-def _coefficient_table(
-    ones: list[View], which: Ints, hidden: int, request: SummaryRequest
-) -> Table:
+def coefficient_table(ones: list[View], which: Ints, hidden: int, request: SummaryRequest) -> Table:
+    """Tabulate one response's coefficients, with whatever its family knows of them."""
     (one,) = ones
     coefficients, uncertainty = one.coefficients[which], one.uncertainty()
     columns = {"coef": format_column(coefficients)}
@@ -313,7 +312,7 @@ def _joint_table(ones: list[View], which: Ints, hidden: int, request: SummaryReq
 
 def _notes(one: View, request: SummaryRequest) -> list[Note]:
     analysis, notes = one.analysis, []
-    notes += _boundary_notes(one)
+    notes += boundary_notes(one)
     if analysis.method.shrinks and one.df_resid < 1 and one.rsquared > _INTERPOLATES:
         notes.append(note("interpolates"))
     if not analysis.recipe.intercept:
@@ -330,7 +329,8 @@ def _notes(one: View, request: SummaryRequest) -> list[Note]:
     return [*notes, *facts(analysis).notes]
 
 
-def _boundary_notes(one: View) -> list[Note]:
+def boundary_notes(one: View) -> list[Note]:
+    """Say so if the chosen candidate has no slopes, or lies at an end of the grid."""
     analysis = one.analysis
     tuned, notes = choice(analysis), []
     if tuned.rule is None:

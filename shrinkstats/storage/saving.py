@@ -21,6 +21,7 @@ from shrinkstats.cointegration.result import JohansenResult, series_of
 from shrinkstats.decomposition.result import PCAResult, saved_components
 from shrinkstats.errors import ModelFileError, OptionError, ShrinkstatsError, UnavailableError
 from shrinkstats.formula import Recipe
+from shrinkstats.generalized.result import GeneralizedResult, saved_analysis
 from shrinkstats.methods.base import Method
 from shrinkstats.results import header
 from shrinkstats.results.base import Result
@@ -35,6 +36,7 @@ from shrinkstats.tagged import Codec, UnknownTypeError, fields_of
 
 # The method and the result of each fitting function, by its name.
 Kinds = Mapping[str, tuple[type[Method], type]]
+Saveable = Result | GeneralizedResult | Classifier | PCAResult | JohansenResult
 
 
 _OF_REGRESSIONS: tuple[Part[Any], ...] = (
@@ -53,12 +55,7 @@ _JOHANSEN = "johansen"
 _SMALL_GEOMETRY = 250_000
 
 
-def save(
-    result: Result | Classifier | PCAResult | JohansenResult,
-    path: str | PathLike[str],
-    data: bool,
-    kinds: Kinds,
-) -> None:
+def save(result: Saveable, path: str | PathLike[str], data: bool, kinds: Kinds) -> None:
     """Compute what the result will need without its rows, and write it."""
     if not isinstance(data, bool):
         raise OptionError("data must be True or False: whether to save the fit's own rows.")
@@ -68,6 +65,8 @@ def save(
             content = _dump_johansen(result, data, codec)
         elif isinstance(result, Classifier):
             content = dump_analyses(saved_analyses(result), data, codec)
+        elif isinstance(result, GeneralizedResult):
+            content = dump_analyses([saved_analysis(result)], data, codec)
         elif isinstance(result, PCAResult):
             content = dump_analyses([saved_components(result)], data, codec)
         else:
@@ -110,7 +109,7 @@ def _codec(kinds: Kinds, context: Mapping[str, Any]) -> Codec:
     return codec_for({name: method for name, (method, _) in kinds.items()}, context)
 
 
-def _tag_of(result: Result | Classifier | PCAResult | JohansenResult, kinds: Kinds) -> str:
+def _tag_of(result: Saveable, kinds: Kinds) -> str:
     """Name a result in the file, unless `load` could not make it again."""
     if isinstance(result, JohansenResult):
         return _JOHANSEN

@@ -21,6 +21,8 @@ from shrinkstats.classification.class_models import Components
 from shrinkstats.cointegration.bootstrap import Bootstrap
 from shrinkstats.cointegration.solution import Cointegration
 from shrinkstats.decomposition.components import Reconstruction, Variances
+from shrinkstats.generalized.scores import Discrimination
+from shrinkstats.generalized.working import Laplace
 from shrinkstats.inference.distance_laws import HeldOutLaw
 from shrinkstats.inference.distances import Metric, Scaling
 from shrinkstats.inference.error_laws import ErrorLaw, Width
@@ -55,6 +57,8 @@ RECORDS: dict[str, type] = {
     "validation": Validation,
     "errors": Errors,
     "outer_errors": OuterErrors,
+    "laplace": Laplace,
+    "discrimination": Discrimination,
     "agreement": Agreement,
     "nested_score": NestedScore,
     "jackknife": Jackknife,

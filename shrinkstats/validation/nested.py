@@ -8,6 +8,7 @@ from shrinkstats.arrays import Bools, Floats, ratio, times
 from shrinkstats.methods.grid import Grid
 from shrinkstats.problem import Batch
 from shrinkstats.validation.crossval import is_cv_rule, loss_weights, select, split_errors
+from shrinkstats.validation.inner import pool_inner
 from shrinkstats.validation.plan import Model, Plan
 
 
@@ -119,19 +120,11 @@ def inner_losses(
         losses: Floats = times(served, per_variance[pairs.outer[batch.sets], :, None])[..., 0]
         return losses
 
-    # Entry [k, j] is inner fold j of outer fold k.
-    losses, weights = np.zeros((n_splits, n_splits, size)), np.zeros((n_splits, n_splits, 1))
+    losses = np.zeros((len(pairs.outer), 2, size))
     how = {"singly": bool(criterion), "predictions_only": not criterion}
     for index, both in model.run(sets, grid, work, "Nested validation", **how):
-        losses[pairs.outer[index], pairs.outer[index, ::-1]] = both
-    weights[pairs.outer, pairs.outer[:, ::-1]] = (
-        pairs.serves @ plan.blocks.weights[pairs.left_out, None]
-    )
-    total = weights.sum(axis=1)
-    mean = ratio(losses.sum(axis=1), total)
-    spread = ratio(ratio(losses**2, weights).sum(axis=1), total) - mean**2
-    se = np.sqrt(spread.clip(min=0) / np.maximum(np.count_nonzero(weights, axis=1) - 1, 1))
-    return mean, se, total[:, 0] > 0
+        losses[index] = both
+    return pool_inner(pairs, losses, plan.blocks.weights, n_splits)
 
 
 def _outer_loss_weights(plan: Plan, model: Model, grid: Grid) -> Floats:

@@ -122,7 +122,9 @@ def test_it_is_saved_reported_and_compared_like_any_fit(tmp_path, rows):
     pd.testing.assert_frame_equal(*(f.get_prediction(new).summary_frame() for f in (loaded, fit)))
     loaded.report(tmp_path / "fit.html")
     assert "restricted maximum likelihood" in (tmp_path / "fit.html").read_text(encoding="utf-8")
-    assert ss.compare(fit, ss.ridge("crossed ~ x + w + t", DATA, cv=4)).best is fit
+    assert ss.compare(fit, ss.ridge("crossed ~ x + w + t", DATA, cv=4)).best.params.equals(
+        fit.params
+    )
 
 
 @pytest.mark.parametrize("options", [{"select": "1se"}, {"delta": 0}, {"delta": [1, 2]}, {"df": 2}])

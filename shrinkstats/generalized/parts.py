@@ -1,0 +1,273 @@
+"""The parts of a regression, with deviance in the place of squared error."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+
+from shrinkstats.analysis import estimates, tuning
+from shrinkstats.analysis.analysis import Analysis, part
+from shrinkstats.analysis.estimates import Estimate, Facts, column_notes
+from shrinkstats.analysis.study import blank_layout
+from shrinkstats.analysis.tuning import Choice, Validation, plans_of, tune
+from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.errors import DataError, OptionError
+from shrinkstats.generalized.families import FAMILIES, Family, Outcomes
+from shrinkstats.generalized.newton import DivergenceError
+from shrinkstats.generalized.training import TrainingSet
+from shrinkstats.methods.grid import Grid
+from shrinkstats.problem.threads import parallel_map
+from shrinkstats.progress import progress_bar
+from shrinkstats.validation.crossval import Errors, select
+from shrinkstats.validation.inner import pool_inner
+from shrinkstats.validation.nested import OuterErrors, count_fits
+from shrinkstats.validation.plan import Plan
+
+# A fold whose rows are separated gets this ridge constant, and so a large but finite deviance.
+_FLOOR = 1e-6
+# In the multiplications that `Method.cost` counts, for each candidate of a path.
+_PER_CANDIDATE, _PER_CELL = 1e7, 150
+_WORTH_THREADS = 200_000
+
+
+def family_of(analysis: Analysis) -> Family:
+    """Give the family."""
+    return FAMILIES[cast(Any, analysis.method).family]
+
+
+def outcomes_of(analysis: Analysis) -> Outcomes:
+    """Read the response of the rows used."""
+    design = analysis.study.design
+    return read_outcomes(analysis, design.y, design.weights, design.offset)
+
+
+def read_outcomes(
+    analysis: Analysis, y: Floats, weights: Floats, offset: Floats | None
+) -> Outcomes:
+    """Read one column of counts, or two of labels' indicators or of successes and failures."""
+    trials = y.sum(axis=1) if y.shape[1] == 2 else 1.0
+    share = ratio(y[:, analysis.model.responses.start], np.asarray(trials))
+    offset = np.zeros(len(y)) if offset is None else offset
+    return Outcomes(family_of(analysis), share, weights * trials, offset)
+
+
+def linear_predictors(coefficients: Floats, x: Floats, offset: Floats) -> Floats:
+    """Apply coefficients (..., 1 + predictors) to rows, giving (..., rows)."""
+    eta: Floats = coefficients[..., 1:] @ x.T + coefficients[..., :1] + offset
+    return eta
+
+
+def choice(analysis: Analysis) -> Choice:
+    """Tune the penalties for the least held-out deviance."""
+    method, whole = cast(Any, analysis.method), _whole(analysis)
+    grid = method.candidates(whole.largest_lam, whole.curvature, min(analysis.study.design.x.shape))
+    if len(grid) == 1:
+        return Choice(grid, 0, None)
+    if analysis.options.cv is False:
+        raise OptionError(
+            f"Tuning {method.name} needs cross-validation, which cv=False turned off. Fix the "
+            "penalties."
+        )
+
+    def score(wanted: Grid, known: tuple[Grid, Validation] | None) -> Validation:
+        if known is None:
+            return cross_validate(analysis, wanted)
+        more = cross_validate(analysis, wanted.take(np.arange(len(known[0]), len(wanted)))).errors
+        old = known[1].errors
+        errors = replace(old, mse=np.vstack([old.mse, more.mse]), se=np.vstack([old.se, more.se]))
+        return replace(known[1], errors=errors)
+
+    return tune(analysis, grid, score, tuning.validation)
+
+
+def validation(analysis: Analysis) -> Validation:
+    """Cross-validate the candidates."""
+    grid = tuning.choice(analysis).grid
+    return analysis.parts.get(tuning.validation.key) or cross_validate(analysis, grid)
+
+
+def cross_validate(analysis: Analysis, grid: Grid) -> Validation:
+    """Pool the folds' mean deviances, and average over the rounds."""
+    means, variances, nulls = [], [], []
+    for plan in plans_of(analysis):
+        weights, null = _totals(analysis, plan)
+        losses = _deviances(analysis, plan, plan.splits.left_out, plan.splits.tested, grid).sum(1)
+        means.append(losses.sum(axis=0) / weights.sum())
+        squares = weights @ (losses / weights[:, None] - means[-1]) ** 2 / weights.sum()
+        variances.append(squares / max(len(weights) - 1, 1))
+        nulls.append(null.sum() / weights.sum())
+    mean, se, null = np.mean(means, axis=0), np.sqrt(np.mean(variances, axis=0)), np.mean(nulls)
+    errors = Errors(np.c_[mean, mean / null], np.c_[se, se / null], np.array([null]))
+    description, notes = analysis.study.describe_folds()
+    return Validation(errors, description, tuple(notes))
+
+
+def nested(analysis: Analysis) -> OuterErrors:
+    """Score each outer fold at the penalties that the other folds choose."""
+    tuned, pieces, plans = tuning.choice(analysis), [], plans_of(analysis)
+    for plan in (plan.outer for plan in plans):
+        splits, chosen = plan.splits, np.zeros(len(plan.splits), dtype=int)
+        usable = np.ones(len(splits), dtype=bool)
+        if tuned.rule is not None:
+            pairs = plan.inner[0]
+            blocks = np.where(pairs.serves.any(axis=1), pairs.left_out, -1)
+            served = pairs.serves @ _deviances(analysis, plan, pairs.left_out, blocks, tuned.grid)
+            weights = _by_block(plan, outcomes_of(analysis).weights)
+            mean, se, usable = pool_inner(pairs, served, weights, len(splits))
+            chosen = select(mean, se, tuned.rule, squared=True)
+        losses = _deviances(analysis, plan, splits.left_out, splits.tested, tuned.grid).sum(axis=1)
+        weights, null = _totals(analysis, plan)
+        pieces.append(np.c_[losses[np.arange(len(splits)), chosen], null, weights][usable])
+    every = np.vstack(pieces)
+    return OuterErrors(every[:, :1], every[:, 1:2], every[:, 2], len(plans))
+
+
+def nesting_is_quick(analysis: Analysis) -> bool:
+    """Judge from the sizes whether nested validation takes at most a few seconds."""
+    tuned, (n, p) = tuning.choice(analysis), analysis.study.design.x.shape
+    per_fit = len(tuned.grid) * (_PER_CANDIDATE + _PER_CELL * n * min(n, p))
+    return bool(count_fits(plans_of(analysis), tuned.rule or "") * per_fit <= tuning.QUICK_NESTING)
+
+
+def estimate(analysis: Analysis) -> Estimate:
+    """Fit the chosen candidate."""
+    chosen, whole = tuning.choice(analysis).chosen, _whole(analysis)
+    coefficients = _fit_whole(analysis, chosen)[0][:, None]
+    return Estimate(coefficients, chosen.setting(), {}, whole.sd, whole.divisors)
+
+
+def coefficient_path(analysis: Analysis) -> Floats:
+    """Fit every candidate."""
+    return _fit_whole(analysis, tuning.choice(analysis).grid)[:, :, None]
+
+
+def facts(analysis: Analysis) -> Facts:
+    """Measure the deviance of the fit, and of the model without predictors."""
+    study, outcomes, recipe = analysis.study, outcomes_of(analysis), analysis.recipe
+    deviance = outcomes.deviances(fitted_link(analysis)).sum(keepdims=True)
+    null = _null_deviances(analysis).sum(keepdims=True)
+    notes = (*column_notes(analysis), *study.notes())
+    n_free, weight = (
+        float(recipe.intercept + recipe.unpenalized.sum()),
+        float(outcomes.weights.sum()),
+    )
+    return Facts(study.n, study.n_dropped, n_free, weight, 0.0, deviance, null, null, null, notes)
+
+
+def fitted_link(analysis: Analysis) -> Floats:
+    """Give the linear predictors of the rows used."""
+    coefficients = estimates.estimate(analysis).coefficients[:, 0]
+    return linear_predictors(coefficients, analysis.study.design.x, outcomes_of(analysis).offset)
+
+
+@part("held_out_link")
+def held_out_link(analysis: Analysis) -> Floats:
+    """Give each row's linear predictor from the fit that left it out, (rounds, rows); else NaN."""
+    plans, chosen = plans_of(analysis), tuning.choice(analysis).chosen
+    eta = np.full((len(plans), analysis.study.n), np.nan)
+    for own, plan in zip(eta, plans, strict=True):
+        for rows, found in _held_out(
+            analysis, plan, plan.splits.left_out, plan.splits.tested, chosen
+        ):
+            own[rows] = found[0]
+    return eta
+
+
+@part("generalized_training")
+def _whole(analysis: Analysis) -> TrainingSet:
+    layout = blank_layout(analysis.recipe, analysis.options)
+    whole = TrainingSet(analysis.study.design.x, outcomes_of(analysis), layout)
+    try:
+        _ = whole.largest_lam
+    except DivergenceError:
+        raise _separated(
+            analysis, "the unpenalized terms or the offset", "Penalize those terms"
+        ) from None
+    return whole
+
+
+@part("null_deviances")
+def _null_deviances(analysis: Analysis) -> Floats:
+    """Give each row's deviance under the intercept and the offset alone, fitted to all rows."""
+    outcomes, nothing = outcomes_of(analysis), np.zeros((analysis.study.n, 0))
+    layout = blank_layout(analysis.recipe, analysis.options)
+    bare = replace(layout, unpenalized=np.zeros(0, bool), x_shift=np.zeros(0), divisors=None)
+    intercept = TrainingSet(nothing, outcomes, bare).path(np.zeros(1), np.zeros(1))[0]
+    return outcomes.deviances(intercept + outcomes.offset)
+
+
+def _fit_whole(analysis: Analysis, grid: Grid) -> Floats:
+    try:
+        return _whole(analysis).path(*_penalties(grid))
+    except DivergenceError:
+        raise _separated(
+            analysis, "the predictors", "Use a larger penalty, or let it be tuned"
+        ) from None
+
+
+def _separated(analysis: Analysis, by: str, remedy: str) -> DataError:
+    is_binomial = family_of(analysis).name == "binomial"
+    what = "the two outcomes" if is_binomial else "some counts of 0 from the rest"
+    return DataError(
+        f"The fit does not settle, because {by} separate {what}, so that some coefficients would "
+        f"be infinite. {remedy}, or merge the levels that have only one outcome."
+    )
+
+
+def _penalties(grid: Grid) -> tuple[Floats, Floats]:
+    lams, deltas = (
+        grid[name] if name in grid else np.zeros(len(grid)) for name in ("lam", "delta")
+    )
+    return lams, deltas
+
+
+def _totals(analysis: Analysis, plan: Plan) -> tuple[Floats, Floats]:
+    """Give each split's weight, and its deviance under the model without predictors."""
+    by_row = outcomes_of(analysis).weights, _null_deviances(analysis)
+    weights, null = (plan.over_tested(_by_block(plan, each)) for each in by_row)
+    return weights, null
+
+
+def _by_block(plan: Plan, values: Floats) -> Floats:
+    return np.bincount(plan.blocks.labels, values).astype(float)
+
+
+def _deviances(analysis: Analysis, plan: Plan, left_out: Ints, tested: Ints, grid: Grid) -> Floats:
+    """Sum the deviance in each of the blocks ``tested`` (sets, k), as (sets, k, candidates)."""
+    outcomes, sums = outcomes_of(analysis), np.zeros((*tested.shape, len(grid)))
+    for index, (rows, eta) in enumerate(_held_out(analysis, plan, left_out, tested, grid)):
+        in_block = tested[index][:, None] == plan.blocks.labels[rows]
+        sums[index] = in_block @ outcomes.take(rows).deviances(eta).T
+    return sums
+
+
+def _held_out(
+    analysis: Analysis, plan: Plan, left_out: Ints, tested: Ints, grid: Grid
+) -> Iterator[tuple[Ints, Floats]]:
+    """Yield each training set's tested rows, with their linear predictors (candidates, rows)."""
+    design, outcomes, labels = analysis.study.design, outcomes_of(analysis), plan.blocks.labels
+    layout = blank_layout(analysis.recipe, analysis.options)
+
+    def work(index: int) -> tuple[Ints, Floats]:
+        train = np.flatnonzero(~np.isin(labels, left_out[index]))
+        test = np.flatnonzero(np.isin(labels, tested[index]))
+        x = design.relearn(train)[1] if design.recipe.learns else design.x
+        try:
+            path = TrainingSet(x[train], outcomes.take(train), layout).path(*_penalties(grid))
+        except DivergenceError:
+            floor = _FLOOR * outcomes.weights.mean()
+            path = TrainingSet(x[train], outcomes.take(train), layout, floor).path(
+                *_penalties(grid)
+            )
+        except DataError as error:
+            raise DataError(
+                f"{error} This is in a fold of the cross-validation. Use folds or groups that "
+                "spread the events, or fix the penalty and pass cv=False."
+            ) from None
+        return test, linear_predictors(path, x[test], outcomes.offset[test])
+
+    with progress_bar(len(left_out), "Cross-validating") as advance:
+        for found in parallel_map(work, range(len(left_out)), design.x.size >= _WORTH_THREADS):
+            advance(1)
+            yield found
