@@ -58,8 +58,8 @@ def rebuilt(design: Design, drop: Any, options: Options, changed: Mapping[str, A
         )
         # A column that held weights or groups must not come back as a predictor through `.`.
         reserved = sorted({*builder.reserved, *again.reserved})
-        only = None if "formula" in changed else builder.only
-        builder = replace(again, reserved=reserved, only=only)
+        only, joins = (None, True) if "formula" in changed else (builder.only, builder.joins)
+        builder = replace(again, reserved=reserved, only=only, joins=joins)
     elif not len(dropped):
         return design
     with builder.hinting():

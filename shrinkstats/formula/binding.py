@@ -39,10 +39,12 @@ class Binder:
     """Gives each variable of a formula a number.
 
     A column's number is its position in the table, and calls are numbered after the columns.
+    ``joins`` is False for a formula from a file in format 1, when signs did not yet join or remove
+    the channels of a pretreatment.
     """
 
-    def __init__(self, table: SourceTable, context: Mapping[str, Any]) -> None:
-        self.table = table
+    def __init__(self, table: SourceTable, context: Mapping[str, Any], joins: bool = True) -> None:
+        self.table, self.joins = table, joins
         self.context = context
         self.n_columns = len(table.header)
         self.selectable = np.ones(self.n_columns, dtype=bool)
@@ -86,6 +88,8 @@ class Binder:
 
     def drop_channels(self, variables: Ints, positions: Ints) -> bool:
         """Drop columns from the spectra among ``variables``, and tell whether any had them."""
+        if not self.joins:
+            return False
         found = False
         for at in (variables[variables >= self.n_columns] - self.n_columns).tolist():
             call = self._calls[at]
@@ -247,7 +251,7 @@ class _Translator:
             if not isinstance(columns := self.translate(node, depth, "number"), Columns):
                 raise FormulaError(f"is.na() takes a column as it stands, not {columns.label}.")
             return replace(columns, kind="gaps")
-        if at == 0 and name in PRETREATMENTS:
+        if at == 0 and name in PRETREATMENTS and self._binder.joins:
             return self._spectrum(node, depth)
         return self.translate(node, depth, None if at else _FIRST_READ_AS.get(name))
 

@@ -103,6 +103,8 @@ class Builder:
     states, n_rows
         For a table that stands for a larger one: what calls have learned from that, by label,
         and how many usable rows it has.
+    joins
+        As for `Binder`.
     only
         The one response to keep, by its place among `one_by_one`.
     """
@@ -118,6 +120,7 @@ class Builder:
     unpenalized: str | Sequence[str] | None
     states: Mapping[str, State] = field(default_factory=dict)
     n_rows: int | None = None
+    joins: bool = True
     only: int | None = None
 
     @classmethod
@@ -161,7 +164,7 @@ class Builder:
 
     def bind(self) -> tuple[Binder, list[Expression], sides.RightSide]:
         """Tie the formula's names to the table, giving the responses and the right side."""
-        syntax, binder = parse(self.formula), Binder(self.table, self.context)
+        syntax, binder = parse(self.formula), Binder(self.table, self.context, self.joins)
         binder.selectable[self.reserved] = False
         # Taking a repeated name out of a selector takes out all of its columns.
         named = {word.value for word in syntax.words} if self.table.repeated else set()

@@ -27,6 +27,7 @@ def dump_rows(study: Study, codec: Codec) -> dict[str, Any]:
         "extras": {name: dump_column(column) for name, column in builder.extras.items()},
         "reserved": codec.encode(builder.reserved),
         "one_hot": builder.one_hot,
+        "joins": builder.joins,
         "constants": codec.encode(constants),
     } | dump_study(study, codec)
 
@@ -66,6 +67,7 @@ def load_rows(
         extras,
         state["reserved"],
         options.unpenalized,
+        joins=bool(state["joins"]),
     )
     design = replace(builder, only=state.get("only")).build(state["excluded"])
     require(design.recipe.names.equals(recipe.names))

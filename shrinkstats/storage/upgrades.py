@@ -37,6 +37,8 @@ def _from_1(content: dict[str, Any]) -> None:
     if content["family"] == "johansen":
         content["notes"], content["bootstrap"] = _as_records(content["notes"]), None
         return
+    if content["rows"]:
+        content["rows"]["joins"] = False
     (content["family"],) = content["analyses"][0]["method"]
     for analysis in content["analyses"]:
         if content["family"] == "simca":
