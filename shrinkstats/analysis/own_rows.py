@@ -13,7 +13,6 @@ from shrinkstats.analysis.study import Study
 from shrinkstats.formula import Design
 from shrinkstats.formula.response_rows import known_rows
 from shrinkstats.methods.base import Method
-from shrinkstats.methods.pls import PLS
 from shrinkstats.notes import find
 
 
@@ -32,7 +31,7 @@ def is_apart(analysis: Analysis) -> bool:
 
 def analyses_on(studies: Sequence[Study], method: Method) -> list[Analysis]:
     """Set up the analyses of a study of all the responses, or of a study of each."""
-    method = for_own_rows(method) if len(studies) > 1 else method
+    method = method.for_own_rows() if len(studies) > 1 else method
     return [analysis for study in studies for analysis in analyses_of(study, method)]
 
 
@@ -56,12 +55,7 @@ def redone(
         builder, count = first.design.builder, count_apart(first.design)
         assert builder is not None
         if count:
-            wanted = range(count) if not for_own_rows(method).joint else [None]
+            wanted = range(count) if not method.for_own_rows().joint else [None]
             designs = [replace(builder, only=k).build(first.design.excluded) for k in wanted]
             studies = [MemoryStudy(each, first.options, None, first.excluded) for each in designs]
     return analyses_on(studies, method)
-
-
-def for_own_rows(method: Method) -> Method:
-    """Adapt a method to responses with different gaps."""
-    return method.for_own_rows() if isinstance(method, PLS) else method

@@ -13,7 +13,6 @@ from shrinkstats.analysis.analysis import check_options
 from shrinkstats.analysis.comparison import check_comparable, strictest
 from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.options import Options, unknown_option
-from shrinkstats.analysis.own_rows import for_own_rows
 from shrinkstats.analysis.study import Study
 from shrinkstats.analysis.tuning import nested
 from shrinkstats.api.catalogue import comparable, for_arguments
@@ -25,7 +24,7 @@ from shrinkstats.api.contestants import (
     scaling_name,
 )
 from shrinkstats.api.fitting import fit_study, studies_of, study_of
-from shrinkstats.api.ranges import Span, cut_to, with_ranges
+from shrinkstats.api.ranges import Span, with_ranges
 from shrinkstats.classification.comparison import ClassifierComparison, classifiers_on_common_folds
 from shrinkstats.classification.fitting import class_analyses
 from shrinkstats.classification.methods import prior_pairs
@@ -216,7 +215,7 @@ def _compare_all(entrants: list[_Entrant], data: pd.DataFrame, ranges: Any) -> A
     if (by_class := issubclass(entrants[0].result, Classifier)) and ranges is not None:
         raise OptionError("ranges is for regressions. List formulas with cols() to compare ranges.")
     # Responses keep their own rows only if every entrant can let them.
-    joint = any(for_own_rows(each.method).joint for each in entrants)
+    joint = any(each.method.for_own_rows().joint for each in entrants)
     apart = ranges is None and not joint and not by_class
     first, method = entrants[0].treated, entrants[0].method
     seeds = studies_of(first, data, shared, method) if apart else [None]
@@ -232,7 +231,8 @@ def _compare_all(entrants: list[_Entrant], data: pd.DataFrame, ranges: Any) -> A
 
     def refit(number: int, spans: list[Span]) -> Any:
         whole = entrants[number]
-        cut = replace(whole, pretreatment=cut_to(whole.pretreatment, spans))
+        formula = pretreated(whole.formula, whole.pretreatment, spans)
+        cut = replace(whole, formula=formula, pretreatment=None)
         design = study_of(cut.treated, data, cut.options, one_hot=cut.method.one_hot).design
         check_comparable([(cut.label, d, None) for d in (design, prepared[0][number].design)])
         return _fitted(cut, [MemoryStudy(design, cut.options, prepared[0][number].folds)])

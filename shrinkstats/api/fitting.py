@@ -8,7 +8,7 @@ from shrinkstats.analysis.analysis import check_options
 from shrinkstats.analysis.estimates import estimate
 from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.options import Options
-from shrinkstats.analysis.own_rows import analyses_on, count_apart, for_own_rows
+from shrinkstats.analysis.own_rows import analyses_on, count_apart
 from shrinkstats.analysis.rebuilding import design_of
 from shrinkstats.analysis.study import Study
 from shrinkstats.dask import dask_study, is_dask
@@ -40,7 +40,7 @@ def fit_study(result_type: type[R], method: Method, *studies: Study) -> R:
 def studies_of(formula: str, data: Any, options: Options, method: Method) -> list[Study]:
     """Prepare one study, or one for each response if they are fitted apart and differ in gaps."""
     prepare = partial(study_of, formula, data, options, one_hot=method.one_hot)
-    if for_own_rows(method).joint:
+    if method.for_own_rows().joint:
         return [prepare()]
     try:
         together = prepare()

@@ -119,16 +119,3 @@ def _joined(spans: Floats, channels: Floats) -> list[Span]:
 
 def _name(span: Sequence[float]) -> str:
     return "-".join(dict.fromkeys(f"{end:g}" for end in span))
-
-
-def cut_to(pretreatment: str | None, spans: Sequence[Span]) -> str:
-    """Write a pretreatment that keeps some spans of another's result.
-
-    Examples
-    --------
-    >>> cut_to("snv", [(850.0, 900.5), (1000.0, 1050.0)])
-    'cols(snv(x), 850, 900.5) + cols(snv(x), 1000, 1050)'
-    """
-    inner = "x" if pretreatment is None else pretreatment + "(x)" * pretreatment.isidentifier()
-    ends = ([repr(end).removesuffix(".0") for end in span] for span in spans)
-    return " + ".join(f"cols({inner}, {low}, {high})" for low, high in ends)

@@ -172,6 +172,10 @@ class Method(ABC):
         """Fix the method at a candidate, with some parameters changed."""
         return replace(self, **(setting | changes))
 
+    def for_own_rows(self) -> Self:
+        """Adapt to responses with different gaps. If it is then not joint, each keeps its rows."""
+        return self
+
     def for_share(self, share: float) -> Self:
         """Adapt any given penalties to a share of the rows, keeping the penalty per row."""
         given = {name: getattr(self, name) for name in self.penalties}

@@ -137,3 +137,9 @@ def test_joint_and_separate_methods_search_together():
     found = ss.compare(f"z + {FORMULA}", data, methods=["pls", "pcr"], ranges=3, cv=4)
     assert list(found.best.rsquared_nested.index) == ["z", "y"]
     assert found.rsquared_nested < 0.1
+
+
+def test_a_spectrum_in_two_terms_is_cut_as_one():
+    formula = "y ~ cols(1000, 1080) + cols(1120, 1230)"
+    found = ss.compare(formula, spectra(), ranges=[(1000, 1050), (1060, 1170)], cv=4)
+    assert list(found.fits["pls, 1000-1170"].params.index[[1, -1]]) == ["1000", "1170"]
