@@ -15,6 +15,8 @@ import shrinkstats as ss
 ROOT = Path(__file__).parents[1]
 # They keep their places, so that a link works on the site as it does in the repository.
 PAGES = ("README.md", "CHANGELOG.md", "docs/*", "vignettes/**/*", "shrinkstats/datasets/*.txt")
+TABLE_ROW = re.compile(r"^\|.*$", re.MULTILINE)
+CODE = re.compile(r"(`+).+?\1")
 
 
 class SplicedDocstrings(griffe.Extension):
@@ -35,7 +37,7 @@ def on_files(files: Files, config: Any) -> Files:
 
 
 def on_page_markdown(markdown: str, **_: Any) -> str:
-    """Fill the reference's three markers with what the package exports."""
+    """Fill the reference's three markers with what the package exports, and mend tables."""
     public = [getattr(ss, name) for name in ss.__all__]
     classes = list(filter(inspect.isclass, public))
     errors = [each for each in classes if issubclass(each, Exception)]
@@ -47,7 +49,12 @@ def on_page_markdown(markdown: str, **_: Any) -> str:
     for marker, objects in sections.items():
         entries = (f"::: {each.__module__}.{each.__name__}" for each in objects)
         markdown = markdown.replace(f"<!-- {marker} -->", "\n\n".join(entries))
-    return markdown
+    # GitHub needs a bar escaped even in a table's code, where Python-Markdown prints the backslash.
+    return TABLE_ROW.sub(lambda row: CODE.sub(_unescape_bars, row[0]), markdown)
+
+
+def _unescape_bars(code: re.Match[str]) -> str:
+    return code[0].replace("\\|", "|")
 
 
 def _with_what_they_return(classes: list[type]) -> list[type]:

@@ -1,4 +1,4 @@
-"""The container of a saved model: a zip of one JSON document and its arrays. See docs/saving.md."""
+"""The container of a saved model: a zip of JSON and its arrays. See docs/file-format.md."""
 
 import hashlib
 import json
