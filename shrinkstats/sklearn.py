@@ -19,6 +19,7 @@ from shrinkstats.errors import DataError, FormulaError, OptionError
 from shrinkstats.formula import as_frame
 from shrinkstats.formula.cells import quote
 from shrinkstats.formula.syntax import parse
+from shrinkstats.formula.text import formula_text
 
 __all__ = ["ShrinkageClassifier", "ShrinkageRegressor"]
 
@@ -216,8 +217,14 @@ def _table(estimator: BaseEstimator, X: Any, *, reset: bool) -> pd.DataFrame:
     if estimator.formula is not None and hasattr(X, "columns"):
         validate_data(estimator, X, reset=reset, skip_check_array=True)
         return as_frame(X).reset_index(drop=True)
+    fills = (estimator.options or {}).get("missing") == "impute"
     values = validate_data(
-        estimator, X, reset=reset, dtype=np.float64, ensure_min_samples=2 if reset else 1
+        estimator,
+        X,
+        reset=reset,
+        dtype=np.float64,
+        ensure_min_samples=2 if reset else 1,
+        ensure_all_finite="allow-nan" if fills else True,
     )
     names = getattr(estimator, "feature_names_in_", [f"x{j}" for j in range(values.shape[1])])
     # The fitted result keeps its table, which must not follow later changes to the user's array.
@@ -239,6 +246,7 @@ def _fit(
     arguments = {name: value for name, value in given.items() if value is not None}
     for name in arguments.keys() & {"weights", "groups"}:
         arguments[name] = np.asarray(arguments[name])
+    terms = None if terms is None else formula_text(terms)
     if terms is not None and parse(terms).left:
         raise FormulaError(f"The response is y, so give only the right side of {terms!r}.")
     while not table.columns.intersection(list(responses)).empty:

@@ -6,6 +6,7 @@ import pytest
 
 import shrinkstats as ss
 from shrinkstats.errors import DataError, UnavailableError
+from shrinkstats.sklearn import ShrinkageRegressor
 from shrinkstats.storage.archive import read_archive
 from tests.formula.common import build
 
@@ -132,3 +133,9 @@ def test_the_saved_filling_holds_no_cell_and_spans_no_row(tmp_path):
     arrays = saved["covariance"]["Covariance"]
     assert arrays["root"].shape[1] <= len(data) // 3
     assert not any(np.isin(array, data.to_numpy()).any() for array in arrays.values())
+
+
+def test_the_scikit_learn_adapter_passes_gaps_on():
+    x, options = DATA.drop(columns="y").to_numpy(), {"missing": "impute", "delta": 1}
+    predicted = ShrinkageRegressor("ridge", options=options).fit(x, DATA["y"]).predict(x)
+    np.testing.assert_allclose(predicted, ss.ridge("y ~ .", DATA, **options).fittedvalues)

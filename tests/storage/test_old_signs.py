@@ -20,5 +20,6 @@ def test_old_signs_are_arithmetic_and_remove_no_channel(tmp_path):
     loaded = ss.load(tmp_path / "again")
     expected = ss.ridge(SAME, ss.datasets.tecator().iloc[:12], delta=1)
     assert loaded.model.formula == OLD
-    for fit in (loaded, loaded.refit(weights=np.ones(12))):
-        np.testing.assert_allclose(fit.resid, expected.resid, atol=1e-6)
+    np.testing.assert_allclose(loaded.model.exog, expected.model.exog, atol=1e-12)
+    for fit in (loaded.refit(), loaded.refit(weights=np.ones(12))):
+        np.testing.assert_allclose(fit.resid, expected.resid, atol=1e-9)
