@@ -160,12 +160,14 @@ class Comparison:
         if not several:
             searched += f" ± {format_fixed(view_of(self.best).rsquared_nested_se)}"
         right = [("Fits", str(len(table))), ("R², nested (allows for the search)", searched)]
+        # Responses with rows of their own have notes of their own; only shared ones are shown.
+        own = [[*validation(a).notes, *order_notes(a), *a.study.notes()] for a in view.analyses]
         notes = [
             *self._verdicts(table),
             "Each row's errors allow for its own tuning, but not for being picked from the table. "
             "Quote the R² above it, for which each outer fold picked its own winner.",
             *["Errors are relative to each response's standard deviation."] * several,
-            *sentences([*folds.notes, *order_notes(view.analysis), *view.analysis.study.notes()]),
+            *sentences(each for each in own[0] if all(each in other for other in own)),
         ]
         title = f"Comparison: {', '.join(self._responses)}"
         return Summary(title, left, right, [ranking(table, self.by_response)], notes)
