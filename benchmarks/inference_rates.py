@@ -134,20 +134,28 @@ LAYOUTS = {
 }
 
 
-def batches(count, random):
-    """Compare the jackknife over so many batches of 800 rows with that over single rows."""
-    x = chained(random, 800, 40, 0.9)
-    data, errors = frame(x, x[:, :5].sum(axis=1) + random.standard_normal(800)), []
-    for jackknife._MOST in (count, 800):  # noqa: SLF001
-        errors.append(ss.pls("y ~ .", data, ncomp=4).bse)
+def batches(case, random):
+    """Compare the jackknife over so many batches of 400 rows with that over single rows."""
+    method, count, tuning = case
+    x = chained(random, 400, 30, 0.9)
+    data, errors = frame(x, x[:, :5].sum(axis=1) + random.standard_normal(400)), []
+    for jackknife._MOST in (count, 400):  # noqa: SLF001
+        errors.append(getattr(ss, method)("y ~ .", data, **tuning).bse)
     return {"mean relative error": (errors[0] / errors[1] - 1).abs().mean()}
+
+
+BATCHES = {
+    f"{method}, {count} batches": (method, count, tuning)
+    for method, tuning in {"pls": {"ncomp": 4}, "pcr": {"ncomp": 8}, "lsrr": {"delta": 20}}.items()
+    for count in (40, 200)
+}
 
 
 TABLES = {
     "confounding": (confounding, DESIGNS),
     "power": (power, SHAPES),
     "groups": (groups, LAYOUTS),
-    "batches": (batches, {f"{count} batches": count for count in (40, 200)}),
+    "batches": (batches, BATCHES),
 }
 
 if __name__ == "__main__":

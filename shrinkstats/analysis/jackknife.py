@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis, part
-from shrinkstats.analysis.estimates import estimate
+from shrinkstats.analysis.estimates import estimate, geometry
 from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.tuning import choice, filling_cost
 from shrinkstats.analysis.units import Units, units_of
-from shrinkstats.arrays import Ints
+from shrinkstats.arrays import Floats, Ints
+from shrinkstats.inference.apportioning import apportioned
 from shrinkstats.inference.jackknife import Jackknife, batches_of
 from shrinkstats.methods.grid import Grid
 from shrinkstats.problem import Blocks, Rows, TrainingSets
@@ -19,7 +20,7 @@ from shrinkstats.validation.plan import Model
 # In the multiplications that `Method.cost` counts; about 2e10 make a second.
 _BUDGET = 5e10
 # K batches leave a standard error uncertain by at most 1/√(2K) of itself.
-_FEWEST, _MOST = 40, 1000
+_FEWEST, _ACCURATE, _MOST = 40, 200, 1000
 _MOST_NUMBERS = 20_000_000
 _WORTH_EXACTNESS = 1.4  # times the affordable work
 
@@ -51,7 +52,7 @@ def deletions(analysis: Analysis, model: Model, chosen: Grid) -> Jackknife | Non
     units, fit = units_of(analysis), estimate(analysis)
     if units.number < 2:
         return None
-    count = _affordable(analysis)
+    count, own = _affordable(analysis), units.labels
     if units.kind != "fold" and units.number > _WORTH_EXACTNESS * count:
         design = analysis.study.design
         residuals = design.target[:, analysis.model.responses.start] - fit.coefficients[0, 0]
@@ -63,7 +64,24 @@ def deletions(analysis: Analysis, model: Model, chosen: Grid) -> Jackknife | Non
     refits = np.empty((units.number, *fit.coefficients.shape))
     for index, coefficients in model.refit(sets, chosen):
         refits[index] = coefficients
-    return Jackknife.of(refits, units.kind)
+    found = Jackknife.of(refits, units.kind)
+    has_room = analysis.study.n * fit.coefficients.size <= _MOST_NUMBERS
+    if units.kind == "batch" and count < _ACCURATE and has_room and model is analysis.model:
+        return replace(found, root=_by_unit(analysis, found.root, own, units.labels))
+    return found
+
+
+def _by_unit(analysis: Analysis, deviations: Floats, units: Ints, batches: Ints) -> Floats:
+    """Sharpen the jackknife of a few batches with an estimate of each unit's part in it."""
+    design, whole, roots = analysis.study.design, geometry(analysis), []
+    coefficients = estimate(analysis).coefficients
+    residuals = design.target[:, analysis.model.responses] - coefficients[0]
+    residuals -= design.x @ coefficients[1:]
+    for column, own in enumerate(deviations):
+        rows = design.x, residuals[:, column], design.weights
+        slopes = coefficients[1:, column]
+        roots.append(apportioned(own, whole, column, slopes, rows, units, batches))
+    return np.stack(roots)
 
 
 def _refilled(analysis: Analysis, train: Ints) -> Rows:

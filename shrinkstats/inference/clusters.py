@@ -19,7 +19,7 @@ _NO_ROOM = 1e-8
 _INVOLVED = 1e-6
 _MANY, _AT_ONCE = 200, 16  # degrees of freedom for each column; estimates in one product
 # A row's own variance over its cluster's, and the share of a standard error that may then be left.
-_OWN_VARIANCE, _TOLERATED = 0.25, 0.9
+_OWN_VARIANCE, _TOLERATED = 0.25, 0.95
 
 
 @dataclass(frozen=True, eq=False)

@@ -71,7 +71,9 @@ def test_what_is_zero_by_choice_has_no_error():
 
 
 def test_a_saved_model_keeps_the_covariance_and_no_deletion(tmp_path):
-    fit = ss.pls("y ~ .", table(12, 30), ncomp=2)
+    wide, fit = (ss.pls("y ~ .", table(n, 30), ncomp=2) for n in (12, 80))
+    wide.save(tmp_path / "wide")
+    assert_close(ss.load(tmp_path / "wide").conf_int(), wide.conf_int())
     fit.save(tmp_path / "fit")
     assert_close(ss.load(tmp_path / "fit").cov_params(), fit.cov_params())
     parts = json.loads(zipfile.ZipFile(tmp_path / "fit").read("model.json"))["analyses"][0]["parts"]
@@ -84,3 +86,21 @@ def test_the_saved_root_depends_on_the_covariance_alone(shape):
     root = random.normal(size=(1, *shape))
     mixed = stats.ortho_group.rvs(shape[0], random_state=random) @ root
     assert_close(*(Jackknife(each, shape[0], "row").anonymous().root for each in (root, mixed)))
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(300) // 2])
+@pytest.mark.parametrize("method", ["pcr", "lsrr"])
+def test_few_batches_are_sharpened_by_each_units_part(method, groups, monkeypatch):
+    options = {"groups": groups, "weights": 1 + np.arange(300) % 3, **FIXED[method]}
+
+    def errors():
+        fits = (
+            getattr(ss, method)("y ~ .", table(300, 20, k, rho=0.9), **options) for k in range(6)
+        )
+        return np.array([[*fit.bse, fit.contrast(fit.params * 0 + 1)["se"].item()] for fit in fits])
+
+    exact = errors()
+    monkeypatch.setattr(deleting, "_MOST", 40)
+    sharpened = np.abs(errors() / exact - 1).mean()
+    monkeypatch.setattr(deleting, "_ACCURATE", 0)
+    assert sharpened < min(0.05, 0.7 * np.abs(errors() / exact - 1).mean())
