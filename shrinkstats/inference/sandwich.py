@@ -11,9 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from shrinkstats.arrays import Bools, Floats, Ints, ratio
+from shrinkstats.arrays import Bools, Floats, Ints
+from shrinkstats.inference.clusters import Clusters, is_decided
 
-# Relative lengths under this count as zero in judging rank, leverage and estimability.
+# Relative lengths under this count as zero in judging rank and estimability.
 _NEGLIGIBLE = 1e-8
 
 
@@ -42,7 +43,10 @@ def robust_fit(x: Floats, y: Floats, weights: Floats, units: Ints, intercept: bo
     # Each coefficient is a fixed combination of the response's coordinates along u.
     combinations, response = along / d[:rank], y * np.sqrt(weights)
     coordinates = u.T @ response
-    variances = _jackknife(u, response - u @ coordinates, units, combinations)
+    labels = np.unique(units, return_inverse=True)[1]
+    clusters = Clusters.of(u, np.ones(rank), response, labels, 1.0, np.zeros(len(y)))
+    variances = ((clusters.scores @ combinations.T) ** 2).sum(axis=0)
+    variances += is_decided(combinations, clusters.decided)
     return RobustFit(
         np.where(estimable, combinations @ coordinates, np.nan),
         np.where(estimable, np.sqrt(variances), np.nan),
@@ -72,19 +76,3 @@ def _standardized(x: Floats, weights: Floats, intercept: bool) -> tuple[Floats, 
     lengths = np.linalg.norm(x, axis=0)
     lengths[lengths == 0] = 1.0
     return x / lengths, to_original / lengths
-
-
-def _jackknife(u: Floats, residuals: Floats, units: Ints, combinations: Floats) -> Floats:
-    """Sum each combination's squared changes as units are left out; NaN if one alone decides it."""
-    _, codes, sizes = np.unique(units, return_inverse=True, return_counts=True)
-    by_unit = np.argsort(codes, kind="stable")
-    variances, lengths = np.zeros(len(combinations)), np.linalg.norm(combinations, axis=1)
-    for size in np.unique(sizes):
-        rows = by_unit[sizes[codes[by_unit]] == size].reshape(-1, size)
-        left, s, right = np.linalg.svd(u[rows], full_matrices=False)
-        effects, spare = right @ combinations.T, 1 - s**2
-        decisive = spare < _NEGLIGIBLE
-        pulls = ratio(s * (residuals[rows][:, None] @ left)[:, 0], np.where(decisive, 0.0, spare))
-        variances += np.square(pulls[:, None] @ effects).sum(axis=(0, 1))
-        variances[(np.abs(effects[decisive]) > _NEGLIGIBLE * lengths).any(axis=0)] = np.nan
-    return variances
