@@ -1,4 +1,4 @@
-"""Save a result and load it again: what each family keeps. The format is in docs/saving.md."""
+"""Save a result and load it again: what each family keeps. See docs/file-format.md."""
 
 from collections.abc import Mapping
 from contextlib import suppress
