@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis, part
+from shrinkstats.analysis.ranges import check_range
 from shrinkstats.analysis.tuning import Choice, plans_of, tune
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.classification.calibration import centring_shifts, sharpness, softened
@@ -76,6 +77,7 @@ class HeldOutFit:
 @part("plsda_choice")
 def plsda_choice(analysis: Analysis) -> Choice:
     """Choose the number of factors with the least held-out error under the priors."""
+    check_range(analysis)
     grid = analysis.solve(analysis.method.grid)
     if len(grid) == 1:
         return Choice(grid, 0, None)

@@ -23,6 +23,7 @@ from shrinkstats.classification.classes import (
 )
 from shrinkstats.classification.fitting import analyses_again
 from shrinkstats.classification.outside import Outcome, Verdicts
+from shrinkstats.display.console import printable
 from shrinkstats.display.numbers import format_fixed, format_number
 from shrinkstats.display.summary import Summary, Table
 from shrinkstats.errors import OptionError
@@ -251,7 +252,7 @@ class Classifier(ABC):
 
     def __repr__(self) -> str:
         facts = "; ".join(f"{name} {value}" for name, value in self._summary_facts())
-        return (
+        return printable(
             f"{self._analysis.method.title}: {self.formula:.50}\n"
             f"  {self.nobs:.0f} rows in {len(self.classes)} class{'es' * (len(self.classes) > 1)}; "
             f"predictors: {describe_predictors(self._analysis)}\n  {facts}"

@@ -7,6 +7,7 @@ import numpy as np
 
 from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.new_rows.calibration import units_of
+from shrinkstats.analysis.ranges import check_range
 from shrinkstats.analysis.tuning import plans_of
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.classification.acceptance import LAWS, CombinedLaw, SeparateLaws
@@ -110,6 +111,7 @@ class Assignments:
 @part("class_limits")
 def class_limits(analysis: Analysis) -> Limits:
     """Choose the class's number of components, and set its limit."""
+    check_range(analysis)
     grid, plans = grid_of(analysis), plans_of(analysis)
     tested = examiner_of(analysis, grid).test(plans)
     if (limits := _limits(analysis, grid, tested, len(plans))) is None:

@@ -80,6 +80,8 @@ class Clusters:
         estimate, they are lowered until the 95% limits make up for it.
         """
         dof = np.full(len(weights), np.nan)
+        # The scale does not matter, and fourth powers of it could overflow.
+        weights = ratio(weights, np.abs(weights).max(axis=1, keepdims=True, initial=0.0))
         enough = _MANY * self.basis.shape[1]
         if len(self.starts) > enough:
             # Among so many clusters, those of one fit are as good as independent.

@@ -120,7 +120,7 @@ def _prediction(geometry: Geometry, targets: Projection, deltas: Floats, g: Floa
     inverse = np.maximum(squares @ g + targets.outside[:, None], _TINY)
     seen = squares @ (g * eigenvalues[:, None])
     # The deviance of the target's column as a response, less that at an infinite δ.
-    left = ratio(seen * length[:, None], inverse * (squares @ eigenvalues)[:, None], 1.0)
+    left = ratio(seen / inverse, ratio(squares @ eigenvalues, length)[:, None], 1.0)
     of_penalized = geometry.dof * np.log(left) + np.log(ratio(inverse, length[:, None], 1.0))
     of_free = -geometry.dof * np.log1p(ratio(inverse / deltas, free))
     deviance = np.where(free > 0, of_free, of_penalized) - np.log(g).sum(axis=0)
@@ -174,7 +174,7 @@ def _solve(
     squares = np.maximum(geometry.rss[0] + products[count, count], _TINY)
     dof = geometry.dof - np.count_nonzero(stacked, axis=0).max(axis=1, keepdims=True)
     deviance = dof * np.log(squares) - np.log(np.where(stacked > 0, stacked, 1.0)).sum(axis=0)
-    return _Solution(deviance, squares, dof, gains, (np.array(pulls) ** 2 * stacked).sum(axis=0))
+    return _Solution(deviance, squares, dof, gains, (stacked * pulls * pulls).sum(axis=0))
 
 
 def _median(deltas: Floats, deviance: Floats) -> Floats:

@@ -14,7 +14,7 @@ _BRIEF = {"n_resamples": 20, "n_permutations": 3, "subsamples": 4}
 _ROWS = ("new", "test", "standards", "source", "target")
 # What members return that has members of its own.
 _OURS = "shrinkstats."
-_LEAVES = (Exception, np.ndarray, pd.Series, pd.DataFrame)
+_LEAVES = (Exception, ss.Result, np.ndarray, pd.Series, pd.DataFrame)
 
 
 def required(member):

@@ -162,8 +162,9 @@ def run(case, folder, share_drawn):
         return not name.startswith(("plot.", "report")) or random.random() < chance
 
     values = arguments(case.data(case.seed + 1)[:5], folder)
-    if dict(use_everything(fit, values, wanted))["save"] is None:
-        loaded = ss.load(values["path"])
+    list(use_everything(fit, values, wanted))
+    if attempt(lambda: fit.save(folder / "fit.model")) is None:
+        loaded = ss.load(folder / "fit.model")
         list(use_everything(loaded, values, lambda name: wanted(name) and name != "save"))
     return True
 

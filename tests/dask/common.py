@@ -35,7 +35,7 @@ def cut(data, ends=(0, 1, 1, 200, 450), on_read=None):
 
 def assert_same_fit(lazy, eager, tolerance=1e-8):
     assert list(lazy.params.index) == list(eager.params.index)
-    assert lazy.nobs == eager.nobs
+    assert np.array_equal(lazy.nobs, eager.nobs)
     for name in ("params", "rsquared", "centered_tss", "uncentered_tss", "llf"):
         assert_close(getattr(lazy, name), getattr(eager, name), tolerance)
     assert_close(lazy.cv.table["mse"], eager.cv.table["mse"], tolerance)
