@@ -60,6 +60,7 @@ nav:
       - docs/priors.md
       - docs/sparse.md
       - docs/penalties.md
+      - docs/families.md
       - docs/continuum.md
       - docs/several-responses.md
       - docs/classification.md
@@ -73,6 +74,7 @@ nav:
       - vignettes/nir_calibration.md
       - vignettes/qsar_outliers.md
       - vignettes/lasso_and_subsets.md
+      - vignettes/events_and_counts.md
       - vignettes/how_methods_relate.md
       - vignettes/responses_and_cointegration.md
   - Reference:
