@@ -73,7 +73,7 @@ class Folding:
         if options.split is not None:
             return self._dealt(options.split)
         is_open = options.leaves_dealing_open and self.times is not None
-        if is_open and (serial := self._serial()) is not None:
+        if is_open and (serial := self.serial) is not None:
             return self._for_a_series(serial)
         return self._dealt("random")
 
@@ -84,15 +84,16 @@ class Folding:
             return []
         if self._classes is not None and in_runs(self._classes):
             return []
-        serial = self._serial()
+        serial = self.serial
         return [] if serial is None else [note("serial_rows", correlation=serial)]
 
     @property
     def _classes(self) -> Ints | None:
         return None if self.design.recipe.classes is None else self.design.y.argmax(axis=1)
 
-    def _serial(self) -> float | None:
-        """Look for serial residuals, in one row of each group, since a group's rows are alike."""
+    @cached_property
+    def serial(self) -> float | None:
+        """Any serial correlation of the residuals, from one row of each group."""
         n, times = len(self.design.x), self.times
         rows = np.arange(n)
         if times is not None:

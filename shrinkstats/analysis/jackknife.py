@@ -9,7 +9,7 @@ from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.estimates import estimate, geometry
 from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.tuning import choice, filling_cost
-from shrinkstats.analysis.units import Units, units_of
+from shrinkstats.analysis.units import Units, stretches_of, units_of
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.inference.apportioning import apportioned
 from shrinkstats.inference.jackknife import Jackknife, batches_of
@@ -52,8 +52,10 @@ def deletions(analysis: Analysis, model: Model, chosen: Grid) -> Jackknife | Non
     units, fit = units_of(analysis), estimate(analysis)
     if units.number < 2:
         return None
+    if units.kind == "row" and (stretches := stretches_of(analysis)) is not None:
+        units = Units(units.rows, stretches, "stretch")
     count, own = _affordable(analysis), units.labels
-    if units.kind != "fold" and units.number > _WORTH_EXACTNESS * count:
+    if units.kind not in ("fold", "stretch") and units.number > _WORTH_EXACTNESS * count:
         design = analysis.study.design
         residuals = design.target[:, analysis.model.responses.start] - fit.coefficients[0, 0]
         residuals -= design.x @ fit.coefficients[1:, 0]

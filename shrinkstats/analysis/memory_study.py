@@ -89,6 +89,11 @@ class MemoryStudy(Study):
         return self._folding.times
 
     @property
+    def is_a_series(self) -> bool:
+        """Whether the order is declared, and the residuals are serially correlated in it."""
+        return self.times is not None and self._folding.serial is not None
+
+    @property
     def replicates(self) -> Ints | None:
         """The evident replicates that generated folds keep together, if there are any."""
         return self._folding.replicates

@@ -1,4 +1,4 @@
-"""The errors of linear fits, which allow for groups and replicates unless told otherwise."""
+"""The errors of linear fits, which allow for groups, replicates and time unless told otherwise."""
 
 from dataclasses import replace
 
@@ -24,7 +24,8 @@ from shrinkstats.analysis.units import Units, has_groups, units_of
 from shrinkstats.arrays import Floats, Ints, slices
 from shrinkstats.inference.clusters import Clusters, serial_root
 from shrinkstats.inference.linear_spreads import LeastSquaresSpread, RidgeSpread, Sandwich
-from shrinkstats.methods.covariance import CLUSTERED, POWERS
+from shrinkstats.inference.serial import cosine_root
+from shrinkstats.methods.covariance import CLUSTERED, POWERS, SERIAL
 from shrinkstats.methods.grid import Grid
 from shrinkstats.methods.ridge import Ridge
 from shrinkstats.notes import Note, note
@@ -77,7 +78,9 @@ def _sandwich(analysis: Analysis) -> Sandwich | Note | None:
     units = units_of(analysis)
     is_clustered = units.kind in ("group", "sample") or has_groups(analysis)
     if kind is None and not is_clustered:
-        return None
+        if not (isinstance(analysis.study, MemoryStudy) and analysis.study.is_a_series):
+            return None
+        kind = "EWC"
     delta = _residual_delta(analysis, units)
     kind = kind or ("cluster" if delta == 0 else "CR3")
     if kind not in CLUSTERED:
@@ -90,6 +93,9 @@ def _sandwich(analysis: Analysis) -> Sandwich | Note | None:
     d, n_free = prior_geometry(analysis).d, prior_geometry(analysis).layout.n_free
     kept = np.concatenate([np.ones(n_free), d**2 / (d**2 + delta)])
     clusters = Clusters.of(basis, kept, y, labels, POWERS[kind], constant * (kind == "cluster"))
+    if kind == "EWC":
+        root = cosine_root(_by_time(analysis, clusters.scores))
+        return Sandwich(kind, "row", units.number, _short(root), clusters.decided, float(len(root)))
     if kind == "cluster" or delta > 0:
         return Sandwich(
             kind, units.kind, units.number, _short(clusters.scores), clusters.decided, clusters
@@ -99,7 +105,7 @@ def _sandwich(analysis: Analysis) -> Sandwich | Note | None:
 
 def _refilled_sandwich(analysis: Analysis, kind: str | None) -> Sandwich | Note:
     """Measure the noise by a jackknife that fills the gaps again without each unit."""
-    if kind == "HAC" or analysis.recipe.blocks:
+    if kind in SERIAL or analysis.recipe.blocks:
         return note("no_errors_with_gaps")
     design, units = analysis.study.design, units_of(analysis)
     delta = _residual_delta(analysis, units)

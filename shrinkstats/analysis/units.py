@@ -7,6 +7,7 @@ import numpy as np
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.memory_study import MemoryStudy, independent_units
 from shrinkstats.arrays import Ints
+from shrinkstats.inference.serial import serial_dof
 from shrinkstats.problem import Rows
 
 
@@ -46,6 +47,15 @@ def units_of(analysis: Analysis) -> Units:
     if labels is None or labels.max() + 1 == study.n:
         return Units(study.sample, np.arange(study.n), "row")
     return Units(study.sample, labels, "group" if "groups" in study.design.extras else "sample")
+
+
+def stretches_of(analysis: Analysis) -> Ints | None:
+    """Cut a series with serial residuals into stretches that are long enough to differ freely."""
+    study = analysis.study
+    if not isinstance(study, MemoryStudy) or study.times is None or not study.is_a_series:
+        return None
+    count = int(study.times.max()) + 1
+    return study.times * (serial_dof(count) + 1) // count
 
 
 def has_groups(analysis: Analysis) -> bool:

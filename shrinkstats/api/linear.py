@@ -42,10 +42,11 @@ def ols(
     {formula_and_data}
     cov_type : str, optional
         The standard errors. By default ``"cluster"`` if there are groups or evident replicates,
-        and otherwise ``"nonrobust"``. ``"cluster"`` is CR2 with Satterthwaite's degrees of freedom;
-        ``"CR0"``, ``"CR1"`` (the clustered errors of statsmodels and Stata) and ``"CR3"`` use t on
-        groups - 1. ``"HC0"`` to ``"HC3"`` allow for unequal variances, and ``"HAC"`` (Newey and
-        West) for serial correlation too.
+        ``"EWC"`` if the residuals are serially correlated in a declared order, and otherwise
+        ``"nonrobust"``. ``"cluster"`` is CR2 with Satterthwaite's degrees of freedom; ``"CR0"``,
+        ``"CR1"`` (the clustered errors of statsmodels and Stata) and ``"CR3"`` use t on groups - 1.
+        ``"HC0"`` to ``"HC3"`` allow for unequal variances, and ``"HAC"`` (Newey and West) and
+        ``"EWC"`` (equal-weighted cosines) for serial correlation too.
     maxlags : int, optional
         For ``"HAC"``, the most lags. By default 4 (n/100)^(2/9), rounded down.
     {options}

@@ -30,7 +30,7 @@ from shrinkstats.errors import OptionError
 from shrinkstats.formula import as_frame
 from shrinkstats.notes import Note, note, sentences
 from shrinkstats.results import outlets
-from shrinkstats.results.summaries import describe_predictors
+from shrinkstats.results.header import describe_predictors
 from shrinkstats.results.view import Entries, View
 from shrinkstats.validation.row_scores import Measured
 

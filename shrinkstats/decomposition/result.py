@@ -26,7 +26,7 @@ from shrinkstats.formula import NewRows
 from shrinkstats.notes import find, note, sentences
 from shrinkstats.results import outlets, outliers, prediction
 from shrinkstats.results.diagnostics import factor_labels
-from shrinkstats.results.summaries import describe_predictors
+from shrinkstats.results.header import describe_predictors
 from shrinkstats.results.view import View, view_of
 
 _SHOWN_BEYOND = 2

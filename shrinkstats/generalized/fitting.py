@@ -20,6 +20,11 @@ def generalized_analysis(study: Study, method: Generalized) -> Analysis:
     design = study.design
     if not design.recipe.n_columns:
         raise FormulaError(f"The formula gives {method.name} no predictors.")
+    for block in design.recipe.blocks:
+        raise FormulaError(
+            f"{block.name} asks for a penalty of its own, which is not available with "
+            f"family={method.family!r}. Make it an ordinary term, with factor() or bs()."
+        )
     if design.recipe.classes is not None:
         position = _event_among(design.recipe.classes, method.event)
     else:

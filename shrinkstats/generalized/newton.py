@@ -114,6 +114,15 @@ class Smooth(_Newton):
         self.converge()
         return self.coefs
 
+    def marginal_deviance(self, dispersion: float) -> float:
+        """Integrate the coefficients out at these constants, by Laplace's approximation."""
+        self._renew()
+        volume = 2 * np.log(np.diagonal(self._factor)).sum()
+        volume -= np.log(self.ridge[self.ridge > 0]).sum()
+        return float(
+            (self.outcomes.loss(self.eta) + self._penalty(self.coefs)) / dispersion + volume
+        )
+
     def _prepare(self, hessian: Floats) -> None:
         matrix = hessian + np.diag(self.ridge)
         self._factor, failed = scipy.linalg.lapack.dpotrf(matrix.T, overwrite_a=True, clean=False)

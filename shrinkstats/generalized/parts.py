@@ -60,7 +60,7 @@ def linear_predictors(coefficients: Floats, x: Floats, offset: Floats) -> Floats
 
 def choice(analysis: Analysis) -> Choice:
     """Tune the penalties for the least held-out deviance."""
-    method, whole = cast(Any, analysis.method), _whole(analysis)
+    method, whole = cast(Any, analysis.method), training_set(analysis)
     grid = method.candidates(whole.largest_lam, whole.curvature, min(analysis.study.design.x.shape))
     if len(grid) == 1:
         return Choice(grid, 0, None)
@@ -132,7 +132,7 @@ def nesting_is_quick(analysis: Analysis) -> bool:
 
 def estimate(analysis: Analysis) -> Estimate:
     """Fit the chosen candidate."""
-    chosen, whole = tuning.choice(analysis).chosen, _whole(analysis)
+    chosen, whole = tuning.choice(analysis).chosen, training_set(analysis)
     coefficients = _fit_whole(analysis, chosen)[0][:, None]
     return Estimate(coefficients, chosen.setting(), {}, whole.sd, whole.divisors)
 
@@ -175,7 +175,8 @@ def held_out_link(analysis: Analysis) -> Floats:
 
 
 @part("generalized_training")
-def _whole(analysis: Analysis) -> TrainingSet:
+def training_set(analysis: Analysis) -> TrainingSet:
+    """Prepare all the rows."""
     layout = blank_layout(analysis.recipe, analysis.options)
     whole = TrainingSet(analysis.study.design.x, outcomes_of(analysis), layout)
     try:
@@ -199,7 +200,7 @@ def _null_deviances(analysis: Analysis) -> Floats:
 
 def _fit_whole(analysis: Analysis, grid: Grid) -> Floats:
     try:
-        return _whole(analysis).path(*_penalties(grid))
+        return training_set(analysis).path(*_penalties(grid))
     except DivergenceError:
         raise _separated(
             analysis, "the predictors", "Use a larger penalty, or let it be tuned"

@@ -13,6 +13,7 @@ from shrinkstats.analysis import figures, tuning
 from shrinkstats.analysis.analysis import Analysis, Part
 from shrinkstats.analysis.estimates import coefficient_path, degrees_of_freedom, estimate, facts
 from shrinkstats.analysis.options import Options, check_alpha, unknown_option
+from shrinkstats.analysis.refitting import study_again
 from shrinkstats.analysis.selection import selected_names
 from shrinkstats.arrays import Floats
 from shrinkstats.display.summary import Summary
@@ -278,11 +279,14 @@ class GeneralizedResult:
         method = cast(Generalized, self._analysis.method.at(self.tuning, penalties))
         return type(self)([generalized_analysis(self._analysis.study, method)])
 
-    def refit(self, drop: Any = None, **options: Any) -> Self:
-        """Repeat the analysis without the rows labelled ``drop``, or with other arguments."""
+    def refit(
+        self, drop: Any = None, *, formula: Any = None, data: Any = None, **options: Any
+    ) -> Self:
+        """Repeat the analysis without the rows ``drop``, or with other terms, data or options."""
         old, own = self._analysis, [*self._analysis.method.penalties, "event"]
         method = old.method.at({}, {name: options.pop(name) for name in own if name in options})
-        study = old.study.redo(drop, Options.of(vars(old.options) | options, own), options)
+        changed = Options.of(vars(old.options) | options, own)
+        study = study_again(old, drop, formula, data, changed, options)
         return type(self)([generalized_analysis(study, cast(Generalized, method))])
 
     def summary(

@@ -1,5 +1,6 @@
 """One training set of a generalised model: its scaled columns, and its fits along a grid."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -86,7 +87,13 @@ class TrainingSet:
             fits[sparse] = self._lasso(lams[sparse], delta)
         return self._in_original_units(fits[:, :n_free], fits[:, n_free:])
 
-    def _ridge(self, deltas: Floats) -> Floats:
+    def marginal_deviances(self, deltas: Floats, dispersion: float) -> Floats:
+        """Give -2 log marginal likelihood, up to a constant, at each of some falling deltas."""
+        found: list[float] = []
+        self._ridge(deltas, lambda solver: found.append(solver.marginal_deviance(dispersion)))
+        return np.array(found)
+
+    def _ridge(self, deltas: Floats, visit: Callable[[Smooth], None] | None = None) -> Floats:
         n_free, (back, x) = len(self._free), self._reduced(exact=deltas[-1] == 0)
         columns, start = np.vstack([self._free, x]), np.append(self._null.coefs, np.zeros(len(x)))
         lengths = np.linalg.norm(columns, axis=1) if back is not None else np.ones(len(columns))
@@ -95,6 +102,8 @@ class TrainingSet:
         for k, delta in enumerate(deltas):
             ridge = np.where(is_penalized & (delta > 0), delta / lengths**2, self._floor)
             fits.append(solver.solve(ridge, _continued(fits[1:], deltas[: k + 1], fits[-1])))
+            if visit:
+                visit(solver)
         found = np.array(fits[1:]) / lengths
         return found if back is None else np.hstack([found[:, :n_free], found[:, n_free:] @ back])
 

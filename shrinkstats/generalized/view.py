@@ -18,6 +18,7 @@ from shrinkstats.inference.linear_spreads import LeastSquaresSpread
 from shrinkstats.inference.spread import t_statistics
 from shrinkstats.notes import Note, note, sentences
 from shrinkstats.results import header, summaries
+from shrinkstats.results.least_squares import sandwich_notes
 from shrinkstats.results.uncertainty import Uncertainty, no_uncertainty
 from shrinkstats.results.view import Entries, View
 
@@ -48,8 +49,10 @@ class GeneralizedView(View):
         notes = []
         if (found := laplace(self.analysis).dispersion) > 1:
             notes.append(note("overdispersed", dispersion=found))
-        elif spread.sandwich is not None:
-            notes.append(note("errors_by_group", count=spread.sandwich.number))
+        # That each row of an overdispersed fit is a group of its own is no news.
+        robust = spread.sandwich
+        if not robust or (robust.unit, robust.number) != ("group", facts(self.analysis).n):
+            notes += sandwich_notes(self.analysis, spread)
         if isinstance(spread, LeastSquaresSpread):
             kind = "nonrobust" if spread.sandwich is None else "cluster"
             return Uncertainty(spread, kind, "std err", "confidence", tuple(notes))

@@ -18,7 +18,8 @@ from shrinkstats.analysis.robust import saved_sandwich
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import EPS, Floats
 from shrinkstats.formula.aliases import redundant_sums
-from shrinkstats.generalized.parts import fitted_link, outcomes_of
+from shrinkstats.generalized.newton import DivergenceError
+from shrinkstats.generalized.parts import fitted_link, outcomes_of, training_set
 from shrinkstats.inference.influence import ridge_leverage
 from shrinkstats.inference.linear_spreads import LeastSquaresSpread, RidgeSpread, Sandwich
 from shrinkstats.inference.posterior import RidgePosterior
@@ -34,15 +35,20 @@ _NORMAL = 1e9
 # The logit of the share of signal, as for plain ridge.
 _LOGITS = np.arange(-25.0, 20.0, 0.1)
 _NEGLIGIBLE = 1e-7
+_KNOTS = np.logspace(1.5, -1.5, 7)
 
 
 @dataclass(frozen=True, eq=False)
 class Laplace:
-    """What the errors rest on. ``dispersion`` is 1 unless the counts show that it is larger."""
+    """What the errors rest on. ``dispersion`` is 1 unless the counts show that it is larger.
+
+    ``shortfall`` holds some log δ, and how far the regression's marginal deviance is off at each.
+    """
 
     geometry: Geometry
     sandwich: Sandwich | Note | None
     dispersion: float
+    shortfall: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +58,11 @@ class KnownVariance(RidgePosterior):
     dispersion: float = 1.0
 
     @classmethod
-    def over_deltas(cls, whole: Geometry, dispersion: float) -> Self:
+    def over_deltas(cls, whole: Geometry, dispersion: float, shortfall: Floats) -> Self:
         """Integrate δ out, taking any share of signal as equally likely."""
         deltas = np.exp(_LOGITS) * (np.sum(whole.d**2) or 1.0) / whole.dof
-        lost = 1.0 / (1.0 + whole.d[:, None] ** 2 / deltas)
-        deviance = whole.z[:, 0] ** 2 @ lost / dispersion - np.log(lost).sum(axis=0)
+        deviance = _marginal_deviances(whole, deltas, dispersion)
+        deviance += np.interp(np.log(deltas), shortfall[0], shortfall[1])
         weights = scipy.special.softmax(-deviance / 2 - 2 * np.logaddexp(_LOGITS / 2, -_LOGITS / 2))
         kept = weights > _NEGLIGIBLE
         return cls(whole, deltas[kept], weights[kept] / weights[kept].sum(), dispersion=dispersion)
@@ -113,8 +119,11 @@ def laplace(analysis: Analysis) -> Laplace:
     """Use the family's own variance, unless the rows have groups or vary more than it allows."""
     found, dof = dispersion(analysis), analysis.study.n - leverage(analysis).sum()
     is_overdispersed = bool(scipy.special.chdtrc(dof, found * dof) < _OVERDISPERSED)
-    working = _working(analysis, is_overdispersed)
-    return Laplace(geometry(working), saved_sandwich(working), found if is_overdispersed else 1.0)
+    working, scale = _working(analysis, False), found if is_overdispersed else 1.0
+    if is_overdispersed and saved_sandwich(working) is None:
+        working = _working(analysis, True)
+    whole = geometry(working)
+    return Laplace(whole, saved_sandwich(working), scale, _shortfall(analysis, whole, scale))
 
 
 def spread_of(analysis: Analysis) -> LeastSquaresSpread | RidgeSpread | Note:
@@ -125,11 +134,31 @@ def spread_of(analysis: Analysis) -> LeastSquaresSpread | RidgeSpread | Note:
     whole, delta = found.geometry, delta_of(analysis)
     law = KnownVariance(whole, np.array([delta]), np.ones(1), dispersion=found.dispersion)
     if choice(analysis).rule is not None:
-        law = KnownVariance.over_deltas(whole, found.dispersion)
+        law = KnownVariance.over_deltas(whole, found.dispersion, found.shortfall)
     if law.is_classical:
         return LeastSquaresSpread(coefficients, law, found.sandwich)
     pinned = Coordinates.pinning(whole, redundant_sums(analysis.recipe.layout)).pinned
     return RidgeSpread(coefficients, replace(law, pinned=pinned), found.sandwich, delta)
+
+
+def _marginal_deviances(whole: Geometry, deltas: Floats, dispersion: float) -> Floats:
+    lost = 1.0 / (1.0 + whole.d[:, None] ** 2 / deltas)
+    deviances: Floats = whole.z[:, 0] ** 2 @ lost / dispersion - np.log(lost).sum(axis=0)
+    return deviances
+
+
+def _shortfall(analysis: Analysis, whole: Geometry, dispersion: float) -> Floats:
+    """Refit around the likely δ. One regression alone makes it too large for wide binary data."""
+    none = np.zeros((2, 1))
+    if choice(analysis).rule is None or not len(whole.d):
+        return none
+    deltas = KnownVariance.over_deltas(whole, dispersion, none).typical_delta * _KNOTS
+    try:
+        refitted = training_set(analysis).marginal_deviances(deltas, dispersion)
+    except DivergenceError:
+        return none
+    gaps = refitted - _marginal_deviances(whole, deltas, dispersion)
+    return np.array([np.log(deltas), gaps - gaps[0]])[:, ::-1]
 
 
 def _working(analysis: Analysis, by_row: bool) -> Analysis:
@@ -138,7 +167,7 @@ def _working(analysis: Analysis, by_row: bool) -> Analysis:
     mean, fit = outcomes.family.mean(eta), estimate(analysis)
     variance = np.maximum(outcomes.family.variance(mean), EPS)
     response = eta - outcomes.offset + (outcomes.y - mean) / variance
-    extras: dict[str, Any] = {}
+    extras: dict[str, Any] = {k: v for k, v in design.extras.items() if k == "time"}
     units = independent_units(design, analysis.options)
     if by_row or units.max() + 1 < len(units):
         extras["groups"] = units
@@ -151,7 +180,7 @@ def _working(analysis: Analysis, by_row: bool) -> Analysis:
     divisors = dict(zip(recipe.names, np.where(fit.divisors > 0, fit.divisors, 1.0), strict=True))
     options = replace(
         analysis.options, standardize=divisors, cv=False, select=None, split=None, strata=None,
-        time=None, repeats=1, groups=extras.get("groups", False), weights=extras["weights"],
+        repeats=1, groups=extras.get("groups", False), weights=extras["weights"],
     )  # fmt: skip
     model = Model(Ridge(delta_of(analysis)), slice(0, 1), standardize_y=False)
     return Analysis(MemoryStudy(design, options), recipe, options, model)

@@ -22,7 +22,7 @@ class Jackknife:
         R, (q, any, coefficients), for the covariance R'R.
     deletions, unit
         K, and what each deletion leaves out: a ``"row"``, ``"group"``, ``"sample"`` with its
-        replicates, ``"batch"`` of those, or ``"fold"``.
+        replicates, ``"batch"`` of those, ``"stretch"`` of time, or ``"fold"``.
     has_covariance
         False if R is one row of standard errors, and says nothing of the correlations.
     """

@@ -6,9 +6,10 @@ from shrinkstats.errors import OptionError, suggestion
 
 # The power of (I - H_gg)⁻¹ that corrects a unit's residuals.
 POWERS = {
-    **{"HC0": 0.0, "HC1": 0.0, "HC2": 0.5, "HC3": 1.0, "HAC": 0.0},
+    **{"HC0": 0.0, "HC1": 0.0, "HC2": 0.5, "HC3": 1.0, "HAC": 0.0, "EWC": 1.0},
     **{"CR0": 0.0, "CR1": 0.0, "cluster": 0.5, "CR3": 1.0},
 }
+SERIAL = frozenset({"HAC", "EWC"})
 CLUSTERED = frozenset({"CR0", "CR1", "cluster", "CR3"})
 
 

@@ -10,7 +10,6 @@ WORDING: Wording = {
     "confidence intervals.",
     "overdispersed": "The counts vary {dispersion:.3g} times as much as the family allows, so the "
     "errors come from their own spread.",
-    "errors_by_group": "The errors allow for {count} groups or sets of replicates.",
     "no_errors_for_family": "Ordinary standard errors and p-values ignore the selection, so none "
     "are given.",
     "cannot_validate": "There is no cross-validation. {reason}",

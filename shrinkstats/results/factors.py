@@ -63,7 +63,8 @@ class FactorView(View):
         root = np.where(is_constant, np.nan, found.root[self.column])
         kind = StudentSpread if found.has_covariance else MarginalSpread
         spread = kind(self.coefficients, root, found.deletions - 1, tests=False)
-        unit = f"of {found.deletions} batches" if found.unit == "batch" else found.unit
+        several = {"batch": "batches", "stretch": "stretches of time"}.get(found.unit)
+        unit = f"of {found.deletions} {several}" if several else found.unit
         return Uncertainty(
             spread, "jackknife", "jackknife sd", "stability", (note("jackknife", unit=unit),)
         )

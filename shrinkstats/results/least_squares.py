@@ -15,6 +15,7 @@ from shrinkstats.display.numbers import format_fixed, format_number, format_pval
 from shrinkstats.inference.joint_tests import wald_test
 from shrinkstats.inference.linear_spreads import LeastSquaresSpread, LinearSpread
 from shrinkstats.inference.spread import t_statistics
+from shrinkstats.methods.covariance import SERIAL
 from shrinkstats.notes import Note, note
 from shrinkstats.results import hypotheses as testing
 from shrinkstats.results.base import Result
@@ -48,7 +49,9 @@ def sandwich_notes(analysis: Analysis, spread: LinearSpread) -> tuple[Note, ...]
     if found is None:
         return ignored
     if found.unit == "row":
-        allowed = note("serial_errors" if found.kind == "HAC" else "uneven_errors", kind=found.kind)
+        allowed = note(
+            "serial_errors" if found.kind in SERIAL else "uneven_errors", kind=found.kind
+        )
     else:
         allowed = note("clustered_errors", unit=found.unit, number=found.number, kind=found.kind)
     return (allowed, *ignored) + (note("decided_alone", unit=found.unit),) * bool(

@@ -20,7 +20,6 @@ from shrinkstats.display.summary import Summary, Table
 from shrinkstats.display.tables import limit_headings
 from shrinkstats.notes import Note, note, sentences
 from shrinkstats.results import header
-from shrinkstats.results.header import describe_predictors as describe_predictors
 from shrinkstats.results.uncertainty import Uncertainty
 from shrinkstats.results.view import Entries, View
 
@@ -53,8 +52,8 @@ def brief(view: View) -> str:
     """Describe a result without running any cross-validation that has not been run."""
     analysis = view.analysis
     lines = [
-        f"{analysis.method.title}: {_shorten(analysis.recipe.formula, 50)}",
-        f"  {count_rows(view)} rows; predictors: {describe_predictors(analysis)}",
+        f"{view.title}: {_shorten(analysis.recipe.formula, 50)}",
+        f"  {count_rows(view)} rows; predictors: {header.describe_predictors(analysis)}",
     ]
     for one in view.each()[:_BRIEF_TERMS]:
         measures = [
@@ -80,7 +79,10 @@ def brief(view: View) -> str:
 def brief_summary(view: View) -> Summary:
     """Give a notebook what `brief` gives a terminal."""
     analysis, ones, right = view.analysis, view.each()[:_BRIEF_TERMS], []
-    left = [("Observations", count_rows(view)), ("Predictors", describe_predictors(analysis))]
+    left = [
+        ("Observations", count_rows(view)),
+        ("Predictors", header.describe_predictors(analysis)),
+    ]
     for one in ones:
         prefix = f"{one.only}: " * (view.only is None)
         left += [(prefix + name, value) for name, value in header.tuning_entries(one.analysis)]
@@ -89,7 +91,7 @@ def brief_summary(view: View) -> Summary:
             right.append((f"{prefix}R², cross-validated", format_fixed(one.rsquared_cv)))
     which, hidden = largest(ones, _BRIEF_TERMS, keep_selected=False)
     table = _joint_table(ones, which, hidden, SummaryRequest(None, None, None, 0.05, None, None))
-    return Summary(f"{analysis.method.title}: {analysis.recipe.formula}", left, right, [table])
+    return Summary(f"{view.title}: {analysis.recipe.formula}", left, right, [table])
 
 
 def summarize(view: View, request: SummaryRequest) -> Summary:
@@ -101,7 +103,7 @@ def summarize(view: View, request: SummaryRequest) -> Summary:
             "Observations",
             f"{count_rows(view)}, by response" if apart else header.describe_rows(analysis),
         ),
-        ("Predictors", describe_predictors(analysis)),
+        ("Predictors", header.describe_predictors(analysis)),
     ]
     if request.yname or (
         not several and (len(analysis.recipe.response_names) > 1 or is_apart(analysis))
@@ -138,7 +140,7 @@ def summarize(view: View, request: SummaryRequest) -> Summary:
     if several:
         notes.append(note("see_one_response", response=view.responses[0]))
     worded = sentences(notes) + _merge({one.responses[0]: _notes(one, request) for one in ones})
-    title = request.title or f"{analysis.method.title}: {analysis.recipe.formula}"
+    title = request.title or f"{view.title}: {analysis.recipe.formula}"
     return Summary(title, left, right, tables, worded)
 
 

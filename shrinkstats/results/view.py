@@ -61,6 +61,11 @@ class View:
         return [type(self)({name: place}) for name, place in self.places.items()]
 
     @property
+    def title(self) -> str:
+        """The name of the method, to head a summary."""
+        return self.analysis.method.title
+
+    @property
     def responses(self) -> list[str]:
         """The names of the responses."""
         return list(self.places)
