@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shrinkstats.arrays import Floats, ratio
-from shrinkstats.methods.base import Factors, reduction_cost, spectrum_cost
+from shrinkstats.methods.base import Factors, reduction_cost
 from shrinkstats.methods.components import ComponentMethod, cumulative_path
 from shrinkstats.methods.criteria import INFORMATION_RULES
 from shrinkstats.methods.grid import Grid
@@ -40,9 +40,8 @@ class PCR(ComponentMethod):
         return replace(path, details={**path.details, "df": path.details["ncomp"]})
 
     def cost(self, n: float, p: float, grid: Grid) -> float:
-        """Count a reduction to tridiagonal form, if the components are few."""
-        is_few = grid["ncomp"].max() <= _FEW * min(n, p)
-        return reduction_cost(n, p) if is_few else spectrum_cost(n, p)
+        """Count a reduction to tridiagonal form. Very many components take up to twice that."""
+        return reduction_cost(n, p)
 
     def factors(self, problem: Problem, chosen: Grid) -> Factors:
         """Give the leading principal directions."""

@@ -114,6 +114,8 @@ def continuum(fit: Result) -> Chart:
     error, _, measure = _rmse(fit, sweep.errors())
     counts, gammas = sweep.grid["ncomp"], sweep.grid["gamma"]
     offered = np.unique(counts[counts > 0])
+    if not len(offered):
+        raise UnavailableError("No candidate has a factor, so there is no curve to draw.")
     spread = np.geomspace(1, max(2 * ncomp, _MOST_CURVES), _MOST_CURVES - 1).round()
     shown = np.unique(offered[np.abs(offered[:, None] - [*spread, ncomp]).argmin(axis=0)])
     values = np.unique(gammas[counts > 0])

@@ -146,6 +146,9 @@ def case(seed):
     else:
         left = ""
     trait = list(TRAITS)[(seed + seed // len(CATALOGUE)) % len(TRAITS)]
+    if seed < len(CATALOGUE):
+        # Each method's first case is one that it cannot refuse.
+        return Case(name, f"{left} ~ {TERMS[0]}", {}, (30, 5), "plain", seed)
     return Case(name, f"{left} ~ {pick(TERMS)}", options, pick(SHAPES), trait, seed)
 
 

@@ -5,6 +5,11 @@ import pandas as pd
 import pytest
 
 import shrinkstats as ss
+from shrinkstats.analysis.tuning import QUICK_NESTING
+from shrinkstats.methods.grid import Grid
+from shrinkstats.methods.pcr import PCR
+from shrinkstats.methods.pls import PLS
+from shrinkstats.methods.ridge import Ridge
 from shrinkstats.problem import Problem
 from tests.simulate import assert_close, table
 
@@ -89,3 +94,16 @@ def test_pls_that_fits_every_row_early_is_not_decomposed(decomposed):
     predicted = fit.cv.predictions
     assert not decomposed
     assert_close(predicted, ss.ridge("y ~ .", data, delta=0, cv=folds).cv.predictions)
+
+
+@pytest.mark.parametrize(
+    ("method", "grid"),
+    [
+        (Ridge(), {"delta": np.ones(200)}),
+        (PCR(), {"ncomp": np.arange(161)}),
+        (PLS(), {"ncomp": np.arange(81)}),
+    ],
+)
+@pytest.mark.parametrize("shape", [(645, 700), (1000, 1000), (999, 1000)])
+def test_ten_nested_folds_count_as_quick_up_to_a_thousand_square(method, grid, shape):
+    assert 55 * method.cost(*shape, Grid(grid)) <= QUICK_NESTING
