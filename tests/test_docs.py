@@ -97,6 +97,7 @@ def results():
     walks = np.random.default_rng(0).standard_normal((2, 100)).cumsum(axis=1)
     fits += [ss.johansen("a + b", {"a": walks[0], "b": walks[1]}), ss.compare(fits[:2])]
     ridge, lasso = fits[1], fits[7]
+    fits += [ss.pca("~ pH + Cu", data), ss.ridge("toxic ~ pH", classes, family="binomial")]
     return [
         *fits,
         *(fit.plot for fit in fits),
@@ -119,6 +120,13 @@ def test_every_public_function_documents_its_parameters_and_has_an_example():
         words = set(re.findall(r"\w+", function.__doc__))
         assert set(inspect.signature(function).parameters) <= words, function.__name__
         assert ">>>" in function.__doc__, function.__name__
+
+
+def test_every_result_has_a_view_for_notebooks():
+    others = ("Plots", "ModelInfo")
+    for result in results():
+        if not type(result).__name__.endswith(others):
+            assert "<" in result._repr_html_(), type(result).__name__
 
 
 def test_every_member_of_every_result_has_a_docstring():

@@ -24,6 +24,7 @@ from shrinkstats.classification.classes import (
 from shrinkstats.classification.fitting import analyses_again
 from shrinkstats.classification.outside import Outcome, Verdicts
 from shrinkstats.display.console import printable
+from shrinkstats.display.notebook import html_view
 from shrinkstats.display.numbers import format_fixed, format_number
 from shrinkstats.display.summary import Summary, Table
 from shrinkstats.errors import OptionError
@@ -257,6 +258,9 @@ class Classifier(ABC):
             f"  {self.nobs:.0f} rows in {len(self.classes)} class{'es' * (len(self.classes) > 1)}; "
             f"predictors: {describe_predictors(self._analysis)}\n  {facts}"
         )
+
+    def _repr_html_(self) -> str:
+        return html_view(repr(self))
 
     def _outcome(self, test: pd.DataFrame, missing: Missing) -> Outcome:
         said = self._verdicts(test, missing)

@@ -194,6 +194,9 @@ class JohansenResult:
     def __repr__(self) -> str:
         return repr(self.summary())
 
+    def _repr_html_(self) -> str:
+        return self.summary().as_html()
+
     def _verdicts(self) -> Floats:
         return np.array([self._verdict(rank) for rank in range(len(self._names))])
 

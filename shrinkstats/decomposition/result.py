@@ -19,6 +19,7 @@ from shrinkstats.arrays import Floats
 from shrinkstats.decomposition import components
 from shrinkstats.decomposition.components import pca_reconstruction, pca_variances
 from shrinkstats.display.console import printable
+from shrinkstats.display.notebook import html_view
 from shrinkstats.display.numbers import format_column, format_fixed
 from shrinkstats.display.summary import Summary, Table
 from shrinkstats.errors import OptionError, ShrinkstatsError
@@ -230,6 +231,9 @@ class PCAResult:
             f"  {self.nobs:.0f} rows; columns: {describe_predictors(self._analysis)}\n"
             f"  ncomp {self.ncomp}, with {share:.1%} of the variance"
         )
+
+    def _repr_html_(self) -> str:
+        return html_view(repr(self))
 
     def _rows(self, new: Any) -> NewRows:
         return prediction.rows_of(self._analysis, new, "nan")

@@ -11,6 +11,7 @@ from shrinkstats.analysis.factors import factor_model
 from shrinkstats.analysis.shrinkage import shrinkage
 from shrinkstats.arrays import Floats, ratio
 from shrinkstats.display.console import printable
+from shrinkstats.display.notebook import html_view
 from shrinkstats.methods.base import FactorMethod
 
 _ORTHOGONAL = 1e-7
@@ -49,6 +50,9 @@ class Orthogonality:
             f"Residuals are {verdict} to the fit: e'ŷ = {self.inner_product:.4g} "
             f"(expected {self.expected:.4g}), cosine {self.cosine:.4f}\n{self.table}"
         )
+
+    def _repr_html_(self) -> str:
+        return html_view(repr(self).partition("\n")[0], self.table)
 
 
 def residual_cosine(analysis: Analysis, column: int) -> float:

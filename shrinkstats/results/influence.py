@@ -12,6 +12,7 @@ from shrinkstats.analysis.priors import (
     fitted_smoother,
 )
 from shrinkstats.arrays import Floats, ratio
+from shrinkstats.display.notebook import html_view
 from shrinkstats.errors import OptionError
 from shrinkstats.inference.influence import Deletion, coefficient_responses, ridge_leverage
 from shrinkstats.methods.base import FactorMethod
@@ -92,6 +93,9 @@ class Influence:
 
     def __repr__(self) -> str:
         return repr(self.summary_frame())
+
+    def _repr_html_(self) -> str:
+        return html_view("Influence of each row", self.summary_frame())
 
 
 def deletion_of(analysis: Analysis, column: int) -> Deletion:

@@ -20,6 +20,7 @@ from shrinkstats.analysis.new_rows.intervals import (
 from shrinkstats.analysis.new_rows.windows import check_missing, windows
 from shrinkstats.analysis.options import check_alpha
 from shrinkstats.arrays import Floats, Ints
+from shrinkstats.display.notebook import html_view
 from shrinkstats.errors import OptionError, UnavailableError
 from shrinkstats.inference.error_laws import ErrorLaw
 from shrinkstats.results import new_rows, prediction
@@ -100,6 +101,9 @@ class Prediction:
 
     def __repr__(self) -> str:
         return f"<Prediction of {len(self._request.table):,} rows; see .summary_frame(alpha)>"
+
+    def _repr_html_(self) -> str:
+        return html_view(repr(self).strip("<>"))
 
     def _frames(self, alpha: float) -> dict[str, pd.DataFrame]:
         return frames_of(self._places, replace(self._request, alpha=alpha), self._original_scale)

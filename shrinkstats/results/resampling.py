@@ -11,6 +11,7 @@ from shrinkstats.analysis.options import check_alpha, whole_number
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.display.console import printable
+from shrinkstats.display.notebook import html_view
 from shrinkstats.display.numbers import format_column, format_fixed, format_number
 from shrinkstats.display.summary import Summary
 from shrinkstats.notes import note, sentences
@@ -49,6 +50,9 @@ class PermutationTest:
             f"  {self.measure}: {format_fixed(self.statistic)}; "
             f"90% of the permutations gave {low} to {high}"
         )
+
+    def _repr_html_(self) -> str:
+        return html_view(repr(self))
 
 
 def permutation_test(view: View, n_permutations: int, seed: int) -> PermutationTest:

@@ -320,6 +320,9 @@ class Posterior:
     def __repr__(self) -> str:
         return repr(self.summary())
 
+    def _repr_html_(self) -> str:
+        return self.summary().as_html()
+
     def _series(self, values: Floats) -> pd.Series:
         return pd.Series(values, self._view.labels())
 

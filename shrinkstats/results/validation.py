@@ -10,6 +10,7 @@ from shrinkstats.analysis.held_out import fold_fits, held_out
 from shrinkstats.analysis.tuning import choice, plans_of, validation
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.display.console import printable
+from shrinkstats.display.notebook import html_view
 from shrinkstats.results.responses import combine, sharing_rows
 
 
@@ -62,14 +63,20 @@ class CrossValidation:
         return table
 
     def __repr__(self) -> str:
+        return printable("\n".join(map(str, self._excerpt())))
+
+    def _repr_html_(self) -> str:
+        return html_view(*self._excerpt())
+
+    def _excerpt(self) -> tuple[str, pd.DataFrame]:
         table = self.table.drop(columns=["mse", "mse_se"])
         if self._tuned_apart:
             rows = table.loc[list(pd.Series(self.best).items())]
             heading = f"Cross-validation ({self.description}): the chosen rows of the table"
-            return printable(f"{heading}\n{rows}")
+            return heading, rows
         first = max(min(self.best - 5, len(table) - 11), 0)
         heading = f"Cross-validation ({self.description}): row {self.best} of {len(table)} chosen"
-        return printable(f"{heading}\n{table.iloc[first : first + 11]}")
+        return heading, table.iloc[first : first + 11]
 
     @property
     def _first(self) -> Analysis:
