@@ -2,8 +2,9 @@
 
 With c = sxy - G b and a threshold t for each group, the optimum has c = t b/|b| in each group that
 is in use, and |c| <= t in the others. A sweep minimises over one group at a time, which lets groups
-enter and leave. Where collinearity makes sweeps slow, Newton steps on the groups in use take over.
-Every move lowers the objective. A group's columns run from ``starts[g]`` to ``starts[g + 1]``.
+enter and leave, and Anderson's method extrapolates from the last few sweeps. Where collinearity
+makes that slow, Newton steps on the groups in use take over. Every move lowers the objective.
+A group's columns run from ``starts[g]`` to ``starts[g + 1]``.
 """
 
 import math
@@ -26,6 +27,8 @@ _MOST_ROUNDS = 20_000
 _DAMPING = 1e-14
 # A Hessian is kept while each step leaves less than this share of the miss.
 _GOOD_RATE = 0.1
+_POINTS = 5  # past solutions that foretell the next
+_MEMORY = 8  # sweeps that Anderson's method mixes
 
 
 @helper
@@ -63,22 +66,23 @@ def _update(
 
     In their basis the minimum is z h/(l h + t), where its length h makes |z/(l h + t)| = 1.
     """
-    width, pull = high - low, 0.0
-    for i in range(width):
-        z[low + i] = 0.0
-        for j in range(width):
-            z[low + i] += vectors[at + i * width + j] * (c[low + j] + values[low + i] * b[low + j])
-        if values[low + i] == 0.0:
-            z[low + i] = 0.0
-        pull += z[low + i] ** 2
-        step[low + i] = -b[low + i]
+    first, end, pull = uint64(low), uint64(high), 0.0
+    cell = uint64(at)
+    for i in range(first, end):
+        total = 0.0
+        for j in range(first, end):
+            total += vectors[cell] * (c[j] + values[i] * b[j])
+            cell += uint64(1)
+        z[i] = total if values[i] > 0.0 else 0.0
+        pull += z[i] ** 2
+        step[i] = -b[i]
     if math.sqrt(pull) <= t:
         return
     least = (math.sqrt(pull) - t) / values[high - 1]
     h = max(least, math.sqrt(_dot(b, b, low, high)))
     for _ in range(50):  # Newton's method on the inverse norm, which is nearly linear in h
         norm = slope = 0.0
-        for j in range(low, high):
+        for j in range(first, end):
             if values[j] > 0.0:
                 inverse = 1.0 / (values[j] * h + t)
                 norm += (z[j] * inverse) ** 2
@@ -87,11 +91,12 @@ def _update(
         h = max(h + change, least)
         if abs(change) <= 1e-8 * h:
             break
-    for i in range(width):
-        if values[low + i] > 0.0:
-            along = z[low + i] * h / (values[low + i] * h + t)
-            for j in range(width):
-                step[low + j] += along * vectors[at + i * width + j]
+    cell = uint64(at)
+    for i in range(first, end):
+        along = z[i] * h / (values[i] * h + t) if values[i] > 0.0 else 0.0
+        for j in range(first, end):
+            step[j] += along * vectors[cell]
+            cell += uint64(1)
 
 
 @helper
@@ -157,6 +162,27 @@ def _newton_direction(
 
 
 @helper
+def _take_if_lower(
+    starts: Ints, ts: Floats, step: Floats, fall: Floats, b: Floats, c: Floats
+) -> bool:
+    """Add a step to b, and its effect to c, if that lowers the objective."""
+    change = 0.0
+    for g in range(len(ts)):
+        low, high = starts[g], starts[g + 1]
+        old = _dot(b, b, low, high)
+        growth = 2.0 * _dot(b, step, low, high) + _dot(step, step, low, high)
+        if growth != 0.0:
+            change += ts[g] * growth / (math.sqrt(max(old + growth, 0.0)) + math.sqrt(old))
+    for j in range(len(b)):
+        change -= step[j] * (c[j] + 0.5 * fall[j])
+    if change < 0.0:
+        for j in range(len(b)):
+            b[j] += step[j]
+            c[j] += fall[j]
+    return change < 0.0
+
+
+@helper
 def _advance(
     G: Floats, starts: Ints, ts: Floats, d: Floats, b: Floats, c: Floats, step: Floats,
     fall: Floats, tries: int,
@@ -169,24 +195,56 @@ def _advance(
         if ts[g] > 0.0 and inward > 0.0 and squared < share * inward:
             share, blocked = squared / inward, g
     for _ in range(tries):
-        change = 0.0
         for g in range(len(ts)):
-            low, high = starts[g], starts[g + 1]
-            for j in range(low, high):
+            for j in range(starts[g], starts[g + 1]):
                 step[j], fall[j] = -b[j] if g == blocked else share * d[j], 0.0
-            old = _dot(b, b, low, high)
-            growth = 2.0 * _dot(b, step, low, high) + _dot(step, step, low, high)
-            if growth != 0.0:
-                change += ts[g] * growth / (math.sqrt(max(old + growth, 0.0)) + math.sqrt(old))
         _subtract(G, step, starts[0], len(b), fall)
-        for j in range(len(b)):
-            change -= step[j] * (c[j] + 0.5 * fall[j])
-        if change < 0.0:
-            for j in range(len(b)):
-                b[j] += step[j]
-                c[j] += fall[j]
+        if _take_if_lower(starts, ts, step, fall, b, c):
             return
         share, blocked = share * (0.9 if blocked >= 0 else 0.3), -1
+
+
+@helper
+def _mix(history: Floats, seen: int, state: Floats, last: Floats, move: Floats) -> None:
+    """Find Anderson's move: the mix of past changes of state that best cancels the sweep's step.
+
+    A state is the step, b and c, end to end. The history is orthonormal in its steps.
+    """
+    p, newest, shares = len(state) // 3, seen % _MEMORY, np.zeros(_MEMORY)
+    for j in range(len(state)):
+        move[j] = state[j] - last[j]
+    for i in range(min(seen, _MEMORY)):
+        shares[i] = _dot(history[i], move, 0, p) if i != newest else 0.0
+    _subtract(history, shares, 0, min(seen, _MEMORY), move)
+    scale = 1.0 / (math.sqrt(_dot(move, move, 0, p)) + 1e-100)
+    for j in range(len(state)):
+        history[newest, j], move[j] = scale * move[j], 0.0
+    for i in range(min(seen + 1, _MEMORY)):
+        shares[i] = _dot(history[i], state, 0, p)
+    _subtract(history, shares, 0, min(seen + 1, _MEMORY), move)
+
+
+@helper
+def _foretell(starts: Ints, halves: Floats, coefs: Floats, index: int, step: Floats) -> None:
+    """Find the step to the next solution, from a polynomial through each group's last few."""
+    for g in range(len(starts) - 1):
+        low, high, first = starts[g], starts[g + 1], index
+        points = min(high - low + 1, _POINTS)  # a lone column's path is made of straight lines
+        while (
+            first > max(index - points, 0)
+            and halves[first - 1] > halves[first]
+            and _dot(coefs[first - 1], coefs[first - 1], low, high) > 0.0
+        ):
+            first -= 1
+        for j in range(low, high):
+            step[j] = 0.0
+        for i in range(first, index - 1):
+            weight = 1.0
+            for other in range(first, index):
+                if other != i:
+                    weight *= (halves[index] - halves[other]) / (halves[i] - halves[other])
+            for j in range(low, high):
+                step[j] += weight * (coefs[i, j] - coefs[index - 1, j])
 
 
 @kernel(
@@ -204,24 +262,22 @@ def descend(
     only when each group meets its condition to within ``relative * t`` and the rounding error.
     """
     p, count = len(sxy), len(weights)
-    b, c, z, d = np.empty(p), np.empty(p), np.empty(p), np.empty(p)
-    step, fall, active = np.empty(p), np.empty(p), np.full(p, -1)
+    state, last, move = np.zeros(3 * p), np.empty(3 * p), np.empty(3 * p)
+    step, b, c = state[:p], state[p : 2 * p], state[2 * p :]
+    z, d, fall = move[:p], move[p : 2 * p], move[2 * p :]
+    history, active = np.empty((_MEMORY, 3 * p)), np.full(p, -1)
     ts, slack = np.empty(count), np.empty(count)
     L: Floats = np.empty((0, 0))
     for j in range(p):
         b[j], c[j] = coefs[1, j], sxy[j]
     _subtract(G, b, starts[0], p, c)
     for index in range(2, len(halves)):
-        # The path is smooth, so the last step foretells the next.
-        gap = halves[index - 2] - halves[index - 1]
-        reach = min((halves[index - 1] - halves[index]) / gap, 2.0) if gap > 0.0 else 0.0
         for g in range(count):
             ts[g] = halves[index] * weights[g]
-            in_use = _dot(b, b, starts[g], starts[g + 1]) > 0.0
-            for j in range(starts[g], starts[g + 1]):
-                d[j] = reach * (b[j] - coefs[index - 2, j]) * in_use
+        _foretell(starts, halves, coefs, index, d)
         _advance(G, starts, ts, d, b, c, step, fall, min(index, 1))
         before, by_newton, is_fresh, rounds = math.inf, False, False, 0
+        first, seen = 0.0, -1
         while True:
             size = y_norm
             for j in range(p):
@@ -249,8 +305,10 @@ def descend(
             if rounds > _MOST_ROUNDS:
                 return index
             rate, before = used / before, used
-            if not by_newton and rounds > 2:  # would sweeps at this rate cost more than Newton?
-                by_newton = math.log(max(used, 1.0)) > -math.log(rate) * (6 + k * k / (12 * p))
+            first = max(first, used)
+            if not by_newton and rounds > 2:  # would sweeps at this pace cost more than Newton?
+                pace = math.log(first / used) / (rounds - 1)
+                by_newton = math.log(max(used, 1.0)) > pace * (6 + k * k / (24 * p))
             if (by_newton or len(L)) and k and used > 0.01 * unused:
                 if len(L) == 0 or rate > _GOOD_RATE:
                     L = _hessian_factor(G, starts, ts, b, active, k)
@@ -259,17 +317,29 @@ def descend(
                 used, unused = _misses(starts, ts, slack, b, c)
                 if used <= _GOOD_RATE * before:
                     continue
+            step[:] = 0.0
             at, admits = 0, not by_newton or used <= 0.01 * unused or used <= 1.0
             for g in range(count):
                 low, high = starts[g], starts[g + 1]
-                if _dot(b, b, low, high) > 0.0 or (
-                    admits and math.sqrt(_dot(c, c, low, high)) > ts[g] + slack[g]
-                ):
+                in_use = _dot(b, b, low, high) > 0.0
+                if in_use or (admits and math.sqrt(_dot(c, c, low, high)) > ts[g] + slack[g]):
                     _update(values, vectors, at, low, high, ts[g], b, c, z, step)
                     _subtract(G, step, low, high, c)
                     for j in range(low, high):
                         b[j] += step[j]
+                    if in_use != (_dot(b, b, low, high) > 0.0):
+                        seen = -1
                 at += (high - low) ** 2
+            if by_newton or len(L):
+                seen = -1
+                continue
+            if seen >= 0:
+                _mix(history, seen, state, last, move)
+            for j in range(len(state)):
+                last[j] = state[j]
+            if seen >= 0:
+                _take_if_lower(starts, ts, d, fall, b, c)
+            seen += 1
         for j in range(p):
             coefs[index, j] = b[j]
     return len(halves)

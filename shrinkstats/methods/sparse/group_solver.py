@@ -4,6 +4,7 @@ As for the lasso, on a factor the kernel sees only a working set, and its answer
 against the rows for every group. Penalties are given halved.
 """
 
+import contextlib
 from dataclasses import replace
 
 import numpy as np
@@ -23,6 +24,7 @@ from shrinkstats.problem.factor_view import FactorView
 # of the largest.
 _STRIDE, _DEEPEST = 0.6, 1e-10
 _STAGE = 8  # penalties that share a check on the rows
+_WIDE = 1.0  # columns in use for each row, past which it is quicker to solve for the residuals
 
 
 class GroupSolver:
@@ -40,7 +42,6 @@ class GroupSolver:
         self._columns = np.empty(0, dtype=np.int64)
         self._values, self._vectors = np.empty(0), np.empty(0)
         self._working = WorkingSet(equations)
-        self._gram: Floats = np.empty((0, 0))
         # The last two solutions on the columns in hand, and the correlations at the last.
         self._halves, self._coefs = np.full(2, np.inf), np.zeros((2, 0))
         self._pulls = self._lengths(equations.sxy)
@@ -79,27 +80,50 @@ class GroupSolver:
 
     def _stage(self, halves: Floats) -> Floats:
         """Give the solutions up to the first at which a group left out should have entered."""
-        from shrinkstats.methods.sparse.group_kernel import descend
-
-        equations, factor = self._equations, self._equations.screened_factor
+        factor = self._equations.screened_factor
         if factor:
             self._admit(self._likely(halves[-1]))
         columns, both = self._columns, np.append(self._halves, halves)
         coefs = np.zeros((len(both), len(columns)))
         coefs[:2, : self._coefs.shape[1]] = self._coefs
-        try:
-            solved = descend(
-                self._gram, equations.sxy[columns], equations.norms[columns], self._working.y_norm,
-                np.append(0, np.cumsum(self._widths[self._held])), self._weights[self._held],
-                self._values, self._vectors, RELATIVE, ROUNDING, both, coefs,
-            )  # fmt: skip
-        except np.linalg.LinAlgError:  # rounding has left the cross-products indefinite
-            solved = 2
-        if solved < len(both):
-            raise unconverged(both[solved] * self._half_unit)
+        self._fill(both, coefs)
         count = 2 + self._check(halves, coefs[2:]) if factor else len(both)
         self._halves, self._coefs = both[count - 2 : count], coefs[count - 2 : count]
         return coefs[2:count]
+
+    def _fill(self, halves: Floats, coefs: Floats) -> None:
+        """Solve for the rows of ``coefs`` after the second."""
+        equations, factor = self._equations, self._equations.screened_factor
+        weights, solved = self._weights[self._held], 2
+        starts = np.append(0, np.cumsum(self._widths[self._held]))
+        layout = equations.norms[self._columns], self._working.y_norm, starts, weights
+        if factor and weights.all() and np.count_nonzero(coefs[1]) > _WIDE * len(factor.response):
+            from shrinkstats.methods.sparse.group_dual_kernel import follow
+
+            with contextlib.suppress(np.linalg.LinAlgError):  # the groups in use are dependent
+                solved = follow(
+                    self._working.vectors, factor.response, *layout, RELATIVE, ROUNDING, halves,
+                    coefs,
+                )  # fmt: skip
+        if solved < len(halves):
+            from shrinkstats.methods.sparse.group_kernel import descend
+
+            known = solved - 2
+            # Rounding may have left the cross-products indefinite.
+            with contextlib.suppress(np.linalg.LinAlgError):
+                solved = known + descend(
+                    self._gram(), equations.sxy[self._columns], *layout, self._values,
+                    self._vectors, RELATIVE, ROUNDING, halves[known:], coefs[known:],
+                )  # fmt: skip
+        if solved < len(halves):
+            raise unconverged(halves[solved] * self._half_unit)
+
+    def _gram(self) -> Floats:
+        """Give a matrix that starts with the cross-products of the columns in hand."""
+        gram = self._working.gram()
+        if np.array_equal(self._columns, self._working.columns):
+            return gram
+        return gram[np.ix_(self._columns, self._columns)]
 
     def _likely(self, half: float) -> Ints:
         """List the groups, not in hand, that would enter if their correlations stayed put."""
@@ -150,16 +174,16 @@ class GroupSolver:
         self._held, self._columns = np.append(self._held, groups), np.append(self._columns, columns)
         if factor := self._equations.screened_factor:
             self._working.add(columns, factor.columns(columns), groups[:0])
-        self._gram = self._working.gram()
-        if not factor and not np.array_equal(columns, self._working.columns):
-            self._gram = self._gram[np.ix_(columns, columns)]
         values, vectors = np.empty(len(columns)), np.empty(widths @ widths)
         corners = np.cumsum(widths**2) - widths**2
         for width in np.unique(widths):
             places = firsts[widths == width, None] + np.arange(width)
-            found, bases = np.linalg.eigh(
-                self._gram[first + places[:, :, None], first + places[:, None]]
-            )
+            if factor:
+                members = self._working.vectors[first + places]
+                blocks = members @ members.mT
+            else:
+                blocks = self._working.gram()[columns[places[:, :, None]], columns[places[:, None]]]
+            found, bases = np.linalg.eigh(blocks)
             values[places] = found * (found > width * EPS * found[:, -1:])
             cells = corners[widths == width, None] + np.arange(width**2)
             vectors[cells] = bases.mT.reshape(cells.shape)

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import shrinkstats as ss
+from shrinkstats.methods.sparse import group_dual_kernel
 from shrinkstats.methods.sparse.group_solver import GroupSolver
-from tests.methods.sparse.designs import DESIGNS, centred_problem, equations
+from tests.methods.sparse.designs import DESIGNS, centred_problem, equations, mixed_units
 from tests.methods.sparse.test_marginality import plots, relevelled
 from tests.simulate import assert_close, table
 
@@ -42,6 +43,46 @@ def test_optimality_conditions_hold_along_the_path(design, n, p, seed):
         b = np.bincount(columns, row, p)
         assert worst_miss(x, y, b, groups, half * weights) <= 1
     assert not coefs[0, weights[groups[columns]] > 0].any()
+
+
+@pytest.mark.parametrize("gives_up", [False, True])
+@pytest.mark.parametrize("width", [3, 5, 12])
+def test_wide_paths_are_solved_on_the_residuals_or_handed_back(width, gives_up, monkeypatch):
+    follow, asked, solved = group_dual_kernel.follow, [], []
+
+    def counted(*arguments):
+        *given, halves, coefs = arguments
+        most = 4 if gives_up else len(halves)
+        asked.append(len(halves) - 2)
+        solved.append(follow(*given, halves[:most], coefs[:most]) - 2)
+        return solved[-1] + 2
+
+    monkeypatch.setattr(group_dual_kernel, "follow", counted)
+    random = np.random.default_rng(width)
+    x, y = random.normal(size=(40, 600)), random.normal(size=40)
+    groups = random.permutation(600) // width
+    weights = random.uniform(1, 2, 600 // width)
+    solver = GroupSolver(equations(x, y, True), groups, weights)
+    halves = solver.largest_half * np.geomspace(1, 1e-2, 60)
+    columns, coefs = solver.solve(halves)
+    for half, row in zip(halves, coefs, strict=True):
+        assert worst_miss(x, y, np.bincount(columns, row, 600), groups, half * weights) <= 1
+    assert sum(solved) >= 5
+    assert (solved != asked) == gives_up
+
+
+def test_steps_that_diverge_are_not_taken_for_a_solution():
+    x, y = centred_problem(mixed_units, 1672, 40, 400, scaled=True)
+    random = np.random.default_rng(1672)
+    random.integers(2, size=2)  # with the next draws, the unguarded steps overflow
+    groups = np.unique(random.integers(40, size=400), return_inverse=True)[1]
+    weights = np.sqrt(np.bincount(groups))
+    solver = GroupSolver(equations(x, y, True), groups, weights)
+    halves = solver.largest_half * np.geomspace(1, 1e-08, 10)
+    columns, coefs = solver.solve(halves)
+    assert np.isfinite(coefs**2).all()
+    for half, row in zip(halves, coefs, strict=True):
+        assert worst_miss(x, y, np.bincount(columns, row, 400), groups, half * weights) <= 1
 
 
 @pytest.mark.parametrize(("n", "p"), [(40, 8), (30, 300)])
