@@ -18,7 +18,8 @@ from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.methods.search import bisect_decreasing
 from shrinkstats.notes import Note, note
 from shrinkstats.problem import Path, Problem, Spectrum
-from shrinkstats.problem.precision import SQUARED_CONDITION_LIMIT
+from shrinkstats.problem.precision import REFINED_CONDITION_LIMIT, SQUARED_CONDITION_LIMIT
+from shrinkstats.problem.tridiagonal import LEAST_SIZE
 
 _POINTS_PER_DECADE = 10
 # The automatic grid reaches this factor beyond both ends of the spectrum.
@@ -33,6 +34,7 @@ def penalty_grid(
 
     Only the slower exact route can fit a δ far below the largest eigenvalue when X is nearly
     singular. Unless ``to_zero``, the list then stops short, if GCV sees nothing to gain down there.
+    Large wide tables stop at the least δ that their kernels can be refined for.
     """
     spectrum = problem.spectrum()
     if spectrum.rank[0] == 0:
@@ -46,6 +48,9 @@ def penalty_grid(
             problem.q == 1 and deltas[ridge_rules.gcv(spectrum, deltas).argmin()] > 30 * resolvable
         )
         if well_above:
+            return np.append(np.inf, deltas[deltas >= resolvable])
+        resolvable = 3 * largest / REFINED_CONDITION_LIMIT
+        if LEAST_SIZE <= problem.n[0] <= 1.1 * problem.p and least < 10 * resolvable:
             return np.append(np.inf, deltas[deltas >= resolvable])
     problem.require(least, largest[None])
     return np.concatenate([[np.inf], deltas, [0.0]])
@@ -67,7 +72,6 @@ def quick_ridge_path(problem: Problem, deltas: Floats) -> Path:
     deltas = np.broadcast_to(deltas, (problem.n_sets, deltas.shape[-1]))
     if (reduced := problem.reduced()) is None:
         return ridge_path(problem, deltas)
-    problem.require(reduced.eigenvalues[:, 0] + deltas.min(axis=1), reduced.eigenvalues[:, -1])
     coordinates, basis = reduced.ridge(deltas, problem.responses)
     details = {"delta": deltas, "df": reduced.ridge_df(deltas)}
     return Path(coordinates / problem.y_scale[:, None, None], basis, details)

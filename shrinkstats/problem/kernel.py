@@ -9,12 +9,18 @@ import numpy as np
 from shrinkstats.arrays import Bools, Floats, Ints, ratio, slices, times
 from shrinkstats.problem.moments import Moments, RawSets
 from shrinkstats.problem.path import Basis
-from shrinkstats.problem.precision import SQUARED_CONDITION_LIMIT
+from shrinkstats.problem.precision import (
+    REFINED_CONDITION_LIMIT,
+    SQUARED_CONDITION_LIMIT,
+    LostPrecisionError,
+)
 from shrinkstats.problem.threads import parallel_map, row_products
 from shrinkstats.problem.tridiagonal import Tridiagonal
 
 # Numbers in a window of columns, which then stays near the cache.
 _WINDOW, _PARTS = 400_000, 4
+# A correction of this relative size leaves an error of about its square.
+_SETTLED, _MOST_CORRECTIONS = 1e-5, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +73,18 @@ class Kernel:
         out = np.zeros((len(vectors), self.rows.factors[0].shape[2], vectors.shape[2]))
         out[np.arange(len(vectors))[:, None], self.held] = self.centred(vectors)
         return out
+
+    def slopes(self, vectors: Floats) -> Floats:
+        """Give X'v for vectors (sets, r, candidates, q)."""
+        flat = self.rows.expand(self.on_shared_rows(vectors.reshape(*vectors.shape[:2], -1)))
+        return flat.reshape(*flat.shape[:2], *vectors.shape[2:])
+
+    def fitted(self, slopes: Floats) -> Floats:
+        """Give Xb for slopes (sets, p, candidates, q)."""
+        assert self.rows.scale is not None
+        flat = slopes.reshape(*slopes.shape[:2], -1) * self.rows.scale[..., None]
+        own = np.take_along_axis(self.rows.factors[0].mT @ flat, self.held[..., None], axis=1)
+        return self.centred(own * self.real[..., None]).reshape(*self.held.shape, *slopes.shape[2:])
 
 
 def _products(x: Floats, held: Ints, scale: Floats) -> Floats:
@@ -129,12 +147,36 @@ class Reduced:
 
     def ridge(self, deltas: Floats, responses: slice) -> tuple[Floats, Basis]:
         """Give ridge's coordinates (sets, coordinates, candidates, q) with their basis."""
-        each = zip(self.forms, deltas, self.sides[..., responses], strict=True)
-        solved = np.array([form.solve(shifts, sides) for form, shifts, sides in each])
+        sides = self.sides[:, :, None, responses]
+        least, largest = self.eigenvalues[:, :1] + deltas, self.eigenvalues[:, -1:]
+        limit = REFINED_CONDITION_LIMIT if self.kernel else SQUARED_CONDITION_LIMIT
+        if (least < largest / limit).any():
+            raise LostPrecisionError
+        solved = self._solve(deltas, sides)
         if self.kernel is None:
             return solved, Basis()
+        if (rough := (least < largest / SQUARED_CONDITION_LIMIT).any(axis=0)).any():
+            slopes = self.kernel.slopes(solved)
+            first = solved[:, :, rough], slopes[:, :, rough]
+            slopes[:, :, rough] = self._refined(deltas[:, rough], sides, *first)
+            return slopes, Basis()
         spread = self.kernel.on_shared_rows(solved.reshape(*solved.shape[:2], -1))
         return spread.reshape(*spread.shape[:2], *solved.shape[2:]), self.kernel.rows
+
+    def _solve(self, deltas: Floats, sides: Floats) -> Floats:
+        each = zip(self.forms, deltas, sides, strict=True)
+        return np.array([form.solve(shifts, own) for form, shifts, own in each])
+
+    def _refined(self, deltas: Floats, sides: Floats, solved: Floats, slopes: Floats) -> Floats:
+        """Correct the slopes by their residuals in the rows, which keep what XX' has lost."""
+        assert self.kernel is not None
+        for _ in range(_MOST_CORRECTIONS):
+            left = sides - self.kernel.fitted(slopes) - deltas[:, None, :, None] * solved
+            step = self._solve(deltas, left)
+            solved, slopes = solved + step, slopes + self.kernel.slopes(step)
+            if (np.abs(step).max(axis=1) <= _SETTLED * np.abs(solved).max(axis=1)).all():
+                return slopes
+        raise LostPrecisionError
 
     def ridge_df(self, deltas: Floats) -> Floats:
         """Give Σ ℓ/(ℓ + δ), (sets, candidates)."""

@@ -9,6 +9,8 @@ repeats the work on the exact route, through orthogonal factorisations of the ro
 SQUARED_CONDITION_LIMIT = 1e7
 # The same for products with the rows themselves, which lose fewer digits.
 ROW_CONDITION_LIMIT = 1e10
+# The same for a solve whose residual is then corrected through the rows.
+REFINED_CONDITION_LIMIT = 3e11
 # Eigenvalues of a cross-product matrix below this share of the largest are rounding noise.
 SQUARED_NOISE = 1e-13
 # A sum of squares got by subtraction must be at least this share of what was subtracted from.

@@ -50,15 +50,20 @@ class Tridiagonal:
         return values[::-1], self._turned(vectors[:, ::-1], "N")
 
     def solve(self, shifts: Floats, sides: Floats) -> Floats:
-        """Give (A + shift·I)⁻¹ sides as (rows, shifts, sides). Each sum must be definite."""
+        """Give (A + shift·I)⁻¹ sides as (rows, shifts, sides). Each sum must be definite.
+
+        The middle axis of ``sides`` has one entry for all the shifts, or one for each.
+        """
         size, finite = len(self.diagonal), np.isfinite(shifts)
-        out = np.zeros((size, len(shifts), sides.shape[1]))
+        out = np.zeros((size, len(shifts), sides.shape[2]))
         if count := int(finite.sum()):
+            turned = self._turned(sides.reshape(size, -1), "T").reshape(sides.shape)
+            each = np.broadcast_to(turned, out.shape)[:, finite]
             # One long system holds them all, with zeros where they meet.
             solutions = scipy.linalg.lapack.dptsv(
                 (self.diagonal + shifts[finite, None]).ravel(),
                 np.tile(np.append(self.beside, 0.0), count)[:-1],
-                np.tile(self._turned(sides, "T"), (count, 1)),
+                each.swapaxes(0, 1).reshape(count * size, -1),
             )[2]
             columns = solutions.reshape(count, size, -1).swapaxes(0, 1).reshape(size, -1)
             out[:, finite] = self._turned(columns, "N").reshape(size, count, -1)

@@ -107,3 +107,22 @@ def test_pls_that_fits_every_row_early_is_not_decomposed(decomposed):
 @pytest.mark.parametrize("shape", [(645, 700), (1000, 1000), (999, 1000)])
 def test_ten_nested_folds_count_as_quick_up_to_a_thousand_square(method, grid, shape):
     assert 55 * method.cost(*shape, Grid(grid)) <= QUICK_NESTING
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+def test_fine_spectra_keep_their_digits_without_the_exact_route(standardize, decomposed):
+    random, folds = np.random.default_rng(0), np.arange(302) % 4
+    centres, amounts = random.uniform(0, 1, (30, 1)), random.lognormal(0, 0.4, (302, 30))
+    x = amounts @ np.exp(-(((np.linspace(0, 1, 420) - centres) / 0.1) ** 2))
+    data = pd.DataFrame(x + 1e-5 * random.standard_normal(x.shape)).add_prefix("x")
+    data["y"] = amounts[:, 0] + 0.2 * random.standard_normal(302)
+    weights, options = np.linspace(0.5, 2, 302), {"standardize": standardize}
+    largest = np.linalg.norm((x - x.mean(0)) / (x.std(0) if standardize else 1), 2) ** 2
+    deltas = largest * np.array([1e-3, 1e-9, 2e-11])
+    errors = ss.ridge("y ~ .", data, delta=deltas, cv=folds, weights=weights, **options).cv.table
+    assert set(decomposed) == {len(data)}
+    literal = [
+        literal_errors(ss.ridge, "y ~ .", data, folds, weights, delta=delta, **options)
+        for delta in deltas
+    ]
+    np.testing.assert_allclose(errors["mse"], literal, rtol=1e-9)
