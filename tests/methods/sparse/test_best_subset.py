@@ -1,5 +1,6 @@
 import _thread
 import itertools
+import signal
 import threading
 
 import numpy as np
@@ -76,6 +77,15 @@ def test_a_hopeless_search_is_refused_with_a_size_that_would_do():
         ss.best_subset("y ~ .", table(200, 61), search="exhaustive")
 
 
+@pytest.fixture
+def interruptible():
+    """A shell starts its background jobs with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 def test_a_long_search_shows_progress_and_can_be_interrupted(capsys):
     data = table(70, 60, noise=100)
     ss.best_subset("y ~ .", data, size=1)  # loads the kernels
