@@ -76,13 +76,6 @@ class StudentSpread:
     dof: float
     tests: bool = True
 
-    @classmethod
-    def from_covariance(cls, estimate: Floats, cov: Floats, dof: float = np.inf) -> Self:
-        """Build from a covariance matrix."""
-        sizes = np.sqrt(np.diagonal(cov))
-        values, vectors = np.linalg.eigh(ratio(cov, np.outer(sizes, sizes)))
-        return cls(estimate, (sizes[:, None] * vectors * np.sqrt(values.clip(min=0))).T, dof)
-
     def sd(self, which: Ints) -> Floats:
         """Give the standard errors."""
         sd: Floats = np.linalg.norm(self.root[:, which], axis=0)

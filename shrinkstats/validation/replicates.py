@@ -54,9 +54,9 @@ def replicate_groups(
     first = _first_identical(x, columns, points)
     distinct = np.flatnonzero(first == np.arange(n))
     identical = np.column_stack([np.arange(n), first])
-    raw_distinct, points = (
-        (raw, points) if len(distinct) == n else (raw[distinct], points[distinct])
-    )
+    # Only some rows are probed, and the table's order must not decide which.
+    distinct = distinct[np.argsort(raw[distinct].sum(axis=1), kind="stable")]
+    raw_distinct, points = raw[distinct], points[distinct]
     tight, links = distinct[tight_links(raw_distinct, points)], identical
     if len(tight) and np.mean(same := response[tight[:, 0]] == response[tight[:, 1]]) >= _MOST:
         tight = tight[same]  # each sample has one response here, so the others are only alike

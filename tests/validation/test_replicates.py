@@ -52,3 +52,12 @@ def test_designed_experiments_and_clusters():
     within = random.normal(size=(150, 12))
     species = 20 * random.normal(size=(6, 12))[np.arange(150) % 6]
     assert finds_none("y ~ x", {"y": within[:, 0], "x": species + within})
+
+
+def test_the_sets_do_not_depend_on_the_order_of_the_rows():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(600, 60)), random.normal(size=600).round(2)
+    x[:2], y[:2] = x[2:4] + 1e-3 * random.normal(size=(2, 60)), y[2:4]
+    data = pd.DataFrame(x).add_prefix("x").assign(y=y)
+    shuffled = (data.sample(frac=1, random_state=seed) for seed in range(8))
+    assert len({round(ss.ols("y ~ .", rows).bse["x0"], 12) for rows in shuffled}) == 1
