@@ -40,10 +40,11 @@ def _event_among(labels: tuple[Any, ...], event: Any) -> int:
     if len(labels) == 1:
         raise DataError(f"Every row's response is {labels[0]!r}, so there is nothing to explain.")
     if len(labels) > 2:
+        some = ", ".join(f"{label!r:.40}" for label in labels[:4]) + ", ..." * (len(labels) > 4)
         raise DataError(
-            f"family='binomial' needs a response with two values, and this has {len(labels):,}. "
-            "Write counts as cbind(successes, failures), or a condition as I(y > 5); for more "
-            "classes use plsda."
+            f"family='binomial' needs a response with two values, and this has {len(labels):,}: "
+            f"{some}. Write counts as cbind(successes, failures), or a condition as I(y > 5); for "
+            "more classes use plsda."
         )
     if event is not None and event not in labels:
         raise OptionError(f"event must be {labels[0]!r} or {labels[1]!r}, not {event!r}.")
