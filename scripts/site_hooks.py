@@ -49,6 +49,7 @@ def on_page_markdown(markdown: str, **_: Any) -> str:
     for marker, objects in sections.items():
         entries = (f"::: {each.__module__}.{each.__name__}" for each in objects)
         markdown = markdown.replace(f"<!-- {marker} -->", "\n\n".join(entries))
+    markdown = markdown.replace("```python\n>>>", "```pycon\n>>>")  # so that output is not code
     # GitHub needs a bar escaped even in a table's code, where Python-Markdown prints the backslash.
     return TABLE_ROW.sub(lambda row: CODE.sub(_unescape_bars, row[0]), markdown)
 
