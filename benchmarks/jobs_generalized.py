@@ -33,7 +33,7 @@ def glum(x, y, folds, family, l1_ratio):
     )
     with warnings.catch_warnings(action="ignore"):
         model.fit(x, y)
-    return model.deviance_path_.sum(axis=0).min() / len(y)
+    return model.deviance_path_.mean(axis=0).min()
 
 
 def skglm(x, y, folds, lams):
