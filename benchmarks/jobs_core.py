@@ -12,7 +12,7 @@ from benchmarks.simulate import correlated, fold_labels, frame, spectra
 
 
 def tuned(method, data, **options):
-    fit = method("y ~ .", data, **options)
+    fit = method("y ~ .", data, select="min", **options)  # as the peers choose
     return fit.params, fit.rsquared_cv, fit.rmse_cv**2
 
 

@@ -27,7 +27,7 @@ def with_responses(simulate, n, p, q):
 
 
 def held_out_error(method, formula, data, **options):
-    fit = method(formula, data, standardize=False, standardize_y=False, **options)
+    fit = method(formula, data, standardize=False, standardize_y=False, select="min", **options)
     return fit.params, fit.rsquared_cv, fit.rmse_cv**2
 
 
