@@ -86,7 +86,7 @@ def delta_of(analysis: Analysis) -> float:
 @part("working_leverage")
 def leverage(analysis: Analysis) -> Floats:
     """Give the diagonal of the hat matrix, taking the selection and the penalties as given."""
-    working, slopes = _working(analysis, False), estimate(analysis).coefficients[1:, 0]
+    working, slopes = _regression(analysis), estimate(analysis).coefficients[1:, 0]
     design, whole = working.study.design, geometry(working)
     used = (slopes != 0)[whole.layout.penalized] | (not analysis.method.selects)
     return design.weights * ridge_leverage(whole, design.x, delta_of(analysis), used)
@@ -119,9 +119,9 @@ def laplace(analysis: Analysis) -> Laplace:
     """Use the family's own variance, unless the rows have groups or vary more than it allows."""
     found, dof = dispersion(analysis), analysis.study.n - leverage(analysis).sum()
     is_overdispersed = bool(scipy.special.chdtrc(dof, found * dof) < _OVERDISPERSED)
-    working, scale = _working(analysis, False), found if is_overdispersed else 1.0
+    working, scale = _regression(analysis), found if is_overdispersed else 1.0
     if is_overdispersed and saved_sandwich(working) is None:
-        working = _working(analysis, True)
+        working = _working(analysis, by_row=True)
     whole = geometry(working)
     return Laplace(whole, saved_sandwich(working), scale, _shortfall(analysis, whole, scale))
 
@@ -159,6 +159,12 @@ def _shortfall(analysis: Analysis, whole: Geometry, dispersion: float) -> Floats
         return none
     gaps = refitted - _marginal_deviances(whole, deltas, dispersion)
     return np.array([np.log(deltas), gaps - gaps[0]])[:, ::-1]
+
+
+@part("working_regression")
+def _regression(analysis: Analysis) -> Analysis:
+    """Keep the regression, so that the leverage and the errors share its decomposition."""
+    return _working(analysis, by_row=False)
 
 
 def _working(analysis: Analysis, by_row: bool) -> Analysis:
