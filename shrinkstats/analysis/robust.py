@@ -22,9 +22,9 @@ from shrinkstats.analysis.priors import (
 )
 from shrinkstats.analysis.units import Units, has_groups, units_of
 from shrinkstats.arrays import Floats, Ints, slices
-from shrinkstats.inference.clusters import Clusters, serial_root
+from shrinkstats.inference.clusters import Clusters
 from shrinkstats.inference.linear_spreads import LeastSquaresSpread, RidgeSpread, Sandwich
-from shrinkstats.inference.serial import cosine_root
+from shrinkstats.inference.serial import cosine_root, serial_root
 from shrinkstats.methods.covariance import CLUSTERED, POWERS, SERIAL
 from shrinkstats.methods.grid import Grid
 from shrinkstats.methods.ridge import Ridge

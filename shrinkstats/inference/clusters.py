@@ -126,14 +126,6 @@ def is_decided(weights: Floats, decided: Floats) -> Floats:
     return np.where(leaning > _INVOLVED * np.linalg.norm(weights, axis=1), np.nan, 0.0)
 
 
-def serial_root(scores: Floats, most: int | None) -> Floats:
-    """Give rows whose cross-products are Newey and West's (1987) sum, with Bartlett's weights."""
-    lags = int(4 * (len(scores) / 100) ** (2 / 9)) if most is None else min(most, len(scores))
-    sums = np.cumsum(np.pad(scores, ((lags + 1, lags), (0, 0))), axis=0)
-    root: Floats = (sums[lags + 1 :] - sums[: -lags - 1]) / np.sqrt(lags + 1)
-    return root
-
-
 def _room(rows: Floats) -> tuple[Floats, Floats]:
     """Give the eigenvectors and eigenvalues of I - H_gg for each of a stack, where not trivial."""
     if rows.shape[1] == 1:
