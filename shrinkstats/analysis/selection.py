@@ -1,6 +1,8 @@
 """Repeat a selection on random halves of the rows, for its stability and for valid intervals."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,10 +17,14 @@ from shrinkstats.formula import Design
 from shrinkstats.formula.penalized import whole_term_names, whole_terms
 from shrinkstats.formula.recipe import check_measured
 from shrinkstats.inference.sandwich import RobustFit, independent_columns, robust_fit
+from shrinkstats.methods.grid import Grid
 from shrinkstats.problem import Batch
 from shrinkstats.progress import progress_bar, progress_setting
+from shrinkstats.validation.plan import Plan
 
 _FEWEST_UNITS = 8
+
+Selector: TypeAlias = Callable[[Analysis, Plan, Grid], Iterator[Bools]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,23 +75,27 @@ def selected_names(analysis: Analysis, slopes: Floats) -> list[str]:
     return list(unit_names(analysis)[np.unique(selection_units(analysis)[chosen])])
 
 
-def selection_frequencies(analysis: Analysis, n_pairs: int, seed: int) -> Floats:
+def selections(analysis: Analysis, plan: Plan, candidate: Grid) -> Iterator[Bools]:
+    """Yield which penalized columns each of a plan's training sets selects."""
+
+    def work(batch: Batch) -> Bools:
+        coefs = analysis.method.path(batch.problem, candidate).coefficients()
+        return np.asarray(coefs.any(axis=(2, 3)))
+
+    for _, selected in analysis.model.run(plan.sets, candidate, work, ""):
+        yield from selected
+
+
+def selection_frequencies(
+    analysis: Analysis, n_pairs: int, seed: int, select: Selector = selections
+) -> Floats:
     """Give the share of half-samples in which the chosen candidate selects each unit.
 
     The halves come in complementary pairs (Meinshausen and Bühlmann 2010; Shah and Samworth 2013).
     """
-    method, units = analysis.method, selection_units(analysis)
-    candidate = method.grid_for_share(choice(analysis).chosen, 0.5)
+    units = selection_units(analysis)
+    candidate = analysis.method.grid_for_share(choice(analysis).chosen, 0.5)
     penalized_units = units[~analysis.recipe.unpenalized]
-
-    def work(batch: Batch) -> Bools:
-        sets, columns = np.nonzero(
-            method.path(batch.problem, candidate).coefficients().any(axis=(2, 3))
-        )
-        selected = np.zeros((len(batch.sets), units.max() + 1), dtype=bool)
-        selected[sets, penalized_units[columns]] = True
-        return selected
-
     plans = _halved(analysis, n_pairs, seed).plans
     counts, n_halves = np.zeros(units.max() + 1), 2 * len(plans)
     with (
@@ -94,8 +104,8 @@ def selection_frequencies(analysis: Analysis, n_pairs: int, seed: int) -> Floats
     ):
         while plans:  # each is let go in turn, with its cross-products
             with progress_setting(False):
-                for _, selected in analysis.model.run(plans.pop().sets, candidate, work, ""):
-                    counts += selected.sum(axis=0)
+                for selected in select(analysis, plans.pop(), candidate):
+                    counts[np.unique(penalized_units[selected])] += 1
             advance(2)
     return counts / n_halves
 

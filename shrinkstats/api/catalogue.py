@@ -7,6 +7,7 @@ from shrinkstats.api.classification import plsda, simca
 from shrinkstats.api.continuum import continuum
 from shrinkstats.api.decomposition import pca
 from shrinkstats.api.factors import lsrr, pcr, pls
+from shrinkstats.api.families import is_gaussian
 from shrinkstats.api.linear import ols, ridge
 from shrinkstats.api.multivariate import curds_whey, pcovr, rrr
 from shrinkstats.api.pls_family import opls, spls
@@ -86,16 +87,18 @@ CATALOGUE = {
 }
 REGRESSIONS = {name: each for name, each in CATALOGUE.items() if issubclass(each.result, Result)}
 KINDS = {name: (each.method, each.result) for name, each in CATALOGUE.items()}
-KINDS |= {
-    kind.tag(): (kind, GeneralizedResult)
-    for kind in (GeneralizedRidge, GeneralizedLasso, GeneralizedElasticNet)
-}
+GENERALIZED = {k.name: k for k in (GeneralizedRidge, GeneralizedLasso, GeneralizedElasticNet)}
+KINDS |= {kind.tag(): (kind, GeneralizedResult) for kind in GENERALIZED.values()}
 KINDS[BlockRidge.tag()] = (BlockRidge, RidgeResult)
 KINDS[BoundedRidge.tag()] = (BoundedRidge, BoundedRidgeResult)
 
 
 def for_arguments(entry: Entry, arguments: Mapping[str, Any]) -> Entry:
     """Give the method and result that a function uses when it is given these arguments."""
+    if not is_gaussian(arguments.get("family", "gaussian"), arguments.get("event")):
+        if (name := entry.method.name) not in GENERALIZED:
+            raise OptionError(f"A family is for {', '.join(GENERALIZED)}; not for {name}.")
+        return Entry(entry.function, GENERALIZED[name], GeneralizedResult)
     own = set(BoundedRidge.parameters()) - set(Ridge.parameters())
     if entry.function is ridge and any(arguments.get(name) is not None for name in own):
         return Entry(ridge, BoundedRidge, BoundedRidgeResult)

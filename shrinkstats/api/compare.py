@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from itertools import product
-from typing import Any, overload
+from typing import Any, Literal, overload
 
 import pandas as pd
 
@@ -15,14 +15,14 @@ from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.options import Options, unknown_option
 from shrinkstats.analysis.study import Study
 from shrinkstats.analysis.tuning import nested
-from shrinkstats.api.catalogue import comparable, for_arguments
+from shrinkstats.api.catalogue import GENERALIZED, comparable, for_arguments
 from shrinkstats.api.contestants import (
     check_count,
     check_one_kind,
     distinct,
     labelled_fits,
-    scaling_name,
 )
+from shrinkstats.api.families import is_gaussian
 from shrinkstats.api.fitting import fit_study, studies_of, study_of
 from shrinkstats.api.ranges import Span, with_ranges
 from shrinkstats.classification.comparison import ClassifierComparison, classifiers_on_common_folds
@@ -34,15 +34,20 @@ from shrinkstats.formula import Design, as_frame
 from shrinkstats.formula.pretreated import pretreated
 from shrinkstats.formula.text import formula_text, is_formula
 from shrinkstats.generalized.comparison import GeneralizedComparison
+from shrinkstats.generalized.fitting import generalized_analysis
+from shrinkstats.generalized.methods import Generalized
 from shrinkstats.generalized.result import GeneralizedResult
 from shrinkstats.methods.base import Method
 from shrinkstats.progress import progress_bar, progress_setting
+from shrinkstats.results.base import Result
 from shrinkstats.results.comparison import Comparison, on_common_folds
+from shrinkstats.results.header import scaling_name
 from shrinkstats.results.view import view_of
 
 _DEFAULT_METHODS = ("ols", "ridge", "pcr", "pls", "lasso")
 # Shared options that may differ between methods without changing the rows or the folds.
 _OWN_OPTIONS = ("standardize", "standardize_y", "select", "unpenalized")
+_FAMILY_OPTIONS = ("family", "event")
 _FOLD_OPTIONS = ("cv", "split", "repeats", "seed")
 
 
@@ -75,7 +80,7 @@ def compare(
     methods : list or dict, optional
         Names such as ``"pls"``, functions such as ``ss.pls``, or either in a pair with its
         arguments, ``("pls", {"ncomp": 5})``. A dict gives them labels. By default: ols, ridge,
-        pcr, pls and lasso.
+        pcr, pls and lasso; with a ``family``, ridge, lasso and elastic_net.
     standardize : bool, "pareto", mapping, or a list of them, optional
         The scalings to try. By default only True.
     pretreatments : list, optional
@@ -131,6 +136,8 @@ def compare(
 
 
 def _ranked(fits: dict[str, Any]) -> Any:
+    if isinstance(next(iter(fits.values())), GeneralizedResult):
+        return GeneralizedComparison(fits, {})
     return ClassifierComparison(fits) if _are_classifiers(fits) else Comparison(fits)
 
 
@@ -154,23 +161,32 @@ class _Entrant:
         """The formula with its pretreatment."""
         return pretreated(self.formula, self.pretreatment)
 
+    @property
+    def response(self) -> Literal["class", "numeric"]:
+        """How the left side is read."""
+        if isinstance(self.method, Generalized):
+            return self.method.reads(self.formula)
+        return "class" if issubclass(self.result, Classifier) else "numeric"
+
 
 def _entrants(
     formulas: list[str], methods: Any, scalings: Any, pretreatments: Any, given: Mapping[str, Any]
 ) -> list[_Entrant]:
     """List every combination, checking all the arguments before anything is fitted."""
-    if "family" in given:
-        raise OptionError("With a family, make the fits first and give them to compare.")
-    shared = Options.of(given)
+    family = {key: given[key] for key in _FAMILY_OPTIONS if key in given}
+    shared = Options.of({key: value for key, value in given.items() if key not in family})
+    if is_gaussian(family.get("family", "gaussian"), family.get("event")):
+        family = {}
     if shared.cv is False:
         raise OptionError("compare ranks by cross-validation, which cv=False turns off.")
     scalings = _listed(True if scalings is None else scalings)
     treatments = _listed(pretreatments)
-    methods = _DEFAULT_METHODS if methods is None else methods
+    if methods is None:
+        methods = tuple(GENERALIZED) if family else _DEFAULT_METHODS
     named = methods.items() if isinstance(methods, Mapping) else product([None], _specs(methods))
     entrants = []
     for (name, spec), formula, treatment in product(named, formulas, treatments):
-        first, own = _entrant(name, spec, formula, shared)
+        first, own = _entrant(name, spec, formula, shared, family)
         first = replace(first, pretreatment=treatment)
         parts = [first.label, *[formula] * (len(formulas) > 1)]
         parts += [treatment or "raw"] * (len(treatments) > 1)
@@ -185,23 +201,23 @@ def _entrants(
 
 
 def _entrant(
-    name: Any, spec: Any, formula: str, shared: Options
+    name: Any, spec: Any, formula: str, shared: Options, family: Mapping[str, Any]
 ) -> tuple[_Entrant, dict[str, Any]]:
     """Read one entry of ``methods``; also give the options that it sets for itself."""
     if isinstance(spec, partial) and not spec.args:
         spec = spec.func, spec.keywords
     arguments: Mapping[str, Any] = spec[1] if _is_pair(spec) else {}
-    entry = for_arguments(comparable(spec[0] if _is_pair(spec) else spec), arguments)
+    entry = for_arguments(comparable(spec[0] if _is_pair(spec) else spec), {**arguments, **family})
     signature = inspect.signature(entry.function).parameters
     parameters = [field.name for field in fields(entry.method) if field.name in signature]
-    for key in arguments.keys() - {*parameters, *_OWN_OPTIONS}:
-        if key in vars(shared):
+    for key in arguments.keys() - ({*parameters, *_OWN_OPTIONS} - {*_FAMILY_OPTIONS}):
+        if key in vars(shared) or key in _FAMILY_OPTIONS:
             raise OptionError(f"{key} must be the same for all methods; give it to compare itself.")
         raise unknown_option(key, [*parameters, *_OWN_OPTIONS])
     given = {key: arguments[key] for key in parameters if key in arguments}
     if "priors" in given:
         given["priors"] = prior_pairs(given["priors"])
-    method = entry.method(**given)
+    method = entry.method(**given, **family)
     settings = ", ".join(f"{key}={value!r}" for key, value in arguments.items())
     automatic = f"{method.name}({settings})" if 0 < len(settings) <= 40 else method.name
     own = {key: arguments[key] for key in _OWN_OPTIONS if key in arguments}
@@ -212,11 +228,14 @@ def _entrant(
 def _compare_all(entrants: list[_Entrant], data: pd.DataFrame, ranges: Any) -> Any:
     check_count(len(entrants) * (1 if ranges is None else 2))
     shared, fits = entrants[0].options, []
-    if (by_class := issubclass(entrants[0].result, Classifier)) and ranges is not None:
-        raise OptionError("ranges is for regressions. List formulas with cols() to compare ranges.")
+    is_plain = issubclass(entrants[0].result, Result)
+    if not is_plain and ranges is not None:
+        raise OptionError(
+            "ranges is for least squares. List formulas with cols() to compare ranges."
+        )
     # Responses keep their own rows only if every entrant can let them.
     joint = any(each.method.for_own_rows().joint for each in entrants)
-    apart = ranges is None and not joint and not by_class
+    apart = ranges is None and not joint and is_plain
     first, method = entrants[0].treated, entrants[0].method
     seeds = studies_of(first, data, shared, method) if apart else [None]
     onlys = [None] if len(seeds) == 1 else range(len(seeds))
@@ -244,6 +263,8 @@ def _fitted(entrant: _Entrant, studies: list[MemoryStudy]) -> Any:
     try:
         if issubclass(entrant.result, Classifier):
             return fitted(entrant.result, class_analyses(studies[0], entrant.method, {}))
+        if isinstance(entrant.method, Generalized):
+            return GeneralizedResult([generalized_analysis(studies[0], entrant.method)])
         fit = fit_study(entrant.result, entrant.method, *studies)
         for analysis in view_of(fit).analyses:
             nested(analysis)
@@ -267,8 +288,7 @@ def _studies(
             entrant.method.one_hot,
         )
         if (*terms, one_hot) not in designs:
-            response: Any = "class" if issubclass(entrant.result, Classifier) else "numeric"
-            prepare = partial(study_of, one_hot=one_hot, response=response, only=only)
+            prepare = partial(study_of, one_hot=one_hot, response=entrant.response, only=only)
             study = seed if seed and not each else prepare(terms[0], data, entrant.options)
             design = study.design
             for coding in [one_hot] if design.recipe.levels else [True, False]:

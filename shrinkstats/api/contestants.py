@@ -4,14 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from shrinkstats.analysis.options import Options
 from shrinkstats.classification.result import Classifier
 from shrinkstats.errors import OptionError
 from shrinkstats.generalized.result import GeneralizedResult
 from shrinkstats.results.base import Result
+from shrinkstats.results.header import scaling_name
 from shrinkstats.results.view import view_of
-
-_SCALINGS = {True: "standardized", False: "not scaled", "pareto": "Pareto"}
 
 
 def labelled_fits(given: tuple[Any, ...]) -> dict[str, Any]:
@@ -44,12 +42,6 @@ def _traits(fit: Result) -> tuple[str, ...]:
     terms = analysis.recipe.formula.rpartition("~")[2].strip()
     rule = "" if analysis.rule == method.default_rule else analysis.rule
     return method.name, terms, scaling_name(options), ", ".join(given), rule
-
-
-def scaling_name(options: Options) -> str:
-    """Name the scaling of the predictors."""
-    scaling = options.standardize
-    return "scaled as given" if isinstance(scaling, Mapping) else _SCALINGS[scaling]
 
 
 def distinct(labels: list[str]) -> list[str]:

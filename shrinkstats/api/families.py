@@ -37,10 +37,5 @@ def fit_generalized(
             f"family={method.family!r} needs the rows in memory. Pass data.compute(), or a part "
             "such as data.sample(frac=0.01).compute()."
         )
-    has_labels = method.family == "binomial" and "cbind" not in str(formula).partition("~")[0]
-    # Without a penalty, a column for every level would leave no coefficient determined.
-    one_hot = not method.is_unpenalized()
-    study = study_of(
-        formula, data, options, one_hot=one_hot, response="class" if has_labels else "numeric"
-    )
+    study = study_of(formula, data, options, one_hot=method.one_hot, response=method.reads(formula))
     return GeneralizedResult([generalized_analysis(study, method)])

@@ -96,6 +96,9 @@ def ridge(
     *,
     family: OtherFamily,
     delta: Tunable = None,
+    penalty_factor: ByColumn = None,
+    lower: ByColumn = None,
+    upper: ByColumn = None,
     event: Any = None,
     **options: Unpack[SharedOptions],
 ) -> GeneralizedResult: ...
@@ -141,7 +144,7 @@ def ridge(
         with bounds or penalty factors takes its penalty as ``delta``, and has no posterior.
     family : {"gaussian", "binomial", "poisson"}, default "gaussian"
         For a yes-or-no response, ``cbind(successes, failures)`` or a count, the deviance takes
-        the place of RSS. Of the arguments above, only ``delta`` can then be given.
+        the place of RSS. The penalty can then be given only as ``delta``.
     event : optional
         Which of a binomial response's two labels counts as 1; by default the second in order.
     {options}
@@ -164,24 +167,17 @@ def ridge(
     >>> ss.ridge("tox ~ .", data).rsquared_cv > ss.ols("tox ~ .", data).rsquared_cv
     True
     """
+    own: dict[str, Any] = {"penalty_factor": penalty_factor, "lower": lower, "upper": upper}
     if not is_gaussian(family, event):
+        other = GeneralizedRidge(family, event, delta, **own)
         return fit_generalized(
-            GeneralizedRidge(family, event, delta),
-            formula,
-            data,
-            options,
-            df=df,
-            budget=budget,
-            prior_sd=prior_sd,
-            penalty_factor=penalty_factor,
-            lower=lower,
-            upper=upper,
+            other, formula, data, options, df=df, budget=budget, prior_sd=prior_sd
         )
-    if any(given is not None for given in (penalty_factor, lower, upper)):
+    if any(given is not None for given in own.values()):
         if any(given is not None for given in (df, budget, prior_sd)):
             raise OptionError(
                 "With penalty_factor, lower or upper, give the penalty as delta, or leave it out."
             )
-        method = BoundedRidge(delta, penalty_factor=penalty_factor, lower=lower, upper=upper)
+        method = BoundedRidge(delta, **own)
         return cast(RidgeResult, fit(BoundedRidgeResult, method, formula, data, options))
     return fit(RidgeResult, Ridge(delta, df, budget, prior_sd), formula, data, options)

@@ -9,7 +9,7 @@ from shrinkstats.analysis.estimates import facts
 from shrinkstats.errors import OptionError, suggestion
 from shrinkstats.generalized.result import GeneralizedResult
 from shrinkstats.methods.sparse.bounded_ridge import BoundedRidge
-from shrinkstats.methods.sparse.columnwise import ColumnwiseMethod
+from shrinkstats.methods.sparse.columnwise import Columnwise
 from shrinkstats.results.base import Result
 from shrinkstats.results.view import view_of
 
@@ -143,7 +143,7 @@ def _glmnet_rescaling(analysis: Analysis) -> float:
             "glmnet has no adaptive lasso, so no penalty of its own matches this fit."
         )
     factors = (~recipe.unpenalized).astype(float)
-    if isinstance(method, ColumnwiseMethod) and (given := method.factors_given) is not None:
+    if isinstance(method, Columnwise) and (given := method.factors_given) is not None:
         factors[~recipe.unpenalized] = np.where(np.isinf(given), 1.0, given)
     if not factors.any():
         raise OptionError("Every penalty factor is 0, so the fit has no penalty to translate.")

@@ -45,6 +45,10 @@ def lasso(
     *,
     family: OtherFamily,
     lam: Tunable = None,
+    adaptive: bool = False,
+    penalty_factor: ByColumn = None,
+    lower: ByColumn = None,
+    upper: ByColumn = None,
     event: Any = None,
     **options: Unpack[SharedOptions],
 ) -> GeneralizedResult: ...
@@ -93,7 +97,7 @@ def lasso(
         They must allow 0. ``lower=0`` keeps the coefficients from being negative.
     family : {"gaussian", "binomial", "poisson"}, default "gaussian"
         For a yes-or-no response, ``cbind(successes, failures)`` or a count, the deviance takes
-        the place of RSS. Of the arguments above, only ``lam`` can then be given.
+        the place of RSS. ``budget`` and ``relax`` cannot then be given.
     event : optional
         Which of a binomial response's two labels counts as 1; by default the second in order.
     {options}
@@ -117,29 +121,13 @@ def lasso(
     >>> fit.entry_order.index[0] in fit.selected
     True
     """
+    own: dict[str, Any] = {"penalty_factor": penalty_factor, "lower": lower, "upper": upper}
     if not is_gaussian(family, event):
-        return fit_generalized(
-            GeneralizedLasso(family, event, lam),
-            formula,
-            data,
-            options,
-            budget=budget,
-            relax=relax,
-            adaptive=adaptive,
-            penalty_factor=penalty_factor,
-            lower=lower,
-            upper=upper,
-        )
-    method = Lasso(
-        lam,
-        budget,
-        relax,
-        adaptive=adaptive,
-        penalty_factor=penalty_factor,
-        lower=lower,
-        upper=upper,
+        method = GeneralizedLasso(family, event, lam, adaptive=adaptive, **own)
+        return fit_generalized(method, formula, data, options, budget=budget, relax=relax)
+    return fit(
+        LassoResult, Lasso(lam, budget, relax, adaptive=adaptive, **own), formula, data, options
     )
-    return fit(LassoResult, method, formula, data, options)
 
 
 @overload
@@ -168,6 +156,10 @@ def elastic_net(
     family: OtherFamily,
     lam: Tunable = None,
     delta: Tunable = None,
+    adaptive: bool = False,
+    penalty_factor: ByColumn = None,
+    lower: ByColumn = None,
+    upper: ByColumn = None,
     event: Any = None,
     **options: Unpack[SharedOptions],
 ) -> GeneralizedResult: ...
@@ -218,7 +210,7 @@ def elastic_net(
         They must allow 0. ``lower=0`` keeps the coefficients from being negative.
     family : {"gaussian", "binomial", "poisson"}, default "gaussian"
         For a yes-or-no response, ``cbind(successes, failures)`` or a count, the deviance takes
-        the place of RSS. Of the arguments above, only ``lam`` and ``delta`` can then be given.
+        the place of RSS. ``budget`` and ``relax`` cannot then be given.
     event : optional
         Which of a binomial response's two labels counts as 1; by default the second in order.
     {options}
@@ -239,30 +231,12 @@ def elastic_net(
     >>> list(fit.tuning)
     ['lam', 'delta']
     """
+    own: dict[str, Any] = {"penalty_factor": penalty_factor, "lower": lower, "upper": upper}
     if not is_gaussian(family, event):
-        return fit_generalized(
-            GeneralizedElasticNet(family, event, lam, delta),
-            formula,
-            data,
-            options,
-            budget=budget,
-            relax=relax,
-            adaptive=adaptive,
-            penalty_factor=penalty_factor,
-            lower=lower,
-            upper=upper,
-        )
-    method = ElasticNet(
-        lam,
-        budget,
-        relax,
-        delta,
-        adaptive=adaptive,
-        penalty_factor=penalty_factor,
-        lower=lower,
-        upper=upper,
-    )
-    return fit(LassoResult, method, formula, data, options)
+        method = GeneralizedElasticNet(family, event, lam, delta, adaptive=adaptive, **own)
+        return fit_generalized(method, formula, data, options, budget=budget, relax=relax)
+    net = ElasticNet(lam, budget, relax, delta, adaptive=adaptive, **own)
+    return fit(LassoResult, net, formula, data, options)
 
 
 @shared_options

@@ -35,11 +35,13 @@ def kind_of(expression: Expression) -> BlockKind | None:
     return None
 
 
-def check_blocks(blocks: Iterable[TermBlock], name: str, taken: Collection[str] = ()) -> None:
+def check_blocks(
+    blocks: Iterable[TermBlock], name: str, taken: Collection[str] = (), ridge_would: bool = True
+) -> None:
     """Refuse the blocks that the function ``name`` would treat as ordinary columns."""
     for block in blocks:
         if block.kind not in taken:
             raise FormulaError(
                 f"{block.name} asks for a penalty of its own, which {name} cannot give it. "
-                f"Use ridge, or {_INSTEAD[block.kind]}."
+                f"{'Use ridge, or' if ridge_would else 'Instead,'} {_INSTEAD[block.kind]}."
             )

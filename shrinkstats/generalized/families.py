@@ -10,7 +10,7 @@ import scipy
 from shrinkstats.arrays import Floats, Ints
 
 # Above this a count's square overflows, and no data tell such a rate from a larger one.
-_LARGEST_LOG_RATE = 300.0
+LARGEST_LOG_RATE = 300.0
 
 
 class Family(ABC):
@@ -47,7 +47,7 @@ class Binomial(Family):
 
     def mean(self, eta: Floats) -> Floats:
         """Give the probability."""
-        mean: Floats = 1.0 / (1.0 + np.exp(np.minimum(-eta, _LARGEST_LOG_RATE)))
+        mean: Floats = 1.0 / (1.0 + np.exp(np.minimum(-eta, LARGEST_LOG_RATE)))
         return mean
 
     def variance(self, mean: Floats) -> Floats:
@@ -76,7 +76,7 @@ class Poisson(Family):
 
     def mean(self, eta: Floats) -> Floats:
         """Give the expected count."""
-        mean: Floats = np.exp(np.minimum(eta, _LARGEST_LOG_RATE))
+        mean: Floats = np.exp(np.minimum(eta, LARGEST_LOG_RATE))
         return mean
 
     def variance(self, mean: Floats) -> Floats:
@@ -85,7 +85,7 @@ class Poisson(Family):
 
     def loss(self, y: Floats, eta: Floats) -> Floats:
         """Give e^η - yη."""
-        return self.mean(eta) - y * np.minimum(eta, _LARGEST_LOG_RATE)
+        return self.mean(eta) - y * np.minimum(eta, LARGEST_LOG_RATE)
 
     def least_loss(self, y: Floats) -> Floats:
         """Give y - y log y."""
@@ -112,6 +112,11 @@ class Outcomes:
     def take(self, rows: Ints) -> "Outcomes":
         """Keep some rows."""
         return Outcomes(self.family, self.y[rows], self.weights[rows], self.offset[rows])
+
+    @property
+    def size(self) -> float:
+        """The length of a vector as large as the weighted outcomes and their means."""
+        return float(np.linalg.norm(self.weights * (self.y + self.y.mean())))
 
     def deviances(self, eta: Floats) -> Floats:
         """Give each row's deviance at linear predictors (..., rows), which include the offset."""

@@ -11,6 +11,7 @@ from shrinkstats.analysis.study import Study
 from shrinkstats.arrays import Bools
 from shrinkstats.errors import DataError, FormulaError, OptionError
 from shrinkstats.formula import Design
+from shrinkstats.formula.blocks import check_blocks
 from shrinkstats.formula.tables import row_label
 from shrinkstats.generalized.methods import Generalized
 
@@ -20,11 +21,7 @@ def generalized_analysis(study: Study, method: Generalized) -> Analysis:
     design = study.design
     if not design.recipe.n_columns:
         raise FormulaError(f"The formula gives {method.name} no predictors.")
-    for block in design.recipe.blocks:
-        raise FormulaError(
-            f"{block.name} asks for a penalty of its own, which is not available with "
-            f"family={method.family!r}. Make it an ordinary term, with factor() or bs()."
-        )
+    check_blocks(design.recipe.blocks, f"family={method.family!r}", ridge_would=False)
     if design.recipe.classes is not None:
         position = _event_among(design.recipe.classes, method.event)
     else:

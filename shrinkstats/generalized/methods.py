@@ -1,7 +1,7 @@
 """The arguments and candidates of the generalised ridge, lasso and elastic net."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar, NoReturn
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, NoReturn
 
 import numpy as np
 
@@ -10,13 +10,17 @@ from shrinkstats.arrays import Floats
 from shrinkstats.errors import OptionError, UnavailableError
 from shrinkstats.generalized import parts, working
 from shrinkstats.generalized.families import FAMILIES
-from shrinkstats.methods.base import Method
+from shrinkstats.generalized.training import TrainingSet
 from shrinkstats.methods.grid import Grid, Tunable, candidates
+from shrinkstats.methods.sparse.columnwise import Columnwise, check_adaptive
+from shrinkstats.methods.sparse.lam_grid import typical_factor, typical_lam
 from shrinkstats.problem import Problem
 
 # Automatic grids: points in a decade, the decades at first and in each extension, and the most.
 _LAMS_PER_DECADE, _FIRST_LAM_DECADES, _MOST_LAM_DECADES = 15, 2, 6
+_TALL = 50  # with this many rows a column, the best λ is often in a third decade
 _DELTAS_PER_DECADE, _MOST_DELTA_DECADES = 5, 12
+_MORE_LAMS, _MORE_DELTAS = (1, _LAMS_PER_DECADE), (2, _DELTAS_PER_DECADE)
 # Ridge starts this far above the trace of the Hessian, and ends this far below its mean eigenvalue.
 _ABOVE, _BELOW = 30.0, 1e-2
 # The elastic net's ridge constants, as shares of that mean eigenvalue.
@@ -24,7 +28,7 @@ _MIXTURES = np.array([0.1, 0.01, 0.001])
 
 
 @dataclass(frozen=True, eq=False)
-class Generalized(Method):
+class Generalized(Columnwise):
     """Minimise the deviance of a family plus the `penalties` that a subclass names.
 
     ``event`` is the label that counts as 1, if the response has two labels.
@@ -51,6 +55,7 @@ class Generalized(Method):
             raise OptionError(
                 f"family must be 'gaussian', 'binomial' or 'poisson', not {self.family!r}."
             )
+        check_adaptive(getattr(self, "adaptive", False))
         self.is_fixed()
 
     def is_fixed(self) -> bool:
@@ -58,15 +63,31 @@ class Generalized(Method):
         given = [self._given(name) for name in self.penalties]
         return all(values is not None and len(values) == 1 for values in given)
 
-    def is_unpenalized(self) -> bool:
-        """Tell whether this is ridge with a delta of 0."""
-        return self.is_fixed() and not self.selects and not np.any(vars(self)["delta"])
+    @property
+    def has_errors(self) -> bool:
+        """Whether Laplace's approximation describes the fit: an even ridge penalty, unbounded."""
+        return not self.selects and self._settings is None
 
-    def candidates(self, largest_lam: float, curvature: float, rank: int) -> Grid:
+    @property
+    def one_hot(self) -> bool:  # type: ignore[override]
+        """Without a penalty, a column for every level would leave no coefficient determined."""
+        return bool(self.selects or not self.is_fixed() or np.any(vars(self)["delta"]))
+
+    def reads(self, formula: Any) -> Literal["class", "numeric"]:
+        """Say whether the left side is made of labels or of counts."""
+        has_labels = self.family == "binomial" and "cbind" not in str(formula).partition("~")[0]
+        return "class" if has_labels else "numeric"
+
+    def candidates(self, whole: TrainingSet, n: int, p: int) -> Grid:
         """Pair the given or automatic penalties, the largest first."""
-        lams, deltas, mean = self._given("lam"), self._given("delta"), curvature / max(rank, 1)
+        lams, deltas, rank = self._given("lam"), self._given("delta"), min(n, p)
+        curvature = whole.curvature / typical_factor(self.factors_given) if deltas is None else 0.0
+        mean = curvature / max(rank, 1)
         if lams is None:
-            lams = _falling(largest_lam, _FIRST_LAM_DECADES, _LAMS_PER_DECADE)
+            decades = _FIRST_LAM_DECADES + float(n > _TALL * p)
+            typical = typical_lam(whole.largest_lam, whole.largest_even_lam, self.factors_given)
+            decades += np.log10(whole.largest_lam / typical) if typical else 0.0
+            lams = _falling(whole.largest_lam, decades, _LAMS_PER_DECADE)
         if deltas is None and "lam" in self.penalties:
             deltas = np.unique(mean * _MIXTURES)[::-1]
         elif deltas is None:
@@ -75,14 +96,14 @@ class Generalized(Method):
         return self._crossed(lams, deltas)
 
     def extend(self, problem: Problem, grid: Grid, best: int) -> Grid | None:
-        """Add a decade to an automatic grid whose best candidate has its smallest penalty."""
+        """Carry on an automatic grid whose best candidate has its smallest penalty."""
         name = self.penalties[0]
         values, is_lam = grid[name][np.isfinite(grid[name])], name == "lam"
         reach = 10.0 ** -(_MOST_LAM_DECADES if is_lam else _MOST_DELTA_DECADES)
         is_open = self._given(name) is None and values.min() > 1.01 * reach * values.max()
         if not is_open or grid[name][best] > values.min():
             return None
-        more = _falling(values.min(), 1, _LAMS_PER_DECADE if is_lam else _DELTAS_PER_DECADE)[1:]
+        more = _falling(values.min(), *_MORE_LAMS if is_lam else _MORE_DELTAS)[1:]
         deltas = np.unique(grid["delta"])[::-1] if "delta" in grid else np.zeros(1)
         added = self._crossed(more, deltas) if is_lam else self._crossed(np.zeros(1), more)
         return Grid({key: np.append(grid[key], added[key]) for key in self.penalties})
@@ -122,6 +143,7 @@ class GeneralizedLasso(Generalized):
     """The lasso."""
 
     lam: Tunable = None
+    adaptive: bool = field(default=False, kw_only=True)
 
     name, title, phrase = "lasso", "Lasso", "the lasso"
     citation = "Tibshirani 1996"
@@ -136,6 +158,7 @@ class GeneralizedElasticNet(Generalized):
 
     lam: Tunable = None
     delta: Tunable = None
+    adaptive: bool = field(default=False, kw_only=True)
 
     name, title, phrase = "elastic_net", "Elastic net", "the elastic net"
     citation = "Zou and Hastie 2005, without their rescaling"

@@ -1,8 +1,8 @@
 """The parts of a regression, with deviance in the place of squared error."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -11,11 +11,11 @@ from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.estimates import Estimate, Facts, column_notes
 from shrinkstats.analysis.study import blank_layout
 from shrinkstats.analysis.tuning import Choice, Validation, plans_of, tune
-from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.arrays import Bools, Floats, Ints, ratio
 from shrinkstats.errors import DataError, OptionError
 from shrinkstats.generalized.families import FAMILIES, Family, Outcomes
 from shrinkstats.generalized.newton import DivergenceError
-from shrinkstats.generalized.training import TrainingSet
+from shrinkstats.generalized.training import Setup, TrainingSet
 from shrinkstats.methods.grid import Grid
 from shrinkstats.problem.threads import parallel_map
 from shrinkstats.progress import progress_bar
@@ -24,11 +24,17 @@ from shrinkstats.validation.inner import pool_inner
 from shrinkstats.validation.nested import OuterErrors, count_fits
 from shrinkstats.validation.plan import Plan
 
+T = TypeVar("T")
+
 # A fold whose rows are separated gets this ridge constant, and so a large but finite deviance.
 _FLOOR = 1e-6
 # In the multiplications that `Method.cost` counts, for each candidate of a path.
 _PER_CANDIDATE, _PER_CELL = 1e7, 150
-_WORTH_THREADS = 200_000
+_WORTH_THREADS = 100_000  # cells × candidates
+_CACHE_BUDGET = 7_000_000
+
+# Training sets by their round and their position in it.
+Kept: TypeAlias = dict[tuple[Plan, int], TrainingSet]
 
 
 def family_of(analysis: Analysis) -> Family:
@@ -61,7 +67,7 @@ def linear_predictors(coefficients: Floats, x: Floats, offset: Floats) -> Floats
 def choice(analysis: Analysis) -> Choice:
     """Tune the penalties for the least held-out deviance."""
     method, whole = cast(Any, analysis.method), training_set(analysis)
-    grid = method.candidates(whole.largest_lam, whole.curvature, min(analysis.study.design.x.shape))
+    grid = method.candidates(whole, *analysis.study.design.x.shape)
     if len(grid) == 1:
         return Choice(grid, 0, None)
     if analysis.options.cv is False:
@@ -70,10 +76,15 @@ def choice(analysis: Analysis) -> Choice:
             "penalties."
         )
 
+    # While they fit in memory, the folds' fits are kept in case the grid has to be extended.
+    n_sets = sum(len(plan.splits) for plan in plans_of(analysis))
+    kept: Kept | None = {} if n_sets * analysis.study.design.x.size <= _CACHE_BUDGET else None
+
     def score(wanted: Grid, known: tuple[Grid, Validation] | None) -> Validation:
         if known is None:
-            return cross_validate(analysis, wanted)
-        more = cross_validate(analysis, wanted.take(np.arange(len(known[0]), len(wanted)))).errors
+            return cross_validate(analysis, wanted, kept)
+        added = wanted.take(np.arange(len(known[0]), len(wanted)))
+        more = cross_validate(analysis, added, kept).errors
         old = known[1].errors
         errors = replace(old, mse=np.vstack([old.mse, more.mse]), se=np.vstack([old.se, more.se]))
         return replace(known[1], errors=errors)
@@ -87,12 +98,13 @@ def validation(analysis: Analysis) -> Validation:
     return analysis.parts.get(tuning.validation.key) or cross_validate(analysis, grid)
 
 
-def cross_validate(analysis: Analysis, grid: Grid) -> Validation:
+def cross_validate(analysis: Analysis, grid: Grid, kept: Kept | None = None) -> Validation:
     """Pool the folds' mean deviances, and average over the rounds."""
     means, variances, nulls = [], [], []
     for plan in plans_of(analysis):
         weights, null = _totals(analysis, plan)
-        losses = _deviances(analysis, plan, plan.splits.left_out, plan.splits.tested, grid).sum(1)
+        splits = plan.splits
+        losses = _deviances(analysis, plan, splits.left_out, splits.tested, grid, kept).sum(axis=1)
         means.append(losses.sum(axis=0) / weights.sum())
         squares = weights @ (losses / weights[:, None] - means[-1]) ** 2 / weights.sum()
         variances.append(squares / max(len(weights) - 1, 1))
@@ -147,7 +159,7 @@ def facts(analysis: Analysis) -> Facts:
     study, outcomes, recipe = analysis.study, outcomes_of(analysis), analysis.recipe
     deviance = outcomes.deviances(fitted_link(analysis)).sum(keepdims=True)
     null = _null_deviances(analysis).sum(keepdims=True)
-    notes = (*column_notes(analysis), *study.notes())
+    notes = (*cast(Any, analysis.method).penalty_notes(), *column_notes(analysis), *study.notes())
     n_free, weight = (
         float(recipe.intercept + recipe.unpenalized.sum()),
         float(outcomes.weights.sum()),
@@ -174,11 +186,18 @@ def held_out_link(analysis: Analysis) -> Floats:
     return eta
 
 
+def selections(analysis: Analysis, plan: Plan, candidate: Grid) -> Iterator[Bools]:
+    """Yield which penalized columns each of a plan's training sets selects."""
+    penalized = ~analysis.recipe.unpenalized
+    paths = _each_fit(analysis, plan, plan.splits.left_out, candidate, lambda _, __, path: path)
+    return (path[0, 1:][penalized] != 0 for path in paths)
+
+
 @part("generalized_training")
 def training_set(analysis: Analysis) -> TrainingSet:
     """Prepare all the rows."""
-    layout = blank_layout(analysis.recipe, analysis.options)
-    whole = TrainingSet(analysis.study.design.x, outcomes_of(analysis), layout)
+    x = analysis.study.design.x
+    whole = TrainingSet(x, np.arange(len(x)), outcomes_of(analysis), _setup(analysis))
     try:
         _ = whole.largest_lam
     except DivergenceError:
@@ -194,8 +213,14 @@ def _null_deviances(analysis: Analysis) -> Floats:
     outcomes, nothing = outcomes_of(analysis), np.zeros((analysis.study.n, 0))
     layout = blank_layout(analysis.recipe, analysis.options)
     bare = replace(layout, unpenalized=np.zeros(0, bool), x_shift=np.zeros(0), divisors=None)
-    intercept = TrainingSet(nothing, outcomes, bare).path(np.zeros(1), np.zeros(1))[0]
+    alone = TrainingSet(nothing, np.arange(len(nothing)), outcomes, Setup(bare))
+    intercept = alone.path(np.zeros(1), np.zeros(1))[0]
     return outcomes.deviances(intercept + outcomes.offset)
+
+
+def _setup(analysis: Analysis) -> Setup:
+    method, layout = cast(Any, analysis.method), blank_layout(analysis.recipe, analysis.options)
+    return Setup(layout, method.settings, getattr(method, "adaptive", False)).freed()
 
 
 def _fit_whole(analysis: Analysis, grid: Grid) -> Floats:
@@ -234,41 +259,81 @@ def _by_block(plan: Plan, values: Floats) -> Floats:
     return np.bincount(plan.blocks.labels, values).astype(float)
 
 
-def _deviances(analysis: Analysis, plan: Plan, left_out: Ints, tested: Ints, grid: Grid) -> Floats:
+def _deviances(
+    analysis: Analysis,
+    plan: Plan,
+    left_out: Ints,
+    tested: Ints,
+    grid: Grid,
+    kept: Kept | None = None,
+) -> Floats:
     """Sum the deviance in each of the blocks ``tested`` (sets, k), as (sets, k, candidates)."""
     outcomes, sums = outcomes_of(analysis), np.zeros((*tested.shape, len(grid)))
-    for index, (rows, eta) in enumerate(_held_out(analysis, plan, left_out, tested, grid)):
+    for index, (rows, eta) in enumerate(_held_out(analysis, plan, left_out, tested, grid, kept)):
         in_block = tested[index][:, None] == plan.blocks.labels[rows]
         sums[index] = in_block @ outcomes.take(rows).deviances(eta).T
     return sums
 
 
 def _held_out(
-    analysis: Analysis, plan: Plan, left_out: Ints, tested: Ints, grid: Grid
+    analysis: Analysis,
+    plan: Plan,
+    left_out: Ints,
+    tested: Ints,
+    grid: Grid,
+    kept: Kept | None = None,
 ) -> Iterator[tuple[Ints, Floats]]:
     """Yield each training set's tested rows, with their linear predictors (candidates, rows)."""
-    design, outcomes, labels = analysis.study.design, outcomes_of(analysis), plan.blocks.labels
-    layout = blank_layout(analysis.recipe, analysis.options)
+    offset, labels = outcomes_of(analysis).offset, plan.blocks.labels
 
-    def work(index: int) -> tuple[Ints, Floats]:
-        train = np.flatnonzero(~np.isin(labels, left_out[index]))
-        test = np.flatnonzero(np.isin(labels, tested[index]))
-        x = design.relearn(train)[1] if design.recipe.learns else design.x
+    def predict(index: int, x: Floats, path: Floats) -> tuple[Ints, Floats]:
+        test = np.flatnonzero(_is_among(labels, tested[index]))
+        return test, linear_predictors(path, x[test], offset[test])
+
+    return _each_fit(analysis, plan, left_out, grid, predict, kept)
+
+
+def _each_fit(
+    analysis: Analysis,
+    plan: Plan,
+    left_out: Ints,
+    grid: Grid,
+    use: Callable[[int, Floats, Floats], T],
+    kept: Kept | None = None,
+) -> Iterator[T]:
+    """Fit the sets that omit some blocks, and yield ``use(position, design, path)`` of each."""
+    design, outcomes, setup = analysis.study.design, outcomes_of(analysis), _setup(analysis)
+    by_column = design.x if design.recipe.learns else np.asfortranarray(design.x)
+
+    def work(index: int) -> T:
+        train = np.flatnonzero(~_is_among(plan.blocks.labels, left_out[index]))
+        x = design.relearn(train)[1] if design.recipe.learns else by_column
         try:
-            path = TrainingSet(x[train], outcomes.take(train), layout).path(*_penalties(grid))
+            own = (kept or {}).get((plan, index)) or TrainingSet(x, train, outcomes, setup)
+            path = own.path(*_penalties(grid), resume=True)
         except DivergenceError:
-            floor = _FLOOR * outcomes.weights.mean()
-            path = TrainingSet(x[train], outcomes.take(train), layout, floor).path(
-                *_penalties(grid)
+            own = TrainingSet(
+                x, train, outcomes, replace(setup, floor=_FLOOR * outcomes.weights.mean())
             )
+            try:
+                path = own.path(*_penalties(grid), resume=True)
+            except DivergenceError:
+                raise _separated(analysis, "a fold's predictors", "Use larger penalties") from None
         except DataError as error:
             raise DataError(
                 f"{error} This is in a fold of the cross-validation. Use folds or groups that "
                 "spread the events, or fix the penalty and pass cv=False."
             ) from None
-        return test, linear_predictors(path, x[test], outcomes.offset[test])
+        if kept is not None:
+            kept[plan, index] = own
+        return use(index, x, path)
 
+    threaded = design.x.size * len(grid) >= _WORTH_THREADS
     with progress_bar(len(left_out), "Cross-validating") as advance:
-        for found in parallel_map(work, range(len(left_out)), design.x.size >= _WORTH_THREADS):
+        for found in parallel_map(work, range(len(left_out)), threaded):
             advance(1)
             yield found
+
+
+def _is_among(labels: Ints, blocks: Ints) -> Bools:
+    return labels == blocks[0] if len(blocks) == 1 else np.isin(labels, blocks)

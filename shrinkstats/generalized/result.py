@@ -106,6 +106,15 @@ class GeneralizedResult:
         """The penalized columns whose coefficients are not zero."""
         return selected_names(self._analysis, self._view.coefficients[1:])
 
+    def stability(self, subsamples: int = 100, seed: int | None = None) -> pd.Series:
+        """Give how often each column is selected in random halves of the rows, highest first.
+
+        The penalties stay at this fit's values, halved along with the rows.
+        """
+        if not self._analysis.method.selects:
+            raise UnavailableError("Ridge selects nothing. Use lasso or elastic_net.")
+        return questions.stability(self._analysis, subsamples, seed, parts.selections)
+
     @property
     def tuning(self) -> dict[str, float]:
         """The penalties of this fit."""
@@ -283,7 +292,7 @@ class GeneralizedResult:
         self, drop: Any = None, *, formula: Any = None, data: Any = None, **options: Any
     ) -> Self:
         """Repeat the analysis without the rows ``drop``, or with other terms, data or options."""
-        old, own = self._analysis, [*self._analysis.method.penalties, "event"]
+        old, own = self._analysis, [k for k in self._analysis.method.parameters() if k != "family"]
         method = old.method.at({}, {name: options.pop(name) for name in own if name in options})
         changed = Options.of(vars(old.options) | options, own)
         study = study_again(old, drop, formula, data, changed, options)
@@ -338,7 +347,10 @@ def saved_analysis(result: GeneralizedResult) -> Analysis:
     """Give the analysis with the parts that a saved model keeps, none of which is of a row."""
     analysis = view_of(result).analysis
     wanted: list[Part[Any]] = [tuning.choice, estimate, facts, degrees_of_freedom, coefficient_path]
-    wanted += [working.dispersion, *[working.laplace] * (not analysis.method.selects)]
+    wanted += [
+        working.dispersion,
+        *[working.laplace] * cast(Generalized, analysis.method).has_errors,
+    ]
     wanted += [figures.group_count] * ("groups" in analysis.options.row_values())
     if analysis.options.cv is not False:
         wanted += [tuning.validation, tuning.nesting_is_quick]

@@ -1,25 +1,58 @@
 """One training set of a generalised model: its scaled columns, and its fits along a grid."""
 
-from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from shrinkstats.arrays import EPS, Floats, ratio
+from shrinkstats.arrays import EPS, Floats, Ints, ratio, slices
 from shrinkstats.errors import DataError
 from shrinkstats.generalized.families import Outcomes
-from shrinkstats.generalized.newton import Smooth, Sparse
+from shrinkstats.generalized.newton import STRAIGHT, Course
+from shrinkstats.methods.sparse.adaptive import inverse_sizes
+from shrinkstats.methods.sparse.column_penalties import ColumnPenalties
+from shrinkstats.methods.sparse.columnwise import scaled_penalties
 from shrinkstats.problem import Layout
 from shrinkstats.problem.precision import SQUARED_NOISE
 
-# From one penalty to the next, the path is continued in a straight line for this many decades.
-_STRAIGHT = 0.35
+_WINDOW = 60_000
+_ENDLESS = 1e200  # a lam/2 at which nothing enters
+# Candidates for the adaptive lasso's first fit, as shares of the Hessian's trace.
+_FIRST_DELTAS = np.logspace(1, -7, 17)
+# Rotating tall columns pays if they are this many, and have at most so many rows each.
+_LEAST_ROTATED, _MOST_ROWS_TO_ROTATE = 100, 8
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """What the training sets of an analysis have in common.
+
+    Attributes
+    ----------
+    settings
+        Rows of penalty factors, lower and upper bounds for the penalized columns; or None.
+    floor
+        A ridge constant for the directions that have no penalty, which keeps them finite.
+    """
+
+    layout: Layout
+    settings: Floats | None = None
+    adaptive: bool = False
+    floor: float = 0.0
+
+    def freed(self) -> "Setup":
+        """Count as unpenalized the columns that have a factor of 0 and no bounds."""
+        if self.settings is None:
+            return self
+        is_free = (self.settings[0] == 0) & np.isinf(self.settings[1:]).all(axis=0)
+        unpenalized = self.layout.unpenalized.copy()
+        unpenalized[self.layout.penalized] = is_free
+        layout = replace(self.layout, unpenalized=unpenalized)
+        return replace(self, layout=layout, settings=self.settings[:, ~is_free])
 
 
 class TrainingSet:
-    """Rows whose columns are scaled, and rid of the free ones, as for least squares.
-
-    ``floor`` is a ridge constant for the directions that have no penalty, and keeps them finite.
+    """Some ``rows`` of a design, with columns scaled and rid of the free ones as for least squares.
 
     Attributes
     ----------
@@ -27,128 +60,227 @@ class TrainingSet:
         Each predictor's weighted standard deviation, and what it was divided by.
     """
 
-    def __init__(self, x: Floats, outcomes: Outcomes, layout: Layout, floor: float = 0.0) -> None:
-        self.outcomes, self._layout, self._floor = outcomes, layout, floor
-        _check_varies(outcomes, layout.intercept)
-        shares = outcomes.weights / outcomes.weights.sum()
-        self._centre = shares @ x * layout.intercept
-        columns = np.subtract(x.T, self._centre[:, None], order="C")
-        self.sd = np.sqrt(np.einsum("ji,ji,i->j", columns, columns, shares))
+    def __init__(self, x: Floats, rows: Ints, outcomes: Outcomes, setup: Setup) -> None:
+        self.outcomes, self._setup, layout = outcomes.take(rows), setup, setup.layout
+        _check_varies(self.outcomes, layout.intercept)
+        first, shares = int(layout.intercept), self.outcomes.weights / self.outcomes.weights.sum()
+        columns = np.empty((first + x.shape[1], len(rows)))
+        columns[:first], predictors = 1.0, columns[first:]
+        self._centre, self.sd = np.zeros((2, x.shape[1]))
+        for window in slices(x.shape[1], _WINDOW // len(rows)):
+            part = np.take(x.T[window], rows, axis=1, out=predictors[window], mode="clip")
+            self._centre[window] = part @ shares * first
+            part -= self._centre[window, None]
+            self.sd[window] = np.sqrt(part**2 @ shares)
         self.sd *= self.sd > 100 * EPS * np.abs(self._centre)
         self.divisors = self.sd**layout.scale_power if layout.divisors is None else layout.divisors
         self._inverse_scale = ratio(
             self.sd > 0, np.where(layout.unpenalized, self.sd, self.divisors)
         )
-        columns *= self._inverse_scale[:, None]
-        free = np.vstack([np.ones((int(layout.intercept), len(x))), columns[layout.unpenalized]])
-        self._to_free, self._free = _orthonormal(free)
-        self._x = columns[layout.penalized]
-        self._regression = self._x @ self._free.T
+        predictors *= self._inverse_scale[:, None]
         if layout.unpenalized.any():
+            predictors[:] = predictors[layout.order]
+        self._to_free, self._free = _orthonormal(columns[: layout.n_free])
+        self._n_free, self._x = len(self._free), columns[layout.n_free :]
+        self._columns = columns[layout.n_free - self._n_free :]
+        self._columns[: self._n_free] = self._free
+        self._regression = np.zeros((len(self._x), self._n_free))
+        if layout.unpenalized.any():
+            self._regression = self._x @ self._free.T
             self._x -= self._regression @ self._free
-        else:
-            self._regression[:] = 0.0
+        self._courses: dict[float, Course] = {}
 
     @cached_property
-    def _null(self) -> Smooth:
-        """The fit of the free columns alone."""
-        outcomes, start = self.outcomes, np.zeros(len(self._free))
-        if self._layout.intercept:
-            first = outcomes.family.first_intercept(outcomes.y, outcomes.weights, outcomes.offset)
-            start = first * self._free.sum(axis=1)
-        null = Smooth(outcomes, self._free, start, np.zeros(len(start)))
-        if len(start):
-            null.solve(np.full(len(start), self._floor), start)
-        return null
+    def largest_lam(self) -> float:
+        """The least lasso penalty that leaves every coefficient zero, of those that it acts on."""
+        halves = self._penalties.entry_halves(self._null_gradient)[self._penalties.l1 > 0]
+        return 2 * float(halves.max(initial=0.0))
 
     @property
-    def largest_lam(self) -> float:
-        """The least lasso penalty that leaves every penalized coefficient zero."""
-        return 2 * float(np.abs(self._x @ self._null.residuals).max(initial=0.0))
+    def largest_even_lam(self) -> float:
+        """What `largest_lam` would be without penalty factors and bounds."""
+        return 2 * float(np.abs(self._null_gradient).max(initial=0.0))
 
     @property
     def curvature(self) -> float:
         """The sum of the penalized columns' second derivatives, where their coefficients are 0."""
-        variances = self.outcomes.weights * self.outcomes.family.variance(self._null.mean)
-        return float(np.einsum("ji,ji,i->", self._x, self._x, variances))
+        variances = self.outcomes.weights * self.outcomes.family.variance(self._null_mean)
+        windows = slices(len(self._x), _WINDOW // len(variances))
+        return float(sum((self._x[window] ** 2 @ variances).sum() for window in windows))
 
-    def path(self, lams: Floats, deltas: Floats) -> Floats:
-        """Fit each pair of penalties, giving (candidates, 1 + predictors) in original units."""
-        n_free = len(self._free)
-        fits = np.zeros((len(lams), n_free + len(self._x)))
-        fits[:, :n_free] = self._null.coefs
-        is_open = (lams < self.largest_lam) & (deltas < np.inf)
+    def path(self, lams: Floats, deltas: Floats, resume: bool = False) -> Floats:
+        """Fit each pair of penalties, giving (candidates, 1 + predictors) in original units.
+
+        With ``resume``, penalties below those of the last such call carry on from its fits.
+        """
+        fits = np.tile(self._null, (len(lams), 1))
+        courses = self._courses if resume else {}
+        is_open = (deltas < np.inf) & (self._x.size > 0)
         if len(smooth := np.flatnonzero(is_open & (lams == 0))):
             smooth = smooth[np.argsort(-deltas[smooth], kind="stable")]
-            fits[smooth] = self._ridge(deltas[smooth])
-        for delta in np.unique(deltas[is_open & (lams > 0)]):
-            sparse = np.flatnonzero(is_open & (lams > 0) & (deltas == delta))
+            fits[smooth] = self._ridge(deltas[smooth], courses)
+        is_open &= (lams > 0) & (lams < self.largest_lam if lams.any() else False)
+        for delta in np.unique(deltas[is_open]):
+            sparse = np.flatnonzero(is_open & (deltas == delta))
             sparse = sparse[np.argsort(-lams[sparse], kind="stable")]
-            fits[sparse] = self._lasso(lams[sparse], delta)
-        return self._in_original_units(fits[:, :n_free], fits[:, n_free:])
+            fits[sparse] = self._lasso(lams[sparse] / 2, delta, courses)
+        return self._in_original_units(fits[:, : self._n_free], fits[:, self._n_free :])
 
     def marginal_deviances(self, deltas: Floats, dispersion: float) -> Floats:
-        """Give -2 log marginal likelihood, up to a constant, at each of some falling deltas."""
-        found: list[float] = []
-        self._ridge(deltas, lambda solver: found.append(solver.marginal_deviance(dispersion)))
+        """Give ridge's -2 log marginal likelihood, up to a constant, at some falling deltas.
+
+        The coefficients are integrated out by Laplace's approximation.
+        """
+        outcomes, course, found = self.outcomes, self._smooth_course(exact=False), []
+        is_penalized = np.arange(len(course.columns)) >= self._n_free
+        for delta, coefs in zip(deltas, course.follow(0 * deltas, deltas), strict=True):
+            eta = outcomes.offset + coefs @ course.columns
+            variances = outcomes.family.variance(outcomes.family.mean(eta))
+            rows = course.columns * np.sqrt(outcomes.weights * variances)
+            volume = np.linalg.slogdet(rows @ rows.T + np.diag(delta * is_penalized))[1]
+            loss = outcomes.loss(eta) + delta * is_penalized @ coefs**2
+            found.append(loss / dispersion + volume - is_penalized.sum() * np.log(delta))
         return np.array(found)
 
-    def _ridge(self, deltas: Floats, visit: Callable[[Smooth], None] | None = None) -> Floats:
-        n_free, (back, x) = len(self._free), self._reduced(exact=deltas[-1] == 0)
-        columns, start = np.vstack([self._free, x]), np.append(self._null.coefs, np.zeros(len(x)))
-        lengths = np.linalg.norm(columns, axis=1) if back is not None else np.ones(len(columns))
-        solver = Smooth(self.outcomes, columns / lengths[:, None], start, np.zeros(len(start)))
-        is_penalized, fits = np.arange(len(start)) >= n_free, [start]
-        for k, delta in enumerate(deltas):
-            ridge = np.where(is_penalized & (delta > 0), delta / lengths**2, self._floor)
-            fits.append(solver.solve(ridge, _continued(fits[1:], deltas[: k + 1], fits[-1])))
-            if visit:
-                visit(solver)
-        found = np.array(fits[1:]) / lengths
-        return found if back is None else np.hstack([found[:, :n_free], found[:, n_free:] @ back])
+    @cached_property
+    def _given(self) -> ColumnPenalties:
+        settings, scales = self._setup.settings, self._inverse_scale[self._setup.layout.penalized]
+        plain = ColumnPenalties.plain(len(scales))
+        return plain if settings is None else scaled_penalties(settings, scales)
 
-    def _reduced(self, exact: bool) -> tuple[Floats | None, Floats]:
-        """Give orthogonal columns for dependent ones, and the way back from their coefficients."""
-        x = self._x
-        if exact:
-            to_basis, basis = _orthonormal(x)
-            lengths = 1 / np.linalg.norm(to_basis, axis=1)[:, None]
-            return to_basis * lengths, basis * lengths
-        if len(x) <= x.shape[1]:
-            return None, x
-        values, vectors = np.linalg.eigh(x.T @ x)
-        kept = values > SQUARED_NOISE * values[-1]
-        basis, lengths = vectors[:, kept].T, np.sqrt(values[kept])[:, None]
-        return basis / lengths @ x.T, basis * lengths
+    @cached_property
+    def _penalties(self) -> ColumnPenalties:
+        """The factors and bounds, with any adaptive weights from the likeliest ridge fit."""
+        if not self._setup.adaptive or not (curvature := self.curvature):
+            return self._given
+        deltas = curvature * _FIRST_DELTAS
+        best = deltas[[self.marginal_deviances(deltas, 1.0).argmin()]]
+        slopes = self._smooth_fits(best, {})[:, self._n_free :]
+        return self._given.weighted(inverse_sizes(slopes)[0])
 
-    def _lasso(self, lams: Floats, delta: float) -> Floats:
-        start = np.append(self._null.coefs, np.zeros(len(self._x)))
-        solver = Sparse(self.outcomes, self._free, self._x, self._null.coefs, delta, self._floor)
-        # A distant penalty is reached through others, so that the working set stays small.
-        n_rungs = max(int(np.log10(self.largest_lam / lams[0]) / _STRAIGHT), 0)
-        lams = np.append(np.geomspace(self.largest_lam, lams[0], n_rungs + 2)[1:-1], lams)
-        fits = [start]
-        for k, lam in enumerate(lams):
-            guess = _continued(fits[1:], lams[: k + 1], fits[-1])
-            fits.append(solver.solve(lam / 2, np.where(guess * fits[-1] > 0, guess, 0.0)))
-        return np.array(fits[1 + n_rungs :])
+    @cached_property
+    def _free_fit(self) -> Floats:
+        """The coefficients of the free columns alone."""
+        outcomes, start = self.outcomes, np.zeros(self._n_free)
+        if self._setup.layout.intercept:
+            first = outcomes.family.first_intercept(outcomes.y, outcomes.weights, outcomes.offset)
+            start = first * self._free.sum(axis=1)
+        course = self._course(self._columns[: self._n_free], ColumnPenalties.plain(0), start)
+        coefs: Floats = course.follow(np.zeros(1), np.zeros(1))[0]
+        return coefs
+
+    @cached_property
+    def _null(self) -> Floats:
+        """The fit at infinite penalties."""
+        start = np.append(self._free_fit, np.zeros(len(self._x)))
+        if self._given.l1.all():
+            return start
+        course = self._course(self._columns, self._given, start)
+        coefs: Floats = course.follow(np.full(1, _ENDLESS), np.zeros(1))[0]
+        return coefs
+
+    @cached_property
+    def _null_mean(self) -> Floats:
+        used = np.flatnonzero(self._null)
+        return self.outcomes.family.mean(
+            self.outcomes.offset + self._null[used] @ self._columns[used]
+        )
+
+    @cached_property
+    def _null_gradient(self) -> Floats:
+        return self._x @ (self.outcomes.weights * (self.outcomes.y - self._null_mean))
+
+    def _course(
+        self, columns: Floats, own: ColumnPenalties, start: Floats, is_orthogonal: bool = False
+    ) -> Course:
+        """Set up fits of the free columns and some others, whose penalties are ``own``."""
+        free = np.tile([[0.0], [0.0], [-np.inf], [np.inf]], self._n_free)
+        table = np.hstack([free, own.table(1.0)])
+        floors = self._setup.floor * (table[1] == 0)
+        return Course(columns, self.outcomes, ColumnPenalties(*table), floors, start, is_orthogonal)
+
+    def _ridge(self, deltas: Floats, courses: dict[float, Course]) -> Floats:
+        if not np.isfinite(
+            self._setup.settings[1:] if self._setup.settings is not None else np.inf
+        ).any():
+            return self._smooth_fits(deltas, courses)
+        return self._course(self._columns, self._given, self._null).follow(0 * deltas, deltas)
+
+    def _smooth_fits(self, deltas: Floats, courses: dict[float, Course]) -> Floats:
+        """Fit ridge without the bounds, on columns that its penalty treats alike."""
+        course = courses.get(np.inf)
+        if exact := deltas[-1] == 0:
+            course = self._smooth_course(exact=True)
+        elif course is None or not course.reached > deltas[0]:
+            course = courses[np.inf] = self._smooth_course(exact=False)
+        found = course.follow(0 * deltas, deltas)
+        free, slopes = found[:, : self._n_free], found[:, self._n_free :]
+        for factor in (self._exact_basis if exact else self._basis)[1]:
+            slopes = slopes @ factor if factor.ndim == 2 else slopes * factor
+        return np.hstack([free, slopes])
+
+    def _smooth_course(self, exact: bool) -> Course:
+        x, back = self._exact_basis if exact else self._basis
+        columns = self._columns if x is self._x else np.vstack([self._free, x])
+        start = np.append(self._free_fit, np.zeros(len(x)))
+        if not exact:
+            is_rotated = any(factor.ndim == 2 for factor in back)
+            return self._course(columns, ColumnPenalties.plain(len(x)), start, is_rotated)
+        factors = np.append(np.zeros(self._n_free), np.vecdot(back[0], back[0]))
+        penalties = ColumnPenalties.of(len(factors), 0.0, factors)
+        floors = np.full(len(factors), self._setup.floor)
+        return Course(columns, self.outcomes, penalties, floors, start)
+
+    @cached_property
+    def _evened(self) -> tuple[Floats, list[Floats]]:
+        """The columns over the roots of their penalty factors, and the way back."""
+        if self._setup.settings is None:
+            return self._x, []
+        shares = ratio(1.0, np.sqrt(self._setup.settings[0]))
+        return self._x * shares[:, None], [shares]
+
+    @cached_property
+    def _exact_basis(self) -> tuple[Floats, list[Floats]]:
+        """Orthonormal columns with the same span, and the factors that lead back from them."""
+        x, back = self._evened
+        to_basis, basis = _orthonormal(x)
+        return basis, [to_basis, *back]
+
+    @cached_property
+    def _basis(self) -> tuple[Floats, list[Floats]]:
+        """The principal components, where those pay, and the factors that lead back from them."""
+        x, back = self._evened
+        p, n = x.shape
+        if p > n:
+            values, vectors = np.linalg.eigh(x.T @ x)
+            kept = np.flatnonzero(values > SQUARED_NOISE * values[-1])[::-1]
+            basis, lengths = vectors[:, kept].T, np.sqrt(values[kept])[:, None]
+            return basis * lengths, [basis / lengths, x.T, *back]
+        # Rotation would drown any columns that are far smaller than the rest.
+        is_even = self._setup.layout.scale_power == 1 and not back
+        if not is_even or p < _LEAST_ROTATED or n > _MOST_ROWS_TO_ROTATE * p:
+            return x, back
+        turn = np.ascontiguousarray(np.linalg.eigh(x @ x.T)[1].T[::-1])
+        return turn @ x, [turn]
+
+    def _lasso(self, halves: Floats, delta: float, courses: dict[float, Course]) -> Floats:
+        if not (course := courses.get(delta)) or not course.reached > halves[0]:
+            course = courses[delta] = self._course(self._columns, self._penalties, self._null)
+        # A distant penalty is reached through others, so that few columns are held at a time.
+        last = np.fmin(course.reached, self.largest_lam / 2)
+        n_rungs = max(int(np.log10(last / halves[0]) / STRAIGHT), 0)
+        halves = np.append(
+            last * (halves[0] / last) ** (np.arange(1, n_rungs + 1) / (n_rungs + 1)), halves
+        )
+        return course.follow(halves, np.full(len(halves), delta))[n_rungs:]
 
     def _in_original_units(self, free: Floats, penalized: Floats) -> Floats:
-        layout, first = self._layout, int(self._layout.intercept)
+        layout, first = self._setup.layout, int(self._setup.layout.intercept)
         free = (free - penalized @ self._regression) @ self._to_free
         slopes = np.zeros((len(free), len(self.sd)))
         slopes[:, layout.penalized], slopes[:, layout.unpenalized] = penalized, free[:, first:]
         slopes *= self._inverse_scale
         return np.column_stack([free[:, :first].sum(axis=1) - slopes @ self._centre, slopes])
-
-
-def _continued(fits: list[Floats], penalties: Floats, last: Floats) -> Floats:
-    """Guess the fit at the last of the penalties from the two before it, if they are close."""
-    if len(fits) < 2 or not penalties[-1] > 0:
-        return last
-    before, step = np.diff(np.log10(penalties[-3:]))
-    is_close = -_STRAIGHT <= before < 0 and step >= 1.01 * before
-    return last + step / before * (last - fits[-2]) if is_close else last
 
 
 def _orthonormal(columns: Floats) -> tuple[Floats, Floats]:

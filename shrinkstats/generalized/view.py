@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -11,11 +12,13 @@ from shrinkstats.arrays import Floats, Ints
 from shrinkstats.display.numbers import format_column, format_fixed, format_number, format_pvalue
 from shrinkstats.display.summary import Summary
 from shrinkstats.errors import DataError
+from shrinkstats.generalized.methods import Generalized
 from shrinkstats.generalized.parts import family_of
 from shrinkstats.generalized.scores import discrimination
 from shrinkstats.generalized.working import delta_of, dispersion, laplace, spread_of
 from shrinkstats.inference.linear_spreads import LeastSquaresSpread
 from shrinkstats.inference.spread import t_statistics
+from shrinkstats.methods.covariance import SERIAL
 from shrinkstats.notes import Note, note, sentences
 from shrinkstats.results import header, summaries
 from shrinkstats.results.least_squares import sandwich_notes
@@ -32,7 +35,8 @@ class GeneralizedView(View):
     def is_unpenalized(self) -> bool:
         """Whether this is the plain generalised linear model, by request."""
         analysis = self.analysis
-        return not (analysis.method.selects or delta_of(analysis) or choice(analysis).rule)
+        has_errors = cast(Generalized, analysis.method).has_errors
+        return has_errors and not (delta_of(analysis) or choice(analysis).rule)
 
     @property
     def title(self) -> str:
@@ -44,14 +48,16 @@ class GeneralizedView(View):
         """Give the classical errors at δ = 0, and Laplace's approximation for ridge."""
         if self.analysis.method.selects:
             return no_uncertainty(note("no_errors_for_family"))
+        if not cast(Generalized, self.analysis.method).has_errors:
+            return no_uncertainty(note("no_errors_with_bounds"))
         if isinstance(spread := spread_of(self.analysis), Note):
             return no_uncertainty(spread)
         notes = []
         if (found := laplace(self.analysis).dispersion) > 1:
             notes.append(note("overdispersed", dispersion=found))
-        # That each row of an overdispersed fit is a group of its own is no news.
+        # The note on overdispersion has already explained a sandwich of single rows.
         robust = spread.sandwich
-        if not robust or (robust.unit, robust.number) != ("group", facts(self.analysis).n):
+        if not robust or robust.unit != "row" or robust.kind in SERIAL:
             notes += sandwich_notes(self.analysis, spread)
         if isinstance(spread, LeastSquaresSpread):
             kind = "nonrobust" if spread.sandwich is None else "cluster"

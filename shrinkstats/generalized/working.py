@@ -6,7 +6,7 @@ fit's and its posterior is Laplace's approximation.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import scipy
@@ -25,6 +25,7 @@ from shrinkstats.inference.linear_spreads import LeastSquaresSpread, RidgeSpread
 from shrinkstats.inference.posterior import RidgePosterior
 from shrinkstats.inference.targets import Coordinates
 from shrinkstats.methods.ridge import Ridge
+from shrinkstats.methods.sparse.columnwise import Columnwise
 from shrinkstats.notes import Note
 from shrinkstats.problem import Geometry
 from shrinkstats.validation.plan import Model
@@ -35,6 +36,7 @@ _NORMAL = 1e9
 # The logit of the share of signal, as for plain ridge.
 _LOGITS = np.arange(-25.0, 20.0, 0.1)
 _NEGLIGIBLE = 1e-7
+_LEAST_FACTOR = 1e-12  # as good as no penalty
 _KNOTS = np.logspace(1.5, -1.5, 7)
 
 
@@ -78,6 +80,17 @@ class KnownVariance(RidgePosterior):
         return np.full(len(self.deltas), self.dispersion)
 
 
+@dataclass(frozen=True, eq=False)
+class _RobustRidge(Ridge):
+    """Ridge whose errors come from a sandwich even if each row stands alone."""
+
+    cov_type: str | None = None
+
+
+def _settings(analysis: Analysis) -> Floats | None:
+    return cast(Columnwise, analysis.method).settings
+
+
 def delta_of(analysis: Analysis) -> float:
     """Give the ridge constant, which is 0 for the lasso."""
     return estimate(analysis).tuning.get("delta", 0.0)
@@ -88,7 +101,11 @@ def leverage(analysis: Analysis) -> Floats:
     """Give the diagonal of the hat matrix, taking the selection and the penalties as given."""
     working, slopes = _regression(analysis), estimate(analysis).coefficients[1:, 0]
     design, whole = working.study.design, geometry(working)
-    used = (slopes != 0)[whole.layout.penalized] | (not analysis.method.selects)
+    slopes = slopes[whole.layout.penalized]
+    used = (slopes != 0) | (not analysis.method.selects)
+    if (settings := _settings(analysis)) is not None:
+        is_bound = np.isclose(slopes, settings[1:], rtol=1e-12, atol=0).any(axis=0)
+        used &= np.isfinite(settings[0]) & ~is_bound
     return design.weights * ridge_leverage(whole, design.x, delta_of(analysis), used)
 
 
@@ -175,7 +192,7 @@ def _working(analysis: Analysis, by_row: bool) -> Analysis:
     response = eta - outcomes.offset + (outcomes.y - mean) / variance
     extras: dict[str, Any] = {k: v for k, v in design.extras.items() if k == "time"}
     units = independent_units(design, analysis.options)
-    if by_row or units.max() + 1 < len(units):
+    if units.max() + 1 < len(units):
         extras["groups"] = units
     extras["weights"] = outcomes.weights * variance
     alone = replace(
@@ -183,10 +200,15 @@ def _working(analysis: Analysis, by_row: bool) -> Analysis:
     )
     recipe = replace(design.recipe, responses=[alone], states={})
     design = replace(design, recipe=recipe, y=response[:, None], offset=None, extras=extras)
-    divisors = dict(zip(recipe.names, np.where(fit.divisors > 0, fit.divisors, 1.0), strict=True))
+    scales = np.where(fit.divisors > 0, fit.divisors, 1.0)
+    if (settings := _settings(analysis)) is not None:
+        scales[~recipe.unpenalized] *= np.sqrt(settings[0].clip(_LEAST_FACTOR, 1 / _LEAST_FACTOR))
+    divisors = dict(zip(recipe.names, scales, strict=True))
     options = replace(
         analysis.options, standardize=divisors, cv=False, select=None, split=None, strata=None,
         repeats=1, groups=extras.get("groups", False), weights=extras["weights"],
     )  # fmt: skip
-    model = Model(Ridge(delta_of(analysis)), slice(0, 1), standardize_y=False)
+    delta = delta_of(analysis)
+    method = _RobustRidge(delta, cov_type="CR3" if delta else "cluster") if by_row else Ridge(delta)
+    model = Model(method, slice(0, 1), standardize_y=False)
     return Analysis(MemoryStudy(design, options), recipe, options, model)

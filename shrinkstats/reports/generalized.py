@@ -1,12 +1,14 @@
 """The report of a binomial or Poisson fit."""
 
 from contextlib import suppress
+from typing import cast
 
 from shrinkstats.analysis.tuning import choice, validation
 from shrinkstats.display.numbers import format_fixed
 from shrinkstats.display.page import Page
 from shrinkstats.display.plots.style import number_label
 from shrinkstats.errors import DataError
+from shrinkstats.generalized.methods import Generalized
 from shrinkstats.generalized.result import GeneralizedResult
 from shrinkstats.notes import sentences
 from shrinkstats.notes.phrases import counted, listed
@@ -32,6 +34,7 @@ def generalized_page(fit: GeneralizedResult) -> Page:
         f"which {method.does}.",
         setting.data_sentence(analysis),
         *setting.preparation(analysis),
+        *sentences(cast(Generalized, method).penalty_notes()),
         f"We chose {values} by held-out deviance ({rule_name(rule)})."
         if rule
         else f"We fixed {values}.",

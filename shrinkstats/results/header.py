@@ -9,6 +9,7 @@ import numpy as np
 from shrinkstats.analysis import figures, spectral
 from shrinkstats.analysis.analysis import Analysis, Part
 from shrinkstats.analysis.estimates import degrees_of_freedom, estimate, facts
+from shrinkstats.analysis.options import Options
 from shrinkstats.analysis.priors import (
     named_columns,
 )
@@ -65,10 +66,15 @@ def describe_rows(analysis: Analysis) -> str:
     return f"{sums.n}{where}" + f" ({sums.n_dropped} dropped)" * (sums.n_dropped > 0)
 
 
+def scaling_name(options: Options) -> str:
+    """Name the scaling of the predictors."""
+    scaling = options.standardize
+    return "scaled as given" if isinstance(scaling, Mapping) else _SCALINGS[scaling]
+
+
 def describe_predictors(analysis: Analysis) -> str:
     """Count the predictors, and say how they were scaled."""
-    standardize, n_free = analysis.options.standardize, int(analysis.recipe.unpenalized.sum())
-    how = "scaled as given" if isinstance(standardize, Mapping) else _SCALINGS[standardize]
+    how, n_free = scaling_name(analysis.options), int(analysis.recipe.unpenalized.sum())
     n_unnamed = int(np.count_nonzero(~named_columns(analysis)))
     counts = {
         f" {how}" * analysis.method.shrinks: analysis.recipe.n_columns - n_free - n_unnamed,

@@ -1,4 +1,4 @@
-"""Contrasts, effects and debiased estimates, each as a frame with the same columns."""
+"""Questions that several kinds of result answer: contrasts, effects, debiasing and stability."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,8 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.debiased import debiased_estimates
-from shrinkstats.analysis.options import check_alpha
+from shrinkstats.analysis.options import check_alpha, whole_number
+from shrinkstats.analysis.selection import (
+    Selector,
+    open_units,
+    selection_frequencies,
+    selections,
+    unit_names,
+)
 from shrinkstats.arrays import Floats
 from shrinkstats.errors import OptionError, UnavailableError
 from shrinkstats.formula.hypotheses import linear_functions
@@ -89,3 +97,21 @@ def answer_frame(
     """Label estimates with their margins, and the kind of their intervals."""
     columns = dict(zip(["se", "lower", "upper", "pvalue"], margins, strict=True))
     return pd.DataFrame({"estimate": estimate, **columns, "interval": kind}, pd.Index(names))
+
+
+def stability(
+    analysis: Analysis, subsamples: int, seed: int | None, select: Selector = selections
+) -> pd.Series:
+    """Give how often each unit is selected in random halves of the rows, highest first."""
+    whole_number("subsamples", subsamples, least=2)
+    shares = selection_frequencies(analysis, (subsamples + 1) // 2, seed_of(analysis, seed), select)
+    units = open_units(analysis)
+    frequencies = pd.Series(shares[units], unit_names(analysis)[units], name="frequency")
+    return frequencies.sort_values(ascending=False, kind="stable")
+
+
+def seed_of(analysis: Analysis, seed: int | None) -> int:
+    """Check a seed, which by default is the fit's."""
+    seed = analysis.options.seed if seed is None else seed
+    whole_number("seed", seed, least=0)
+    return seed

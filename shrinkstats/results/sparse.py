@@ -8,12 +8,11 @@ import pandas as pd
 
 from shrinkstats.analysis.analysis import Analysis
 from shrinkstats.analysis.estimates import estimate
-from shrinkstats.analysis.options import check_alpha, whole_number
+from shrinkstats.analysis.options import check_alpha
 from shrinkstats.analysis.selection import (
     SplitFit,
     open_units,
     selected_names,
-    selection_frequencies,
     split_fit,
     unit_names,
 )
@@ -58,11 +57,7 @@ class SparseResult(Result):
         >>> often.is_monotonic_decreasing, bool(often.between(0, 1).all())
         (True, True)
         """
-        whole_number("subsamples", subsamples, least=2)
-        shares = selection_frequencies(self._analysis, (subsamples + 1) // 2, self._seed(seed))
-        units = open_units(self._analysis)
-        frequencies = pd.Series(shares[units], unit_names(self._analysis)[units], name="frequency")
-        return frequencies.sort_values(ascending=False, kind="stable")
+        return questions.stability(self._analysis, subsamples, seed)
 
     @per_response
     def split_inference(self, alpha: float = 0.05, seed: int | None = None) -> "SplitInference":
@@ -86,15 +81,10 @@ class SparseResult(Result):
         (['coef', 'se', 'lower', 'upper'], 10, 9)
         """
         check_alpha(alpha)
-        seed = self._seed(seed)
+        seed = questions.seed_of(self._analysis, seed)
         return SplitInference(
             alpha, seed, self._analysis, split_fit(self._analysis, self._column, seed)
         )
-
-    def _seed(self, seed: int | None) -> int:
-        seed = self._analysis.options.seed if seed is None else seed
-        whole_number("seed", seed, least=0)
-        return seed
 
 
 class LassoView(View):

@@ -25,6 +25,11 @@ def adaptive_weights(problem: Problem) -> Floats:
     left = (spectrum.dof - spectrum.rank)[:, None] + kept.sum(axis=1)
     best = np.argmin(ratio(rss, left**2, otherwise=np.inf), axis=1, keepdims=True)
     path = ridge_path(problem, np.take_along_axis(deltas, best, axis=1))
-    sizes = np.abs(path.coefficients()[:, :, 0, 0])
+    return inverse_sizes(path.coefficients()[:, :, 0, 0])
+
+
+def inverse_sizes(slopes: Floats) -> Floats:
+    """Give max|b|/|b| for each row of slopes."""
+    sizes = np.abs(slopes)
     largest = sizes.max(axis=1, keepdims=True)
     return ratio(largest, sizes * (sizes > _NEGLIGIBLE * largest), otherwise=np.inf)

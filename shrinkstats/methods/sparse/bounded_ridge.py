@@ -10,6 +10,7 @@ from shrinkstats.methods.base import Method
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.methods.ridge import Ridge, penalty_grid
 from shrinkstats.methods.sparse.columnwise import ColumnwiseMethod
+from shrinkstats.methods.sparse.lam_grid import typical_factor
 from shrinkstats.methods.sparse.lasso import ElasticNet
 from shrinkstats.problem import Path, Problem
 
@@ -84,10 +85,8 @@ class BoundedRidge(ColumnwiseMethod):
         return ElasticNet(_settings=self._settings)
 
     def _spanning(self, problem: Problem, to_zero: bool) -> Grid:
-        factors = np.ones(1) if self.factors_given is None else self.factors_given
-        factors = factors[(factors > 0) & np.isfinite(factors)]
-        typical = np.median(factors) if len(factors) else 1.0
-        return Grid({"delta": penalty_grid(problem, to_zero, _PER_DECADE) / typical})
+        deltas = penalty_grid(problem, to_zero, _PER_DECADE)
+        return Grid({"delta": deltas / typical_factor(self.factors_given)})
 
 
 def _as_net(grid: Grid) -> Grid:

@@ -8,6 +8,7 @@ import numpy as np
 
 from shrinkstats.arrays import Floats, ratio
 from shrinkstats.errors import OptionError
+from shrinkstats.methods.base import Method
 from shrinkstats.methods.grid import Grid
 from shrinkstats.methods.sparse.base import SparseMethod
 from shrinkstats.methods.sparse.column_penalties import ColumnPenalties
@@ -28,7 +29,7 @@ _ARGUMENTS = {
 
 
 @dataclass(frozen=True, eq=False)
-class ColumnwiseMethod(SparseMethod):
+class Columnwise(Method):
     """A penalized method whose columns can have their own penalty factors and bounds.
 
     ``_settings`` has a row for each of the three arguments and a column for each penalized column,
@@ -53,18 +54,17 @@ class ColumnwiseMethod(SparseMethod):
         """Each penalized column's penalty factor, if any was given."""
         return None if self._settings is None else self._settings[0]
 
-    def column_penalties(self, problem: Problem) -> list[ColumnPenalties | None]:
-        """Give each set's factors, and its bounds on the scaled coefficients."""
-        if self._settings is None:
-            return [None] * problem.n_sets
-        return [scaled_penalties(self._settings, each) for each in problem.inverse_scale]
+    @property
+    def settings(self) -> Floats | None:
+        """The factors, lower bounds and upper bounds as rows, if any was given."""
+        return self._settings
 
-    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[Note]:
-        """Count the columns that are treated differently."""
+    def penalty_notes(self) -> list[Note]:
+        """Say how the columns' penalties differ."""
+        notes = [note("adaptive")] * bool(getattr(self, "adaptive", False))
         if self._settings is None:
-            return []
+            return notes
         factors, lower, upper = self._settings
-        notes = []
         if count := int(np.count_nonzero(factors != 1)):
             notes.append(note("penalty_factors", count=count))
         if count := int(np.count_nonzero(np.isfinite(lower) | np.isfinite(upper))):
@@ -72,6 +72,30 @@ class ColumnwiseMethod(SparseMethod):
             limits = (float(lower[0]), float(upper[0])) if same else ()
             notes.append(note("bounds", count=count, limits=limits))
         return notes
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnwiseMethod(Columnwise, SparseMethod):
+    """Such a method for least squares."""
+
+    def column_penalties(self, problem: Problem) -> list[ColumnPenalties | None]:
+        """Give each set's factors, and its bounds on the scaled coefficients."""
+        if self._settings is None:
+            return [None] * problem.n_sets
+        return [scaled_penalties(self._settings, each) for each in problem.inverse_scale]
+
+    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[Note]:
+        """Say how the columns' penalties differ."""
+        return self.penalty_notes()
+
+
+def check_adaptive(adaptive: object) -> None:
+    """Refuse anything but True or False."""
+    if not isinstance(adaptive, bool | np.bool_):
+        raise OptionError(
+            f"adaptive must be True or False, not {adaptive!r:.60}. "
+            "Give weights of your own as penalty_factor."
+        )
 
 
 def scaled_penalties(settings: Floats, inverse_scale: Floats) -> ColumnPenalties:

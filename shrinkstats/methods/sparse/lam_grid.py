@@ -10,10 +10,16 @@ _DECADES_IF_WIDE, _DECADES_IF_TALL, _MOST_DECADES = 2, 4, 8
 _DECADES_ADDED, _STEPS_ADDED = 2, 20
 
 
-def typical_lam(largest: float, unweighted: float, factors: Floats) -> float:
-    """Give λmax, unless a few small factors inflate it; ``unweighted`` is λmax without factors."""
+def typical_factor(factors: Floats | None) -> float:
+    """Give the median of the penalty factors that are neither 0 nor infinite."""
+    factors = np.ones(1) if factors is None else factors
     ordinary = factors[(factors > 0) & np.isfinite(factors)]
-    return min(largest, unweighted / float(np.median(ordinary))) if len(ordinary) else largest
+    return float(np.median(ordinary)) if len(ordinary) else 1.0
+
+
+def typical_lam(largest: float, unweighted: float, factors: Floats | None) -> float:
+    """Give λmax, unless a few small factors inflate it; ``unweighted`` is λmax without factors."""
+    return min(largest, unweighted / typical_factor(factors))
 
 
 def last_lam(problem: Problem, typical: float) -> float:

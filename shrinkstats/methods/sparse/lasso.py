@@ -21,10 +21,9 @@ from shrinkstats.methods.sparse import lam_grid, lasso_path
 from shrinkstats.methods.sparse.adaptive import adaptive_weights
 from shrinkstats.methods.sparse.base import Piece, SparseMethod, compact_path
 from shrinkstats.methods.sparse.column_penalties import ColumnPenalties
-from shrinkstats.methods.sparse.columnwise import ColumnwiseMethod
+from shrinkstats.methods.sparse.columnwise import ColumnwiseMethod, check_adaptive
 from shrinkstats.methods.sparse.lasso_solver import largest_half
 from shrinkstats.methods.sparse.working_set import Equations
-from shrinkstats.notes import Note, note
 from shrinkstats.problem import Path, Problem
 from shrinkstats.problem.factor_view import FactorView
 
@@ -59,11 +58,7 @@ class Lasso(ColumnwiseMethod):
     def __post_init__(self) -> None:
         if self.lam is not None and self.budget is not None:
             raise OptionError("Give only one of lam and budget: each of them sets the penalty.")
-        if not isinstance(self.adaptive, bool | np.bool_):
-            raise OptionError(
-                f"adaptive must be True or False, not {self.adaptive!r:.60}. "
-                "Give weights of your own as penalty_factor."
-            )
+        check_adaptive(self.adaptive)
         if "relax" in self._axes() and (self.lower is not None or self.upper is not None):
             raise OptionError(
                 "relax would undo the bounds along with the shrinkage. Leave out one of them."
@@ -82,20 +77,14 @@ class Lasso(ColumnwiseMethod):
         """Give each set's normal equations, with its columns' penalties."""
         return equations_of(problem, self.column_penalties(problem))
 
-    def notes(self, problem: Problem, chosen: Grid, details: dict[str, float]) -> list[Note]:
-        """Say how the columns' penalties differ."""
-        adaptive = [note("adaptive")] * self.adaptive
-        return [*adaptive, *ColumnwiseMethod.notes(self, problem, chosen, details)]
-
     def _lam_max(self, problem: Problem) -> float:
         if self._settings is None and not self.adaptive:
             return 2 * float(np.abs(problem.sxy).max())
         return 2 * largest_half(self.equations(problem)[0])
 
     def _typical_lam(self, problem: Problem) -> float:
-        factors = np.ones(1) if self.factors_given is None else self.factors_given
         plain = 2 * float(np.abs(problem.sxy).max())
-        return lam_grid.typical_lam(self._lam_max(problem), plain, factors)
+        return lam_grid.typical_lam(self._lam_max(problem), plain, self.factors_given)
 
     def _axes(self) -> dict[str, Floats | None]:
         """List each parameter's candidates from simple to complex; None if left to the data."""

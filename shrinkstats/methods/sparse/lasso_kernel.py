@@ -34,7 +34,7 @@ _LEAST_PIVOT = 1e-14
 
 
 @helper
-def _forward(R: Floats, k: int, rows: Floats, count: int) -> None:
+def forward(R: Floats, k: int, rows: Floats, count: int) -> None:
     """Overwrite each of the first ``count`` rows x with the solution of R'z = x."""
     whole = k - k % 4
     for i in range(0, whole, 4):
@@ -55,7 +55,7 @@ def _forward(R: Floats, k: int, rows: Floats, count: int) -> None:
 
 
 @helper
-def _backward(R: Floats, k: int, z: Floats, d: Floats) -> None:
+def backward(R: Floats, k: int, z: Floats, d: Floats) -> None:
     """Solve R d = z."""
     for i in range(k - 1, -1, -1):
         total = 0.0
@@ -90,7 +90,7 @@ def _correlate(
 
 
 @helper
-def _excess(c: float, b: float, t: float, delta: float, lower: float, upper: float) -> float:
+def excess_of(c: float, b: float, t: float, delta: float, lower: float, upper: float) -> float:
     """Measure how far a column at rest breaks its condition, in a direction that is open to it."""
     from_zero = max(c if upper > 0.0 else 0.0, -c if lower < 0.0 else 0.0) - t
     return from_zero if b == 0.0 else t + delta * abs(b) - (c if b > 0.0 else -c)
@@ -133,7 +133,7 @@ def _admit(
     for m in range(count):
         for i in range(k):
             rows[m, i] = G[found[m], active[i]]
-    _forward(R, k, rows, count)
+    forward(R, k, rows, count)
     before = k
     for m in range(count):
         j = found[m]
@@ -143,7 +143,7 @@ def _admit(
             pivot -= rows[m, i] * rows[m, i]
             expected -= rows[m, i] * z[i]
         weak = pivot < _WEAK_PIVOT * diagonal
-        excess = _excess(
+        excess = excess_of(
             expected, b[j], t * own[L1, j], own[RIDGE, j], own[LOWER, j], own[UPPER, j]
         )
         if excess <= 0.5 * slack[j] or (weak and (k > before or not stationary)):
@@ -192,7 +192,7 @@ def _step(
 ) -> int:
     """Move b to the minimum on the active set, dropping the columns that reach zero or a bound."""
     while True:
-        _backward(R, k, z, d)
+        backward(R, k, z, d)
         share, blocked, rest = 1.0, -1, 0.0
         for i in range(k):
             j = active[i]
@@ -254,7 +254,7 @@ def descend(
                 most = min(4 + k // 8, _BATCH)
                 seen = c if stationary else ahead
                 for j in range(p):
-                    excess[j] = _excess(
+                    excess[j] = excess_of(
                         seen[j], b[j], t * own[L1, j], own[RIDGE, j], own[LOWER, j], own[UPPER, j]
                     )
                 count = _violators(excess, s, sxy, slack, most, found)
@@ -263,7 +263,7 @@ def descend(
             rounds += 1
             if (stationary and k == room) or rounds > 1000 + 20 * room:
                 return index, k
-            _forward(R, k, right, single)
+            forward(R, k, right, single)
             count = min(count, room - k)
             k = _admit(G, own, t, R, active, k, s, b, z, c, slack, found, count, rows, stationary)
             k = _step(own, R, active, k, s, b, z, d)
@@ -281,8 +281,8 @@ def descend(
             if b[j] * s[j] * diagonal <= 0.25 * rounding * size * norms[j]:
                 coefs[index, j] = 0.0
         if with_slopes:
-            _forward(R, k, right, single)
-            _backward(R, k, z, d)
+            forward(R, k, right, single)
+            backward(R, k, z, d)
             for i in range(k):
                 slopes[index, active[i]] = d[i]
 
