@@ -25,6 +25,7 @@ _WORD = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _ALIAS = re.compile(r"_([0-9]+)_")
+_PLAIN_SUM = re.compile(r" ?_[0-9]+_(?: ?\+ ?_[0-9]+_)*+ ?")
 _R_TO_PYTHON = {"^": "**", "%%": " % ", "%in%": " in ", "&": " and ", "|": " or ", "!": " not "}
 _R_OPERATOR = re.compile(r"\^|%%|%in%|&|\||!(?!=)")
 _INSTEAD_OF = {
@@ -150,6 +151,9 @@ def _mask(formula: str) -> tuple[str, tuple[Word, ...]]:
 
 
 def _parse_side(masked: str, formula: str) -> Chain:
+    if _PLAIN_SUM.fullmatch(masked):  # formulaic takes 50 µs a term
+        return [("+", Leaf("name", alias.strip())) for alias in masked.split("+")]
+
     from formulaic.errors import FormulaParsingError
     from formulaic.parser.algos import tokenize, tokens_to_ast
 

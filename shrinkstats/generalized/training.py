@@ -16,7 +16,6 @@ from shrinkstats.problem import Layout
 from shrinkstats.problem.precision import SQUARED_NOISE
 
 _WINDOW = 60_000
-_ENDLESS = 1e200  # a lam/2 at which nothing enters
 # Candidates for the adaptive lasso's first fit, as shares of the Hessian's trace.
 _FIRST_DELTAS = np.logspace(1, -7, 17)
 # Rotating tall columns pays if they are this many, and have at most so many rows each.
@@ -175,8 +174,8 @@ class TrainingSet:
         start = np.append(self._free_fit, np.zeros(len(self._x)))
         if self._given.l1.all():
             return start
-        course = self._course(self._columns, self._given, start)
-        coefs: Floats = course.follow(np.full(1, _ENDLESS), np.zeros(1))[0]
+        course = self._course(self._columns, self._given.weighted(np.full(1, np.inf)), start)
+        coefs: Floats = course.follow(np.zeros(1), np.zeros(1))[0]
         return coefs
 
     @cached_property

@@ -143,7 +143,7 @@ def test_the_lasso_is_optimal_on_spectra_that_are_all_but_singular(family, seed)
     mean = MEANS[family](signal + 2 if family == "poisson" else 4 * signal)
     y = random.poisson(mean) if family == "poisson" else random.binomial(1, mean)
     data = pd.DataFrame(x).add_prefix("x").assign(y=y)
-    path = ss.lasso("y ~ .", data, family=family, lam=np.geomspace(10, 2e-3, 56), cv=3).path
+    path = ss.lasso("y ~ .", data, family=family, lam=np.geomspace(1, 2e-3, 56), cv=3).path
     residuals = y - MEANS[family](path.to_numpy() @ np.c_[np.ones(150), x].T)
     gradients = residuals @ (x - x.mean(axis=0)) / x.std(axis=0)
     # Coefficients in the thousands blur the gradient by about 1e-8.
