@@ -6,8 +6,7 @@ otherwise by the lasso's active-set method, on the columns that are *held* in ha
 Hessian is kept, from step to step and from penalty to penalty, while the steps shrink quickly.
 
 The design ``x`` has a row for each column. ``data`` holds the rows' outcomes, weights and offsets,
-and a ``state`` their linear predictors, residuals and curvatures. The lasso's code is linked in
-when this file is compiled, so touch this file after changing that one.
+and a ``state`` their linear predictors, residuals and curvatures.
 """
 
 import math
@@ -23,12 +22,11 @@ from shrinkstats.methods.sparse.lasso_kernel import (
     LOWER,
     RIDGE,
     UPPER,
-    backward,
     descend,
     excess_of,
-    forward,
 )
-from shrinkstats.methods.sparse.working_set import CHECK_MARGIN, RELATIVE, ROUNDING
+from shrinkstats.methods.sparse.triangular import backward, forward
+from shrinkstats.methods.sparse.working_set import RELATIVE, ROUNDING
 
 SOLVED, DIVERGED, UNCERTIFIED = range(3)
 Y, WEIGHT, OFFSET = range(3)
@@ -262,7 +260,7 @@ def _is_optimal(
     for m in range(len(H)):
         size += math.sqrt(H[m, m]) * abs(b[m])
     for m in range(len(H)):
-        allowed = slack[held[m]] + CHECK_MARGIN * ROUNDING * size * math.sqrt(H[m, m])
+        allowed = slack[held[m]] + 2 * ROUNDING * size * math.sqrt(H[m, m])
         is_checked = not resting or b[m] == 0.0 or not own[LOWER, m] < b[m] < own[UPPER, m]
         if is_checked and _miss(own, m, t, b[m], g[held[m]]) > allowed:
             return False

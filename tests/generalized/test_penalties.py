@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.stats
 
 import shrinkstats as ss
 from shrinkstats.generalized import parts
@@ -144,7 +145,11 @@ def test_the_lasso_is_optimal_on_spectra_that_are_all_but_singular(family, seed)
     y = random.poisson(mean) if family == "poisson" else random.binomial(1, mean)
     data = pd.DataFrame(x).add_prefix("x").assign(y=y)
     path = ss.lasso("y ~ .", data, family=family, lam=np.geomspace(1, 2e-3, 56), cv=3).path
-    residuals = y - MEANS[family](path.to_numpy() @ np.c_[np.ones(150), x].T)
-    gradients = residuals @ (x - x.mean(axis=0)) / x.std(axis=0)
-    # Coefficients in the thousands blur the gradient by about 1e-8.
-    assert_close(np.abs(gradients).max(axis=1) / path.index.to_numpy(), np.full(56, 0.5), 1e-4)
+    means, scaled = MEANS[family](path.to_numpy() @ np.c_[np.ones(150), x].T), scipy.stats.zscore(x)
+    norms = np.sqrt((means if family == "poisson" else means * (1 - means)) @ scaled**2)
+    # Coefficients in the thousands blur the gradient, by as much as the plain lasso allows.
+    sizes = (norms * path.iloc[:, 1:].abs().to_numpy() * x.std(axis=0)).sum(axis=1)
+    halves, blur = path.index.to_numpy() / 2, 64 * np.finfo(float).eps * sizes * norms.max(axis=1)
+    misses = np.abs((y - means) @ scaled).max(axis=1) - halves
+    assert (np.abs(misses) <= 1e-7 * halves + blur).all()
+    assert (blur < 0.01 * halves).all()

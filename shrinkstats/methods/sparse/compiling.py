@@ -43,7 +43,8 @@ _NOTICE = _Notice()
 def helper(function: Function) -> Function:
     """Mark a function that only kernels call.
 
-    Keep it in its kernel's file: numba's cache notices changes to that file alone.
+    numba's cache notices changes to a kernel's own file alone. After changing a helper in another,
+    delete the ``*.nbi`` files in ``__pycache__``. Installing a release renews them all.
     """
     options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))

@@ -25,9 +25,11 @@ from shrinkstats.methods.sparse.compiling import (
     helper,
     kernel,
 )
+from shrinkstats.methods.sparse.triangular import backward, forward
 
 _MOST_STEPS = 40
 _PATIENCE = 12  # steps at one penalty before the factors are renewed
+_CLOSE = 0.9  # an idle group is watched only if its pull is this share of its threshold
 _MEMORY = 8  # steps that Anderson's method mixes
 
 
@@ -54,25 +56,21 @@ def _take(A: Floats, shares: Floats, low: int, high: int, v: Floats) -> None:
 
 
 @helper
-def _forward(L: Floats, v: Floats) -> None:
-    for i in range(len(L)):
-        total = v[i]
-        for j in range(uint64(i)):
-            total -= L[i, j] * v[j]
-        v[i] = total / L[i, i]
-
-
-@helper
-def _backward(L: Floats, v: Floats) -> None:
-    for i in range(len(L) - 1, -1, -1):
-        solved = v[i] = v[i] / L[i, i]
-        for j in range(uint64(i)):
-            v[j] -= solved * L[i, j]
+def _correlate(X: Floats, r: Floats, low: int, high: int, c: Floats) -> None:
+    """Set some entries of c = Xr."""
+    for i in range(low, high, 3):
+        second, third = min(i + 1, high - 1), min(i + 2, high - 1)
+        c0 = c1 = c2 = 0.0
+        for j in range(len(r)):
+            c0 += X[i, j] * r[j]
+            c1 += X[second, j] * r[j]
+            c2 += X[third, j] * r[j]
+        c[i], c[second], c[third] = c0, c1, c2
 
 
 @helper
 def _row_factor(X: Floats, starts: Ints, ts: Floats, lengths: Floats) -> Floats:
-    """Give the lower Cholesky factor L of M."""
+    """Give the upper Cholesky factor U of M."""
     scaled, k = np.empty(X.shape), 0
     for g in range(len(ts)):
         root = math.sqrt(lengths[g] / ts[g])
@@ -83,62 +81,50 @@ def _row_factor(X: Floats, starts: Ints, ts: Floats, lengths: Floats) -> Floats:
     M = scaled[:k].T @ scaled[:k]
     for j in range(len(M)):
         M[j, j] += 1.0
-    return np.ascontiguousarray(np.linalg.cholesky(M))
-
-
-@helper
-def _learn(
-    X: Floats, starts: Ints, ts: Floats, c: Floats, groups: Ints, L: Floats, known: Floats
-) -> None:
-    """Solve L W = V for some groups, and put W's columns in their rows of ``known``."""
-    W, row = np.empty((len(L), len(groups))), np.empty(len(groups))
-    for g in groups:
-        known[g] = 0.0
-        _take(X, c, starts[g], starts[g + 1], known[g])
-    for i in range(len(L)):
-        for j, g in enumerate(groups):
-            row[j] = known[g, i] / -ts[g]
-        _take(W, L[i], 0, i, row)
-        for j, g in enumerate(groups):
-            W[i, j] = known[g, i] = row[j] * (1.0 / L[i, i])
+    return np.ascontiguousarray(np.linalg.cholesky(M).T)
 
 
 @helper
 def _active_rows(
-    X: Floats, starts: Ints, ts: Floats, c: Floats, active: Ints, L: Floats, known: Floats
+    X: Floats, starts: Ints, ts: Floats, c: Floats, active: Ints, U: Floats, known: Floats
 ) -> Floats:
-    """Give W' for the groups in use. A row of ``known`` that starts with NaN is yet to be found."""
-    new, count = np.empty_like(active), 0
+    """Give W' for the groups in use, where U'W = V. A row of ``known`` that is new starts NaN."""
+    rows, count = np.zeros((len(active), len(U))), 0
     for g in active:
         if math.isnan(known[g, 0]):
-            new[count] = g
+            _take(X, c, starts[g], starts[g + 1], rows[count])
             count += 1
-    _learn(X, starts, ts, c, new[:count], L, known)
-    rows = np.empty((len(active), len(L)))
-    for place, g in enumerate(active):
-        for j in range(len(L)):
+    forward(U, len(U), rows, count)
+    for place in range(len(active) - 1, -1, -1):
+        g = active[place]
+        is_new = math.isnan(known[g, 0])
+        count -= is_new
+        for j in range(len(U) if is_new else 0):
+            known[g, j] = rows[count, j] / -ts[g]
+        for j in range(len(U)):
             rows[place, j] = known[g, j]
     return rows
 
 
 @helper
 def _step(
-    L: Floats, W: Floats, R: Floats, active: Ints, excess: Floats, left: Floats, step: Floats,
+    U: Floats, W: Floats, R: Floats, active: Ints, excess: Floats, left: Floats, step: Floats,
     r: Floats, lengths: Floats,
 ) -> None:  # fmt: skip
     """Take a Newton step, given ``W`` in rows and the Cholesky factor R of V'M⁻¹V = W'W."""
-    _forward(L, left)
-    growth = W @ left
+    forward(U, len(U), left, len(left))
+    growth = np.empty((1, len(active)))
+    _correlate(W, left[0], 0, len(W), growth[0])
     for place, g in enumerate(active):
-        growth[place] += excess[g]
-    _forward(R, growth)
-    _backward(R, growth)
-    _take(W, growth, 0, len(W), left)
-    _backward(L, left)
+        growth[0, place] += excess[g]
+    forward(R, len(R), growth, len(growth))
+    backward(R, len(R), growth[0], growth[0])
+    _take(W, growth[0], 0, len(W), left[0])
+    backward(U, len(U), left[0], step)
     for j in range(len(r)):
-        step[j], r[j] = left[j], r[j] + left[j]
+        r[j] += step[j]
     for place, g in enumerate(active):
-        lengths[g] += growth[place]
+        lengths[g] += growth[0, place]
 
 
 @helper
@@ -161,15 +147,19 @@ def _mix(history: Floats, seen: int, state: Floats, last: Floats, n: int) -> Non
 
 
 @helper
-def _is_optimal(starts: Ints, ts: Floats, slack: Floats, b: Floats, c: Floats) -> bool:
+def _is_optimal(
+    starts: Ints, ts: Floats, slack: Floats, b: Floats, c: Floats, pulls: Floats
+) -> bool:
+    """Check every group, and note how hard the residuals pull on each."""
+    is_met = True
     for g in range(len(ts)):
         low, high = starts[g], starts[g + 1]
         length, miss = math.sqrt(_square(b, low, high)), 0.0
         for j in range(low, high):
             miss += (c[j] - ts[g] * b[j] / length if length > 0.0 else c[j]) ** 2
-        if not math.sqrt(miss) <= slack[g] + ts[g] * (length == 0.0):
-            return False
-    return True
+        pulls[g] = math.sqrt(_square(c, low, high))
+        is_met &= math.sqrt(miss) <= slack[g] + ts[g] * (length == 0.0)
+    return is_met
 
 
 @kernel(CONSTANT_MATRIX, VECTOR, VECTOR, float64, INDICES, VECTOR, float64, float64, VECTOR, MATRIX)
@@ -182,12 +172,16 @@ def follow(
     state, last = np.zeros(2 * n + count), np.zeros(2 * n + count)
     step, r, lengths = state[:n], state[n : 2 * n], state[2 * n :]
     history, path = np.empty((_MEMORY, len(state))), np.zeros((len(halves), len(state)))
-    b, left = np.empty(p), np.empty(n)
+    b, c, sides = np.empty(p), np.zeros(p), np.empty((1, n))
+    left = sides[0]
+    pulls, group_norms = np.empty(count), np.empty(count)
+    for g in range(count):
+        pulls[g], group_norms[g] = math.inf, math.sqrt(_square(norms, starts[g], starts[g + 1]))
     ts, slack, excess = np.empty(count), np.empty(count), np.empty(count)
     active, in_use = np.empty(count, dtype=np.int64), np.zeros(count, dtype=np.bool_)
     known = np.empty((count, n))
-    L: Floats = np.empty((0, 0))
-    W = R = L
+    U: Floats = np.empty((0, 0))
+    W = R = U
     for index in range(2):
         fitted = coefs[index] @ X
         for j in range(n):
@@ -206,12 +200,15 @@ def follow(
             ts[g] = halves[index] * weights[g]
             ceiling += ts[g] * path[index - 1, 2 * n + g]
         for steps in range(_MOST_STEPS):
-            c, changed, m, size, penalty = X @ r, False, 0, y_norm, 0.0
+            changed, m, size, penalty = False, 0, y_norm, 0.0
             for j in range(n):
                 left[j] = y[j] - r[j]
             for g in range(count):
                 low, high = starts[g], starts[g + 1]
-                excess[g] = math.sqrt(_square(c, low, high)) - ts[g]
+                if lengths[g] != 0.0 or pulls[g] > _CLOSE * ts[g]:
+                    _correlate(X, r, low, high, c)
+                    pulls[g] = math.sqrt(_square(c, low, high))
+                excess[g] = pulls[g] - ts[g]
                 # A group whose length has just passed zero sits out for a step.
                 wanted = lengths[g] > 0.0 or (lengths[g] == 0.0 and excess[g] > relative * ts[g])
                 changed |= wanted != in_use[g]
@@ -227,20 +224,22 @@ def follow(
             # The exact test costs as much as a step, so it waits until it is likely to pass.
             is_near, unexplained = penalty <= ceiling, math.sqrt(_square(left, 0, n) / n)
             for g in range(count):
-                norm = math.sqrt(_square(norms, starts[g], starts[g + 1]))
-                slack[g] = relative * ts[g] + rounding * size * norm
-                is_near &= max(excess[g], 4.0 * unexplained * norm) <= slack[g]
-            if is_near and _is_optimal(starts, ts, slack, b, X @ (y - b @ X)):
-                break
+                slack[g] = relative * ts[g] + rounding * size * group_norms[g]
+                is_near &= max(excess[g], 4.0 * unexplained * group_norms[g]) <= slack[g]
+            if is_near:
+                for j in range(n):
+                    step[j] = left[j] + r[j]
+                if _is_optimal(starts, ts, slack, b, X @ step, pulls):
+                    break
             if m == 0 or m > n or not math.isfinite(unexplained):
                 return index
-            if len(L) == 0 or steps % _PATIENCE == _PATIENCE - 1:
-                L, changed = _row_factor(X, starts, ts, lengths), True
+            if len(U) == 0 or steps % _PATIENCE == _PATIENCE - 1:
+                U, changed = _row_factor(X, starts, ts, lengths), True
                 known[:, 0] = math.nan
             if changed:
-                W, seen = _active_rows(X, starts, ts, c, active[:m], L, known), -1
-                R = np.ascontiguousarray(np.linalg.cholesky(W @ W.T))
-            _step(L, W, R, active[:m], excess, left, step, r, lengths)
+                W, seen = _active_rows(X, starts, ts, c, active[:m], U, known), -1
+                R = np.ascontiguousarray(np.linalg.cholesky(W @ W.T).T)
+            _step(U, W, R, active[:m], excess, sides, step, r, lengths)
             if 0 <= seen < _MEMORY:
                 _mix(history, seen, state, last, n)
                 seen += 1
