@@ -14,6 +14,8 @@ EPS = float(np.finfo(np.float64).eps)
 
 def ratio(numerator: Floats | Bools | float, denominator: Floats, otherwise: float = 0.0) -> Floats:
     """Divide elementwise, giving ``otherwise`` where the denominator is zero."""
+    if np.count_nonzero(denominator) == np.size(denominator) and np.ndim(denominator):
+        return np.divide(numerator, denominator, dtype=np.float64)
     out = np.full(np.broadcast(numerator, denominator).shape, otherwise)
     np.divide(numerator, denominator, out=out, where=denominator != 0)
     return out

@@ -167,9 +167,8 @@ def residual_products(analysis: Analysis) -> ResidualProducts:
 def column_notes(analysis: Analysis) -> list[Note]:
     """Name the constant columns, and a spectrum that was standardized."""
     notes, study = [], analysis.study
-    constant = analysis.recipe.names[(estimate(analysis).sd == 0)]
-    if len(constant):
-        names = tuple(constant[:MOST_LISTED])
+    if len(constant := np.flatnonzero(estimate(analysis).sd == 0)):
+        names = tuple(analysis.recipe.names[constant[:MOST_LISTED]])
         notes.append(note("constant_columns", names=names, count=len(constant)))
     scaled = analysis.options.standardize is True and analysis.method.shrinks
     if scaled and isinstance(study, MemoryStudy) and study.looks_like_spectra():

@@ -176,7 +176,9 @@ class Folding:
 
 def codes_of(values: Any, sort: bool = False) -> Ints:
     """Number labels by their first appearance, or in sorted order."""
-    codes: Ints = pd.factorize(pd.Series(values), sort=sort)[0]
+    codes: Ints = pd.factorize(
+        values if isinstance(values, np.ndarray) else pd.Series(values), sort=sort
+    )[0]
     return codes
 
 

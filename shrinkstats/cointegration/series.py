@@ -34,11 +34,10 @@ def read_series(formula: str, data: Any, options: Options) -> tuple[pd.DataFrame
             f"{design.index[before + 1]}. Leaving rows out would join times that are not "
             "neighbours: fill the gap, or pass the rows on one side of it."
         )
-    table = design.table
-    notes = [*design.notes, *_check_times(table, design.index)]
+    notes = [*design.notes, *_check_times(design)]
     if design.n_dropped:
         notes.append(note("ends_trimmed", count=design.n_dropped))
-    if source := table.attrs.get("note"):
+    if source := design.attrs.get("note"):
         notes.append(note("source", text=str(source)))
     return pd.DataFrame(design.x, design.index, design.recipe.names, copy=True), notes
 
@@ -55,13 +54,15 @@ def _check_terms(formula: str, design: Design) -> None:
         raise DataError(f"{name!r} comes from a factor or a flag, and a series must be numeric.")
 
 
-def _check_times(table: pd.DataFrame, times: pd.Index) -> list[Note]:
+def _check_times(design: Design) -> list[Note]:
     """Judge the rows by their dates: those of the index, or of the table's only date column."""
+    times = design.index
     if not isinstance(times, pd.DatetimeIndex | pd.PeriodIndex):
-        dated = [position for position, dtype in enumerate(table.dtypes) if dtype.kind == "M"]
-        if len(dated) != 1 or table.iloc[:, dated[0]].hasnans:
+        assert design.builder is not None
+        dated = [at for at, kind in design.builder.table.kinds.items() if kind == "M"]
+        if len(dated) != 1 or (column := design.table.iloc[:, dated[0]]).hasnans:
             return _numbering_notes(times)
-        times = pd.DatetimeIndex(table.iloc[:, dated[0]])
+        times = pd.DatetimeIndex(column)
     stamps = times.to_timestamp() if isinstance(times, pd.PeriodIndex) else times
     steps = pd.Series(stamps[1:] - stamps[:-1])
     for row in np.flatnonzero(steps <= pd.Timedelta(0))[:1]:

@@ -28,7 +28,7 @@ def wavelengths(names: Sequence[str] | pd.Index) -> Floats:
     """Return the wavelength in each header, else NaN. ``X1``, ``X2``, ... only count columns."""
     axis = header_numbers(names)
     if ((axis == 1) | (axis == 2)).any():
-        header = pd.Index(list(names), dtype="str")
+        header = pd.Index(names, dtype="str")
         if header.isin(["X1", "X2"]).any():
             axis[header.str.fullmatch("X[0-9]+")] = np.nan
     return axis
@@ -38,11 +38,12 @@ def header_numbers(names: Sequence[str] | pd.Index) -> Floats:
     """Return the number in each header such as ``850``, ``850.5 nm`` or ``nm_850``, else NaN."""
     axis = np.full(len(names), np.nan)
     rest = np.ones(len(names), dtype=bool)
-    header = pd.Index(list(names), dtype="str")
     if len(names) > _MANY:  # plain numbers, the usual case, need no loop in Python
+        header = pd.Index(names, dtype="str")
         rest = ~header.str.fullmatch(r"[0-9]+(?:\.[0-9]+)?")
         axis[~rest] = header[~rest].to_numpy(object).astype(np.float64)
-    matches = map(_WAVELENGTH.fullmatch, header[rest].tolist())
+        names = header[rest]
+    matches = map(_WAVELENGTH.fullmatch, names.tolist() if isinstance(names, pd.Index) else names)
     axis[rest] = [_number(match[1]) if match else np.nan for match in matches]
     return axis
 

@@ -108,7 +108,7 @@ def as_level(value: Any) -> Level:
 def present(column: pd.Series) -> Bools:
     """Return which cells are neither missing nor blank."""
     if column.dtype.kind in "fiub":
-        return np.asarray(column.notna() & (column == column), dtype=bool)  # Arrow keeps NaN
+        return ~np.isnan(column.to_numpy(np.float64, na_value=np.nan))
     codes, distinct = distinct_cells(column)
     filled: Bools = np.array([*(not _is_blank(value) for value in distinct.tolist()), False])[codes]
     return filled

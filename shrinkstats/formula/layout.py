@@ -83,8 +83,10 @@ class TermLayout:
     @cached_property
     def names(self) -> pd.Index:
         """Unique labels, none of them ``Intercept``."""
-        plain = self.header[as_slice(self.plain)].rename(None)
-        if not self.products and "Intercept" not in plain:
+        plain = self.header[as_slice(self.plain)]
+        plain.name = None
+        # The header has its table of names at hand, which a part of it would have to build.
+        if not self.products and ("Intercept" not in self.header or "Intercept" not in plain):
             return plain
         names = np.empty(self.n_columns, dtype=object)
         for product in self.products:

@@ -62,7 +62,9 @@ class KeptTable:
         """Copy what the design lacks. The columns ``plain`` stand in it at ``plain_at``."""
         order, all_dtypes = np.argsort(plain), frame.dtypes.to_numpy()
         held, held_at = plain[order], plain_at[order]
-        kinds, distinct = pd.factorize(all_dtypes[held])
+        dtypes = all_dtypes[held].tolist()
+        is_uniform = len(held) and dtypes.count(dtypes[0]) == len(held)
+        kinds, distinct = (0 * held, dtypes[:1]) if is_uniform else pd.factorize(all_dtypes[held])
         left_out = np.empty((0, len(held)))
         if not keep.all():
             left_out = (
@@ -76,9 +78,9 @@ class KeptTable:
         is_used[used] = is_used[plain] = is_held[held] = True
         others = [frame.take(np.flatnonzero(is_used & ~is_held), axis=1).copy()]
         unused = np.flatnonzero(~is_used & ~is_held)
-        if len(frame) * len(unused) <= _UNUSED_CELLS:
+        if 0 < len(frame) * len(unused) <= _UNUSED_CELLS:
             others.append(frame.take(unused, axis=1).copy())
-        else:
+        elif len(unused):
             others += [snapshot(frame.iloc[:, a : b + 1], 0) for a, b in _ends(unused)]
         return cls(x, keep, held, held_at, all_dtypes[held].tolist(), left_out[:, is_exact], others)
 

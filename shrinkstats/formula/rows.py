@@ -115,13 +115,15 @@ class UsableRows:
             for positions, values in [(inputs.positions, inputs.numbers), *blocks]:
                 parts.append((positions, np.fmin.reduce(values), np.fmax.reduce(values)))
         positions, low, high = map(np.concatenate, zip(*parts[::-1], strict=True))
+        if np.bincount(positions).max(initial=0) <= 1:
+            return positions, low, high
         first = np.sort(np.unique(positions, return_index=True)[1])
         return positions[first], low[first], high[first]
 
     def numbers(self, positions: Ints, chosen: Ints) -> Iterator[tuple[Ints, Floats]]:
         """Yield the ``chosen`` of some columns whole, a few at a time, NaN where not a number."""
         table = self.table
-        is_text = np.isin(table.where[positions[chosen]], list(table.kinds))
+        is_text = table.is_other[table.where[positions[chosen]]]
         for at in chosen[is_text]:
             yield np.array([at]), _as_numbers(table.column(positions[at]))
         numeric = chosen[~is_text]

@@ -22,6 +22,8 @@ from shrinkstats.formula.tables import SourceTable
 from shrinkstats.formula.value_screen import Findings
 from shrinkstats.formula.variables import Variable
 
+_FEW = 1000  # names, which Python looks through more quickly than pandas
+
 
 def screen_columns(
     binder: Binder,
@@ -59,7 +61,7 @@ def screen_rows(usable: UsableRows, at_an_end: bool = True) -> Findings:
     """Judge the rows at the ends of a table or partition, and note what its columns hold."""
     findings = Findings.of(usable)
     table, columns = usable.table, findings.positions
-    is_numeric = ~np.isin(table.where[columns], list(table.kinds))
+    is_numeric = ~table.is_other[table.where[columns]]
     if at_an_end:
         check_no_summary_rows(table, columns[is_numeric], usable.positions)
     return findings
@@ -108,7 +110,10 @@ def _check_not_shifted(table: SourceTable) -> None:
 
 def _check_have_names(table: SourceTable, selected: Ints) -> None:
     """Refuse a column without a header that a selector swept up."""
-    if not len(selected):
+    names = table.names
+    if not len(selected) or (
+        len(names) <= _FEW and names[0] and "Unnamed: " not in str(names.tolist())
+    ):
         return
     unnamed = table.names.str.startswith("Unnamed: ")
     unnamed = np.r_[unnamed[0] or not table.names[0], unnamed[1:]]  # polars leaves it blank

@@ -116,7 +116,7 @@ def _statistics(values: Floats, depth: int) -> tuple[Floats, Floats]:
     above, end = above - shift, end - shift
     n = np.cumsum(np.append(len(above), ~np.isnan(end)))
     total = np.nancumsum(np.append(above.sum(), end))
-    squares = np.nancumsum(np.append(above @ above, end**2)) - total**2 / n
+    squares = np.nancumsum(np.append(np.square(above).sum(), end**2)) - total**2 / n
     mean, sd = shift + total / n, np.sqrt(squares / (n - 1))
     statistics = np.array([n * mean, mean, sd, np.sqrt(squares / n), sd / np.sqrt(n)]).T
     distances = np.abs(statistics - mean[:, None])

@@ -14,10 +14,12 @@ from shrinkstats.errors import DataError
 from shrinkstats.formula.cells import NUMBER, to_numbers
 from shrinkstats.formula.limits import check_memory
 from shrinkstats.formula.ownership import SMALL_CELLS, KeptTable
+from shrinkstats.problem.threads import one_thread
 
 _FLOAT64 = np.dtype(np.float64)
 _FEW_COLUMNS = 32
 _FEW_ROWS = 512
+_NEVER_THREADED = 9000
 CACHE_CELLS = 2**16
 
 
@@ -179,7 +181,9 @@ def as_slice(positions: Ints) -> Ints | slice:
 
 def finite_rows(values: Floats) -> Bools:
     """Return which rows are finite throughout, without a temporary of the full size."""
-    with np.errstate(all="ignore"):
+    if values.shape[1] == 1:
+        return np.isfinite(values[:, 0])
+    with np.errstate(all="ignore"), one_thread(values.size > _NEVER_THREADED):
         # The small weight keeps sums of large finite values from overflowing.
         finite: Bools = np.isfinite(values @ np.full(values.shape[1], 2.0**-40))
     return finite
@@ -188,7 +192,8 @@ def finite_rows(values: Floats) -> Bools:
 class SourceTable:
     """A frame whose columns go by their positions in the training header.
 
-    It follows later edits to the user's data until `detach` is called.
+    It follows later edits to the user's data until `detach` is called. ``kinds`` and ``is_other``
+    tell which of the frame's columns are neither integer nor floating.
     """
 
     def __init__(self, frame: pd.DataFrame, header: pd.Index | None = None) -> None:
@@ -200,6 +205,8 @@ class SourceTable:
         self.labels = frame.columns
         self.attrs = dict(frame.attrs)
         self._frame: pd.DataFrame | KeptTable = _numbered(frame)
+        self.is_other = np.zeros(len(self.names), dtype=bool)
+        self.is_other[list(self.kinds)] = True
         self._non_numeric = [at for at, kind in self.kinds.items() if kind != "b"]
 
     @property
@@ -212,7 +219,8 @@ class SourceTable:
     def detach(self, x: Floats, keep: Bools, plain: Ints, plain_at: Ints, used: list[int]) -> None:
         """Stop sharing memory with the user's data, whose rows ``keep`` gave the design ``x``."""
         frame = self.frame
-        self.__dict__.pop("_blanked", None)
+        for cached in ("_blanked", "_small"):
+            self.__dict__.pop(cached, None)
         is_small = frame.size <= SMALL_CELLS
         self._frame = (
             frame.copy() if is_small else KeptTable.of(frame, x, keep, plain, plain_at, used)
@@ -235,6 +243,8 @@ class SourceTable:
             return np.empty((len(self.frame.index[rows or slice(None)]), 0))
         where = self.where[positions]
         self._check_not_repeated(where)
+        if self._small is not None:
+            return self._small[rows or slice(None), as_slice(where)]
         objects = np.flatnonzero(np.isin(where, self._non_numeric)) if self.kinds else where[:0]
         if not len(objects) and self._is_quicker_whole(len(where)):
             whole = self._blanked if rows is None else self._blanked.iloc[rows]
@@ -252,12 +262,19 @@ class SourceTable:
 
     def _is_quicker_whole(self, n_wanted: int) -> bool:
         """Whether to convert every column and select in numpy, as pandas selects slowly."""
-        n_rows, n_columns = self.frame.shape
-        if n_columns <= _FEW_COLUMNS:
-            return not self.kinds and n_rows * n_columns <= CACHE_CELLS
-        if n_wanted < n_columns / 2 or len(self._non_numeric) > _FEW_COLUMNS:
+        n_columns = len(self.names)
+        if n_columns <= _FEW_COLUMNS or n_wanted < n_columns / 2:
             return False
-        return _stores_columns_apart(self.frame)
+        return len(self._non_numeric) <= _FEW_COLUMNS and _stores_columns_apart(self.frame)
+
+    @cached_property
+    def _small(self) -> Floats | None:
+        """All the numbers of a small table that has nothing else."""
+        if self.kinds or self.frame.size > CACHE_CELLS:
+            return None
+        values = _floats(self.frame).view()
+        values.flags.writeable = False
+        return values
 
     @cached_property
     def _blanked(self) -> pd.DataFrame:

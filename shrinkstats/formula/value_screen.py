@@ -63,7 +63,9 @@ class Findings:
         n_rows = len(usable.complete)
         with np.errstate(all="ignore"):
             fill = n_rows / (high - low + 1)
-            may_count = (low % 1 == 0) & (high % 1 == 0) & (fill >= _LEAST_FILL / 2)
+            may_count = (
+                (low == np.floor(low)) & (high == np.floor(high)) & (fill >= _LEAST_FILL / 2)
+            )
             may_count &= high - low + 1 >= len(usable.positions)
         for at, values in usable.numbers(positions, np.flatnonzero(may_count)):
             with np.errstate(invalid="ignore"):
@@ -71,7 +73,9 @@ class Findings:
                 repeats = ((steps == 0) | (steps > np.floor(steps))).any(axis=0)
             counts[at] = np.where(repeats, np.nan, (~np.isnan(values)).sum(axis=0))
             rises[at], falls[at] = ~(order < 0).any(axis=0), ~(order > 0).any(axis=0)
-        for at, values in usable.numbers(positions, np.flatnonzero(_is_code(low) | _is_code(high))):
+        large = np.flatnonzero(np.fmax(-low, high) > _CODES[0] - 1)
+        coded = large[_is_code(low[large]) | _is_code(high[large])] if len(large) else large
+        for at, values in usable.numbers(positions, coded):
             is_code = _is_code(values) & np.isnan(counts[at])  # a running number may reach 99
             rows, columns = np.nonzero(is_code & usable.keep[:, None])
             codes.update(zip(at[columns].tolist(), values[rows, columns].tolist(), strict=True))

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import scipy
 
 from shrinkstats.arrays import Floats, Ints, ratio
 
@@ -87,7 +86,7 @@ def _leading(diagonal: Floats, removed: Floats, count: int) -> tuple[Floats, Flo
     """Give the ``count`` largest eigenvalues of diag(diagonal) - R'R, with their vectors."""
     size = 2 * count + _SPARE_VECTORS
     if 4 * size > len(diagonal):
-        values, vectors = scipy.linalg.eigh(np.diag(diagonal) - removed.T @ removed, driver="evd")
+        values, vectors = np.linalg.eigh(np.diag(diagonal) - removed.T @ removed)
         return values[-count:], vectors[:, -count:]
     basis = np.eye(len(diagonal), size)
     for _ in range(_ITERATIONS):

@@ -72,6 +72,8 @@ def _steps(problem: Problem, count: int) -> tuple[Basis, Floats, Floats]:
     if reduced is not None and (leading := reduced.leading(count, problem.responses)):
         steps, basis = leading
         return basis, steps / problem.y_scale[:, None], np.full(problem.n_sets, float(count))
+    if reduced is not None:
+        problem.require(-np.inf)  # the spectrum of the same products would resolve no more
     spectrum = _resolved(problem, count)
     return spectrum.basis, ratio(spectrum.z, spectrum.d[:, :, None]), spectrum.rank.astype(float)
 

@@ -239,6 +239,7 @@ def _remove(vectors: Floats, measure: Floats, along: Floats, *, twice: bool) -> 
 def _lengths(rows: Floats) -> Floats:
     lengths: Floats = np.sqrt(np.einsum("bqp,bqp->b", rows, rows))
     # Products of huge or tiny data may be beyond squaring.
-    extreme = (lengths < 1e-140) | (lengths > 1e140)
-    lengths[extreme] = np.hypot.reduce(rows[extreme], axis=(1, 2), initial=0.0)
+    if not 1e-140 <= lengths.min() <= lengths.max() <= 1e140:
+        extreme = (lengths < 1e-140) | (lengths > 1e140)
+        lengths[extreme] = np.hypot.reduce(rows[extreme], axis=(1, 2), initial=0.0)
     return lengths

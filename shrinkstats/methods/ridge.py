@@ -14,6 +14,7 @@ from shrinkstats.methods import ridge_rules
 from shrinkstats.methods.base import Method, reduction_cost
 from shrinkstats.methods.block_ridge import BlockRidge
 from shrinkstats.methods.covariance import check_covariance
+from shrinkstats.methods.criteria import information_criterion
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.methods.search import bisect_decreasing
 from shrinkstats.notes import Note, note
@@ -68,13 +69,22 @@ def ridge_path(problem: Problem, deltas: Floats) -> Path:
 
 
 def quick_ridge_path(problem: Problem, deltas: Floats) -> Path:
-    """Do the same without the spectrum where that is quicker, and so in any basis."""
+    """Do the same in any basis, by a tridiagonal form where that is quicker or keeps more digits.
+
+    Such a path has no df.
+    """
     deltas = np.broadcast_to(deltas, (problem.n_sets, deltas.shape[-1]))
     if (reduced := problem.reduced()) is None:
-        return ridge_path(problem, deltas)
+        spectrum = problem.spectrum()
+        resolved = problem.resolves(
+            spectrum.smallest + deltas.min(axis=1), spectrum.eigenvalues[:, 0]
+        )
+        if resolved or not (deltas.all() and problem.n.max() <= problem.p):
+            return ridge_path(problem, deltas)
+        if (reduced := problem.reduced(regardless=True)) is None:
+            return ridge_path(problem, deltas)
     coordinates, basis = reduced.ridge(deltas, problem.responses)
-    details = {"delta": deltas, "df": reduced.ridge_df(deltas)}
-    return Path(coordinates / problem.y_scale[:, None, None], basis, details)
+    return Path(coordinates / problem.y_scale[:, None, None], basis, {"delta": deltas})
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +179,10 @@ class Ridge(Method):
                 raise OptionError(f"select={rule!r} computes delta itself, so give no candidates.")
             return Grid({"delta": np.array([ridge_rules.plug_in(problem, rule)])})
         if rule not in ridge_rules.CRITERIA:
-            return Method.choose(self, problem, grid, rule)
+            path = (
+                ridge_path(problem, grid["delta"]) if "delta" in grid else self.path(problem, grid)
+            )
+            return grid.take(int(np.argmin(information_criterion(problem, path, rule))))
         spectrum = problem.spectrum()
         problem.require(spectrum.least_positive, spectrum.eigenvalues[:, 0])
         if self._given():
@@ -192,6 +205,10 @@ class Ridge(Method):
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Count a reduction to tridiagonal form, which is all that a given δ needs."""
         return reduction_cost(n, p) if "delta" in grid else Method.cost(self, n, p, grid)
+
+    def degrees_of_freedom(self, problem: Problem, chosen: Grid) -> float:
+        """Give Σ ℓ/(ℓ + δ), for a δ so small that its fit went without it."""
+        return float(ridge_path(problem, chosen["delta"]).details["df"][0, 0])
 
     def complement(self, problem: Problem, grid: Grid) -> Floats | None:
         """Give δ/(ℓ + δ), when δ is the same in every fold."""

@@ -63,7 +63,8 @@ class Assembler:
         """Give the size of equal batches that stay within the budget."""
         affordable = _BATCH_BUDGET // self.numbers_per_set
         if self.vectors is not None and not self.pooled:
-            affordable = max(affordable, min(_SETS_PER_PRODUCT, 6 * affordable))
+            within_rows = self.blocks.n_rows // self.vectors
+            affordable = max(affordable, min(_SETS_PER_PRODUCT, max(6 * affordable, within_rows)))
         largest = max(min(self.most, affordable), 1)
         # Whole rounds, so that no thread waits while another runs an odd batch.
         at_once = math.ceil(n_sets / self.most)
@@ -159,10 +160,16 @@ class Assembler:
         elif base is not None:
             gram = base[None]
         literal = base is None and self.blocks.are_observations
-        for batch in self._split(sets):
+        batches, sums = self._split(sets), None
+        if len(batches) > 1 and isinstance(index, slice) and self._has_few_sums():
+            sums = self.blocks.column_sums  # which spares each batch two passes over the rows
+        for batch in batches:
             mask = self._holds(batch, self.blocks.labels[index])
             mask = np.hstack([np.ones((len(batch), n_base)), mask])
-            yield batch, partial(self._raw, batch, rows, mask, gram, literal=literal)
+            yield batch, partial(self._raw, batch, rows, mask, gram, literal, sums)
+
+    def _has_few_sums(self) -> bool:
+        return len(self.blocks) * (self.blocks.layout.n_free + 1) <= self.blocks.n_rows / 4
 
     def _split(self, sets: Ints) -> list[Ints]:
         return [sets[part] for part in slices(len(sets), self.batch_size(len(sets)))]
@@ -177,7 +184,13 @@ class Assembler:
         )
 
     def _raw(
-        self, sets: Ints, rows: Floats, mask: Floats, gram: Floats | None, literal: bool = False
+        self,
+        sets: Ints,
+        rows: Floats,
+        mask: Floats,
+        gram: Floats | None,
+        literal: bool = False,
+        sums: Floats | None = None,
     ) -> RawSets:
         blocks, left_out = self.blocks, self.left_out[sets]
         counts, weights = (
@@ -186,6 +199,18 @@ class Assembler:
         )
         roughly_rotated = blocks.layout.rotated_magnitude is not None and not self.exact
         squared = gram is not None or roughly_rotated
+        if sums is not None:
+            sums = np.tensordot(self._holds(sets, np.arange(len(blocks))), sums, axes=1)
         return RawSets(
-            blocks.layout, rows, mask, gram, counts, weights, self.exact, squared, literal
+            blocks.layout,
+            rows,
+            mask,
+            gram,
+            counts,
+            weights,
+            self.exact,
+            squared,
+            literal,
+            None,
+            sums,
         )

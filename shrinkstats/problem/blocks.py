@@ -3,14 +3,17 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from shrinkstats.arrays import Floats, Ints, ratio, slices
 from shrinkstats.problem.rotation import rotate
 from shrinkstats.problem.rows import Packed, Rows
-from shrinkstats.problem.threads import parallel_map
+from shrinkstats.problem.threads import n_threads, parallel_map
+
+T = TypeVar("T")
 
 # Numbers in one window of rows: few enough to stay near the cache, unless blocks need more.
 _WINDOW = 250_000
@@ -95,9 +98,34 @@ class Blocks:
     def grams(self) -> Floats:
         """Each block's cross-products, from one pass over the rows."""
         grams = np.zeros((len(self), self.layout.width, self.layout.width))
-        for block, gram in self._summaries(lambda rows: rows.T @ rows):
-            grams[block] += gram
+
+        def multiply(block: int, rows: Floats) -> Floats | None:
+            if len(rows) < self.sizes[block]:
+                return rows.T @ rows
+            np.matmul(rows.T, rows, out=grams[block])  # the whole block, so no other thread has it
+            return None
+
+        for block, gram in self._summaries(multiply):
+            if gram is not None:
+                grams[block] += gram
         return grams
+
+    @cached_property
+    def column_sums(self) -> Floats:
+        """Each block's products of the free columns with all, then its squares, in one pass."""
+        rows, n_free = self.source.take(slice(None)), self.layout.n_free
+        is_member = (np.arange(len(self))[:, None] == self.labels).astype(float)
+        free = (is_member[:, None] * rows[:, :n_free].T).reshape(-1, len(rows))
+        sums = np.empty((len(self), n_free + 1, self.layout.width))
+
+        def work(window: slice) -> None:
+            part = rows[:, window]
+            sums[:, :n_free, window] = (free @ part).reshape(len(self), n_free, part.shape[1])
+            sums[:, n_free, window] = is_member @ part**2
+
+        windows = slices(self.layout.width, _WINDOW // 2 // len(rows))
+        list(parallel_map(work, windows, wanted=rows.size > _LARGE_WINDOW))
+        return sums
 
     @cached_property
     def total_gram(self) -> Floats:
@@ -119,7 +147,7 @@ class Blocks:
         """The same blocks, each reduced to the triangle of its QR factorisation."""
         empty: Floats = np.zeros((0, self.layout.width))
         factors = [empty] * len(self)
-        for block, factor in self._summaries(partial(stack_factor, empty)):
+        for block, factor in self._summaries(lambda _, rows: stack_factor(empty, rows)):
             factors[block] = stack_factor(factors[block], factor)
         return packed_blocks(factors, self.counts, self.weights, self.source)
 
@@ -136,7 +164,7 @@ class Blocks:
         for window in slices(len(rows), step):
             yield self.source.take(rows[window])
 
-    def _summaries(self, summarise: Callable[[Floats], Floats]) -> Iterator[tuple[int, Floats]]:
+    def _summaries(self, summarise: Callable[[int, Floats], T]) -> Iterator[tuple[int, T]]:
         """Read the rows once, in windows, summarising the part of each that lies in each block."""
         width, n_blocks = self.layout.width, len(self)
         wanted = max(_ROWS_PER_PRODUCT, 4 * width) * n_blocks
@@ -145,18 +173,21 @@ class Blocks:
         shares = [slice(0, n_blocks)]
         if len(windows) <= 3 and n_blocks > 1 and self.n_rows * width > _WINDOW:
             # Too few windows to share out: the threads take whole blocks instead.
-            windows, shares = [slice(0, self.n_rows)], slices(n_blocks, math.ceil(n_blocks / 10))
+            windows, shares = (
+                [slice(0, self.n_rows)],
+                slices(n_blocks, math.ceil(n_blocks / n_threads())),
+            )
 
-        def work(task: tuple[slice, slice]) -> list[tuple[int, Floats]]:
+        def work(task: tuple[slice, slice]) -> list[tuple[int, T]]:
             window, share = task
             if n_blocks == 1:
-                return [(0, summarise(self.source.take(window)))]
+                return [(0, summarise(0, self.source.take(window)))]
             labels = self.labels[window]
             ends = np.concatenate([[0], np.cumsum(np.bincount(labels, minlength=n_blocks))])
             order = np.argsort(labels, kind="stable")[ends[share.start] : ends[share.stop]]
             rows = self.source.take(window.start + order)
             pieces = np.split(rows, ends[share.start + 1 : share.stop] - ends[share.start])
-            return [(k, summarise(p)) for k, p in enumerate(pieces, share.start) if len(p)]
+            return [(k, summarise(k, p)) for k, p in enumerate(pieces, share.start) if len(p)]
 
         tasks = list(itertools.product(windows, shares))
         for summaries in parallel_map(work, tasks, wanted=len(tasks) > 1):

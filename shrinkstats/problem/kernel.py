@@ -13,6 +13,7 @@ from shrinkstats.problem.precision import (
     REFINED_CONDITION_LIMIT,
     SQUARED_CONDITION_LIMIT,
     LostPrecisionError,
+    RoughRotationError,
 )
 from shrinkstats.problem.threads import parallel_map, row_products
 from shrinkstats.problem.tridiagonal import Tridiagonal
@@ -58,7 +59,9 @@ class Kernel:
         free /= np.sqrt(raw.weights)[:, None, None]
         x, matrix = raw.rows[:, layout.x], np.zeros((*held.shape, held.shape[1]))
         for index, size in enumerate(sizes):
-            matrix[index, :size, :size] = _products(x, held[index, :size], inverse_scale[index])
+            matrix[index, :size, :size] = scaled_products(
+                x, held[index, :size], inverse_scale[index]
+            )
         matrix -= times(free, free.mT @ matrix)
         matrix -= times(matrix @ free, free.mT)
         y = (y - times(free, free.mT @ y)) * (moments.remaining[:, None, layout.y] > 0)
@@ -87,20 +90,29 @@ class Kernel:
         return self.centred(own * self.real[..., None]).reshape(*self.held.shape, *slopes.shape[2:])
 
 
-def _products(x: Floats, held: Ints, scale: Floats) -> Floats:
+def scaled_products(x: Floats, held: Ints, scale: Floats) -> Floats:
     """Multiply some rows by themselves, scaling their columns a window at a time."""
     if len(held) == len(x) and (scale == 1).all():
         return row_products(x)
 
-    def of_window(window: slice) -> Floats:
-        part = x.T[window].take(held, axis=1).T if x.strides[0] < x.strides[1] else x[held, window]
-        part *= scale[window]
-        return part @ part.T
+    by_column = x.strides[0] < x.strides[1]
 
     def of_share(share: list[slice]) -> Floats:
-        return reduce(np.add, map(of_window, share))
+        # Fresh memory for each window would take a third as long as its product.
+        room, total = np.empty(len(held) * (share[0].stop - share[0].start)), None
+        for window in share:
+            part = room[: len(held) * len(scale[window])]
+            part = part.reshape(len(held), -1, order="F" if by_column else "C")
+            if len(held) == len(x):
+                np.multiply(x[:, window], scale[window], out=part)
+            else:
+                source, out = (x.T[window], part.T) if by_column else (x[:, window], part)
+                np.take(source, held, axis=int(by_column), out=out, mode="clip")
+                part *= scale[window]
+            total = part @ part.T if total is None else np.add(total, part @ part.T, out=total)
+        return np.asarray(total)
 
-    windows = slices(x.shape[1], max(_WINDOW // len(held), 2 * len(held)))
+    windows = slices(x.shape[1], max(_WINDOW // len(held), 4 * len(held)))
     shares = [windows[part] for part in slices(len(windows), -(-len(windows) // _PARTS))]
     return reduce(np.add, parallel_map(of_share, shares, wanted=len(shares) > 1))
 
@@ -116,46 +128,57 @@ class Reduced:
     ----------
     sides
         X'Y, or Y itself beside a ``kernel``.
-    n_filled
-        The number of those directions in each set.
+    is_rough
+        Whether the rows were rotated through their products, and so hold no further digits.
     """
 
     forms: list[Tridiagonal]
     sides: Floats
     kernel: Kernel | None
     filler: Floats
-    n_filled: Ints
+    is_rough: bool
 
     @classmethod
-    def of(cls, matrix: Floats, sides: Floats, real: Bools, kernel: Kernel | None) -> Self:
-        """Reduce matrices whose rows are zero unless they are ``real``."""
+    def of(
+        cls, matrix: Floats, sides: Floats, real: Bools, kernel: Kernel | None, is_rough: bool
+    ) -> Self:
+        """Reduce and overwrite matrices whose rows are zero unless they are ``real``."""
         trace = np.trace(matrix, axis1=1, axis2=2)
         # Large enough to resolve, and too small to be among the leading eigenvalues that are.
         filler, forms = np.where(trace > 0, 2 * trace / SQUARED_CONDITION_LIMIT, 1.0), []
         for index, own in enumerate(matrix):
-            filled = own + np.diag(filler[index] * ~real[index])
+            own[np.diag_indices_from(own)] += filler[index] * ~real[index]
             if kernel is not None:
-                filled += times(filler[index] * kernel.free[index], kernel.free[index].T)
-            forms.append(Tridiagonal.of(filled))
-        n_filled = (~real).sum(axis=1) + (0 if kernel is None else kernel.free.shape[2])
-        return cls(forms, sides, kernel, filler, n_filled)
+                own[:] += times(filler[index] * kernel.free[index], kernel.free[index].T)
+            forms.append(Tridiagonal.of(own))
+        return cls(forms, sides, kernel, filler, is_rough)
 
     @cached_property
-    def eigenvalues(self) -> Floats:
-        """The eigenvalues, increasing, with the fillers among them."""
-        return np.array([form.eigenvalues() for form in self.forms])
+    def _largest(self) -> Floats:
+        return np.array([form.eigenvalue(-1) for form in self.forms])
+
+    def _unresolved(self, deltas: Floats, limit: float) -> Bools:
+        """Mark the candidates that leave some set's condition number above a limit."""
+        rough = np.zeros(deltas.shape[1], dtype=bool)
+        for form, floors in zip(self.forms, self._largest[:, None] / limit - deltas, strict=True):
+            if floors.max() > 0 and not form.exceeds(floors.max()):
+                rough |= floors > form.eigenvalue(0)
+        return rough
 
     def ridge(self, deltas: Floats, responses: slice) -> tuple[Floats, Basis]:
         """Give ridge's coordinates (sets, coordinates, candidates, q) with their basis."""
         sides = self.sides[:, :, None, responses]
-        least, largest = self.eigenvalues[:, :1] + deltas, self.eigenvalues[:, -1:]
-        limit = REFINED_CONDITION_LIMIT if self.kernel else SQUARED_CONDITION_LIMIT
-        if (least < largest / limit).any():
+        rough = self._unresolved(deltas, SQUARED_CONDITION_LIMIT)
+        if rough.any() and self.is_rough:
+            raise RoughRotationError
+        if rough.any() and (
+            not self.kernel or self._unresolved(deltas, REFINED_CONDITION_LIMIT).any()
+        ):
             raise LostPrecisionError
         solved = self._solve(deltas, sides)
         if self.kernel is None:
             return solved, Basis()
-        if (rough := (least < largest / SQUARED_CONDITION_LIMIT).any(axis=0)).any():
+        if rough.any():
             slopes = self.kernel.slopes(solved)
             first = solved[:, :, rough], slopes[:, :, rough]
             slopes[:, :, rough] = self._refined(deltas[:, rough], sides, *first)
@@ -177,12 +200,6 @@ class Reduced:
             if (np.abs(step).max(axis=1) <= _SETTLED * np.abs(solved).max(axis=1)).all():
                 return slopes
         raise LostPrecisionError
-
-    def ridge_df(self, deltas: Floats) -> Floats:
-        """Give Σ ℓ/(ℓ + δ), (sets, candidates)."""
-        values, filler = self.eigenvalues[:, :, None], self.filler[:, None]
-        of_all: Floats = (values / (values + deltas[:, None])).sum(axis=1)
-        return of_all - self.n_filled[:, None] * filler / (filler + deltas)
 
     def leading(self, count: int, responses: slice) -> tuple[Floats, Basis] | None:
         """Give least squares' coefficients on the first principal directions, and their basis.

@@ -8,6 +8,7 @@ import numpy as np
 from shrinkstats.arrays import EPS, Floats, Ints, ratio, slices, times
 from shrinkstats.problem.layout import Layout
 from shrinkstats.problem.precision import CENTRING_LIMIT, SQUARED_NOISE, LostPrecisionError
+from shrinkstats.problem.threads import product
 
 _WINDOW = 60_000
 
@@ -35,6 +36,8 @@ class RawSets:
         Whether ``rows`` are the observations themselves, in order.
     omitted
         Rows to take out of a shared ``gram``, (sets, k, width), or None.
+    sums
+        If known: `free_products`, with `squares` as a further row.
     """
 
     layout: Layout
@@ -47,6 +50,7 @@ class RawSets:
     squared: bool
     literal: bool = False
     omitted: Floats | None = None
+    sums: Floats | None = None
 
     def times(self, vectors: Floats) -> Floats:
         """Multiply vectors (sets, k, width) by each set's cross-products."""
@@ -56,9 +60,9 @@ class RawSets:
             shared = len(self.gram) == 1
             out = (flat @ self.gram[0]).reshape(vectors.shape) if shared else vectors @ self.gram
         if len(self.rows) or out is None:
-            scores = (flat @ self.rows.T).reshape(*vectors.shape[:2], len(self.rows))
+            scores = product(flat, self.rows.T).reshape(*vectors.shape[:2], len(self.rows))
             scores *= self.mask[:, None, :]
-            from_rows = (scores.reshape(len(flat), len(self.rows)) @ self.rows).reshape(
+            from_rows = product(scores.reshape(len(flat), len(self.rows)), self.rows).reshape(
                 vectors.shape
             )
             out = from_rows if out is None else np.add(out, from_rows, out=out)
@@ -69,6 +73,8 @@ class RawSets:
     @cached_property
     def free_products(self) -> Floats:
         """The cross-products of the free columns with all columns, (sets, free, width)."""
+        if self.sums is not None:
+            return self.sums[:, :-1]
         n_free = self.layout.n_free
         held = self.mask[:, None, :] * self.rows[:, :n_free].T
         products = held.reshape(len(held) * n_free, len(self.rows)) @ self.rows
@@ -80,6 +86,8 @@ class RawSets:
     @cached_property
     def squares(self) -> Floats:
         """Each column's sum of squares, (sets, width)."""
+        if self.sums is not None:
+            return self.sums[:, -1]
         squares: Floats
         if len(self.mask) == 1 and self.mask.all():
             squares = np.einsum("ij,ij->j", self.rows, self.rows)[None]

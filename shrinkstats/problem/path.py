@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from shrinkstats.arrays import Floats, Ints
+from shrinkstats.problem.threads import product
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ class Basis:
     def expand(self, coordinates: Floats) -> Floats:
         """Map (sets, coordinates, k) to (sets, predictors, k)."""
         for factor in reversed(self.factors):
-            coordinates = factor @ coordinates
+            coordinates = product(factor, coordinates)
         if self.scale is not None:
             coordinates = coordinates * self.scale[:, :, None]
         if self.columns is None:

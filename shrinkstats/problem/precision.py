@@ -24,6 +24,10 @@ class LostPrecisionError(Exception):
     """The fast route cannot keep eight digits. Never reaches the user."""
 
 
+class RoughRotationError(LostPrecisionError):
+    """The fast route would keep them on the rows themselves, but not on rotated ones."""
+
+
 def is_small(n_rows: int, n_columns: int) -> bool:
     """Tell whether a matrix is small enough to go straight to the exact route."""
     return n_rows * n_columns * min(n_rows, n_columns) <= _SMALL_WORK

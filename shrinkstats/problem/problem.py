@@ -19,6 +19,7 @@ from shrinkstats.problem.precision import (
     is_small,
 )
 from shrinkstats.problem.spectrum import Spectrum
+from shrinkstats.problem.threads import product
 from shrinkstats.problem.tridiagonal import LEAST_SIZE
 
 _WINDOW = 40_000
@@ -139,22 +140,24 @@ class Problem:
             self._spectra.append(self._decompose())
         return self._spectra[0].select(self.responses, self.y_scale)
 
-    def reduced(self) -> Reduced | None:
+    def reduced(self, regardless: bool = False) -> Reduced | None:
         """Give large folds in tridiagonal form, at a third of the cost of their `spectrum`.
 
-        None says to use that instead, as for all the rows, whose spectrum is wanted anyway.
+        None says to use that instead, as for all the rows, whose spectrum is wanted anyway. With
+        ``regardless``, it says only that the sets are too small or are on the exact route.
         """
         is_large = min(self.p, self.n.min()) >= LEAST_SIZE
-        if self._spectra or self.exact or self._is_whole or not is_large:
+        if self.exact or not is_large or ((self._spectra or self._is_whole) and not regardless):
             return None
         if not self._reductions:
             if self._has_kernel():
                 kernel = self._kernel()
-                self._reductions.append(Reduced.of(kernel.matrix, kernel.y, kernel.real, kernel))
+                reduced = Reduced.of(kernel.matrix, kernel.y, kernel.real, kernel, self.raw.squared)
+                self._reductions.append(reduced)
             elif self.n.max() > self.p:
                 products = self._all_products()[:, : self.p]
                 gram, sxy = products[..., : self.p], products[..., self.p :]
-                self._reductions.append(Reduced.of(gram, sxy, self.live, None))
+                self._reductions.append(Reduced.of(gram, sxy, self.live, None, False))
         return self._reductions[0] if self._reductions else None
 
     def require(self, smallest: Floats | float, largest: Floats | None = None) -> None:
@@ -163,8 +166,12 @@ class Problem:
         If cross-products cannot resolve it, the work is abandoned and repeated on the exact route.
         ``largest`` defaults to the trace of X'X.
         """
-        if not self.exact and not self._within(smallest, largest, SQUARED_CONDITION_LIMIT):
+        if not self.resolves(smallest, largest):
             raise LostPrecisionError
+
+    def resolves(self, smallest: Floats | float, largest: Floats | None = None) -> bool:
+        """Tell whether `require` would pass."""
+        return self.exact or self._within(smallest, largest, SQUARED_CONDITION_LIMIT)
 
     def products_resolve(self, smallest: Floats) -> bool:
         """Tell whether `product` alone keeps eight digits down to this eigenvalue."""
@@ -190,7 +197,8 @@ class Problem:
         if not self.has_factor:
             return np.zeros(self.n_sets, dtype=bool)
         weights = self.response_weights() / self.y_scale[:, :, None] - self.working_weights(slopes)
-        residuals = weights @ self.raw.rows.T * self.raw.mask[:, None, :]
+        residuals = product(weights.reshape(-1, self.layout.width), self.raw.rows.T)
+        residuals = residuals.reshape(self.n_sets, self.q, -1) * self.raw.mask[:, None, :]
         exact: Bools = (residuals**2).sum(axis=(1, 2)) <= _EXACT_FIT**2 * self.syy.sum(axis=1)
         return exact
 
@@ -237,6 +245,13 @@ class Problem:
         """Compute residuals of working rows (sets, k, width), as (sets, k, candidates, q)."""
         x, y = self.transform(rows)
         return y[:, :, None, :] - path.apply(x) * self.y_scale[:, None, None, :]
+
+    def all_residuals(self, path: Path) -> Floats:
+        """Compute them for all the rows that the sets share, held or not."""
+        rows, weights = self.raw.rows, self.fit_weights(path).transpose(0, 2, 3, 1)
+        fitted = product(weights.reshape(-1, self._x.stop), rows[:, : self._x.stop].T)
+        fitted = fitted.reshape(*weights.shape[:3], len(rows)).transpose(0, 3, 1, 2)
+        return rows[:, None, self._y] - fitted
 
     def _trace(self) -> Floats:
         trace: Floats = (self.moments.spread[:, self._x] * self.inverse_scale**2).sum(axis=1)

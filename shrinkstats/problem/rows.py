@@ -6,8 +6,11 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from shrinkstats.arrays import Floats, Ints
+from shrinkstats.arrays import Floats, Ints, slices
 from shrinkstats.problem.layout import Layout, typical_row
+from shrinkstats.problem.threads import parallel_map
+
+_SHARE, _LEAST_COLUMNS = 1_000_000, 1000
 
 
 class Rows(Protocol):
@@ -48,7 +51,7 @@ class Sample:
             layout = replace(layout, x_shift=typical_row(x), y_shift=typical_row(y))
         return cls(x, y, row_weights, layout)
 
-    @property
+    @cached_property
     def counts(self) -> Floats:
         """One for each row."""
         return np.broadcast_to(1.0, len(self.x))
@@ -79,7 +82,7 @@ class Sample:
             np.take(self.x.T, index, axis=1, out=predictors.T, mode="clip")
             predictors -= layout.x_shift
         else:
-            np.subtract(self.x[index], layout.x_shift, out=predictors)
+            _subtract(self.x[index], layout.x_shift, predictors)
         if not isinstance(layout.order, slice):
             predictors[:] = predictors[:, layout.order]
         out[:, :first] = 1.0
@@ -92,6 +95,16 @@ class Sample:
         """Return the constant column and the response columns."""
         root = np.sqrt(self.weights)[:, None]
         return root * self.layout.intercept, root * (self.y - self.layout.y_shift)
+
+
+def _subtract(x: Floats, shift: Floats, out: Floats) -> None:
+    """Shift the columns, on all cores if they are many."""
+    parts = slices(x.shape[1], max(_SHARE // max(len(x), 1), _LEAST_COLUMNS))
+
+    def work(part: slice) -> None:
+        np.subtract(x[:, part], shift[part], out=out[:, part])
+
+    list(parallel_map(work, parts, wanted=len(parts) > 1))
 
 
 @dataclass(frozen=True, eq=False)

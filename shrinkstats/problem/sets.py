@@ -1,5 +1,6 @@
 """Run work over many training sets, falling back to the exact route when digits run out."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -13,10 +14,16 @@ from shrinkstats.problem.batching import Assembler
 from shrinkstats.problem.blocks import Blocks
 from shrinkstats.problem.moments import RawSets
 from shrinkstats.problem.path import Path
-from shrinkstats.problem.precision import RESIDUAL_LIMIT, LostPrecisionError, is_small
+from shrinkstats.problem.precision import (
+    RESIDUAL_LIMIT,
+    LostPrecisionError,
+    RoughRotationError,
+    is_small,
+)
 from shrinkstats.problem.problem import Problem
+from shrinkstats.problem.rotation import rotate_scaled
 from shrinkstats.problem.rows import Rows
-from shrinkstats.problem.threads import n_threads, parallel_map
+from shrinkstats.problem.threads import WORTH_SHARING, n_threads, parallel_map
 
 T = TypeVar("T")
 
@@ -26,7 +33,9 @@ _CACHE_BUDGET = 7_000_000
 _OUTPUT_BUDGET = 2_000_000
 # Even on small data the fast route pays once there are more sets than this.
 _FEW_SETS = 50
-_WORTH_THREADS = 50_000
+_PER_CELL = 400  # multiplications in a matrix product that take as long as moving a number about
+_WIDE, _WORTH_ROTATING_EACH = 4, 500_000
+_WORTH_THREADS, _FEW_PER_PASS = 50_000, 16
 # A loop of small products mostly holds the GIL.
 _WORTH_THREADS_FOR_PRODUCTS = 500_000
 
@@ -58,12 +67,25 @@ class Batch:
         """Sum the weighted squared residuals in blocks (sets, k), as (sets, k, candidates, q)."""
         if self.pooled:
             return self._pooled_errors(path, blocks)
-        rows = self.blocks.padded_rows(blocks)
-        n_sets, k, size, width = rows.shape
-        residuals = self.problem.residuals(path, rows.reshape(n_sets, k * size, width))
+        members = self.blocks.padded_members(blocks)
+        n_sets, k, size = members.shape
+        if self._is_quicker_on_all_rows(path, k * size):
+            every = self.problem.all_residuals(path)
+            residuals = every[np.arange(n_sets)[:, None], members.reshape(n_sets, -1)]
+            residuals[members.reshape(n_sets, -1) < 0] = 0.0
+        else:
+            rows = self.blocks.padded_rows(blocks)
+            residuals = self.problem.residuals(path, rows.reshape(n_sets, k * size, rows.shape[-1]))
         residuals *= residuals
         errors: Floats = residuals.reshape(n_sets, k, size, *residuals.shape[2:]).sum(axis=2)
         return errors
+
+    def _is_quicker_on_all_rows(self, path: Path, n_tested: int) -> bool:
+        """Tell whether predicting every row costs less than gathering and scaling those tested."""
+        raw, n_fits = self.problem.raw, math.prod(path.coordinates.shape[2:])
+        has_all = raw.literal and not raw.exact and len(raw.rows) == self.blocks.n_rows
+        is_cheap = n_fits * (len(raw.rows) + _PER_CELL) < _PER_CELL * n_tested
+        return has_all and is_cheap and raw.layout.width > len(raw.rows)
 
     def _pooled_errors(self, path: Path, blocks: Ints) -> Floats:
         """Expand each sum as y'y - 2b'X'y + b'X'Xb, and make sure that it has not cancelled."""
@@ -76,7 +98,7 @@ class Batch:
             used = nonzero if 2 * len(nonzero) < len(own) else slice(len(own))
             xx, xy, yy = gram[used][:, used], gram[used][:, responses], gram[responses, responses]
             own = own[used]
-            products = np.tensordot(xx, own, axes=1)
+            products = (xx @ own.reshape(len(own), yy.size * own.shape[1])).reshape(own.shape)
             products -= 2 * xy[:, None]
             squares = yy + np.einsum("jcq,jcq->cq", products, own)
             terms = np.multiply(own, np.sqrt(xx.diagonal())[:, None, None], out=products)
@@ -108,6 +130,7 @@ class TrainingSets:
         self.blocks, self.relearn = blocks, relearn
         self.left_out = np.zeros((1, 0), dtype=int) if left_out is None else left_out
         self._exact = is_small(blocks.n_rows, blocks.layout.width) and len(self) <= _FEW_SETS
+        self._may_rotate = True
         self._kept: dict[tuple[bool, int], list[Callable[[], Batch]]] = {}
 
     def __len__(self) -> int:
@@ -155,6 +178,12 @@ class TrainingSets:
         size = self.blocks.layout.width * min(self.blocks.n_rows, self.blocks.layout.width)
         least = _WORTH_THREADS if vectors is None else _WORTH_THREADS_FOR_PRODUCTS
         threaded = threaded and len(self) > 1 and len(self) * size >= least
+        if vectors is not None and self.blocks.layout.width > self.blocks.n_rows:
+            # Products with huge rows wait on memory, so a few sets share each pass over them.
+            threaded &= (
+                len(self) > _FEW_PER_PASS
+                or self.blocks.n_rows * self.blocks.layout.width < WORTH_SHARING
+            )
         most = 1 if singly else -(-len(self) // n_threads()) if threaded else len(self)
         most = max(min(most, _OUTPUT_BUDGET // max(per_set, 1)), 1)
 
@@ -170,10 +199,13 @@ class TrainingSets:
                 ):
                     done += len(sets)
                     yield sets, result
+            except RoughRotationError:
+                self._may_rotate = False
+                self._kept.clear()
             except LostPrecisionError:
                 if self._exact:
                     raise
-                self._exact = True
+                self._exact = self._may_rotate = True
                 self._kept.clear()
 
     def _builders(
@@ -183,6 +215,9 @@ class TrainingSets:
         sets = np.arange(first, len(self))
         if self.relearn is not None:
             return (partial(self._relearned, self.relearn, int(index), vectors) for index in sets)
+        rotate &= self._may_rotate
+        if rotate and vectors is None and self._is_worth_rotating_each():
+            return self._each_rotated(sets)
         assembler = self._assembler(self.blocks, rotate, vectors, most)
         builders = (cache(partial(_batch, assembler, *raw)) for raw in assembler.batches(sets))
         small = len(self) * replace(assembler, vectors=None).numbers_per_set <= _CACHE_BUDGET
@@ -194,6 +229,28 @@ class TrainingSets:
             self._kept[key] = list(builders)
         return self._kept[key]
 
+    def _is_worth_rotating_each(self) -> bool:
+        n, layout = self.blocks.n_rows, self.blocks.layout
+        is_wide = layout.width >= _WIDE * n and n * layout.width >= _WORTH_ROTATING_EACH
+        # Its products take in the omitted rows too.
+        omits_few = self.left_out.shape[1] * self.blocks.sizes.max() <= n / 4
+        return bool(
+            is_wide and omits_few and layout.scale_power and len(self) > 1 and not self._exact
+        )
+
+    def _each_rotated(self, sets: Ints) -> Iterator[Callable[[], Batch]]:
+        def build(index: int, scale: Floats) -> Batch:
+            blocks = Blocks(rotate_scaled(self.blocks.source, scale), self.blocks.labels)
+            return self._alone(blocks, index, None)
+
+        for some, raw in Assembler(self.blocks, self.left_out, False, 1, len(self)).batches(sets):
+            for index, scale in zip(some, Problem(raw()).inverse_scale, strict=True):
+                yield partial(build, int(index), scale)
+
+    def _alone(self, blocks: Blocks, index: int, vectors: int | None) -> Batch:
+        assembler = self._assembler(blocks, False, vectors, 1)
+        return _batch(assembler, *next(assembler.batches(np.array([index]))))
+
     def _assembler(self, blocks: Blocks, rotate: bool, vectors: int | None, most: int) -> Assembler:
         if rotate:
             blocks = blocks.rotated(self._exact) or blocks
@@ -204,8 +261,7 @@ class TrainingSets:
 
     def _relearned(self, relearn: Callable[[Ints], Rows], index: int, vectors: int | None) -> Batch:
         blocks = Blocks(relearn(self.training_rows(index)), self.blocks.labels)
-        assembler = self._assembler(blocks, False, vectors, 1)
-        return _batch(assembler, *next(assembler.batches(np.array([index]))))
+        return self._alone(blocks, index, vectors)
 
 
 def _batch(assembler: Assembler, sets: Ints, raw: Callable[[], RawSets]) -> Batch:

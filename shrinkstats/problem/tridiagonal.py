@@ -11,10 +11,11 @@ import numpy as np
 import scipy
 
 from shrinkstats.arrays import Floats
+from shrinkstats.problem import lapack
 
 # Smaller matrices are diagonalised, many in one call.
-LEAST_SIZE = 200
-_BLOCK = 32
+LEAST_SIZE = 120
+_PANEL, _BLOCK = 12, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,26 +29,33 @@ class Tridiagonal:
 
     @classmethod
     def of(cls, symmetric: Floats) -> Self:
-        """Reduce a matrix of three or more rows."""
-        packed, diagonal, beside, tau, _ = scipy.linalg.lapack.dsytrd(
-            symmetric.T, lower=1, lwork=_BLOCK * len(symmetric)
-        )
-        return cls(diagonal, beside, np.asfortranarray(packed[1:, :-1]), tau)
+        """Reduce a matrix of three or more rows, which is overwritten."""
+        packed, n = np.ascontiguousarray(symmetric), len(symmetric)
+        (diagonal, beside, tau), work = np.zeros((3, n)), np.empty(_PANEL * n)
+        lapack.call("dsytrd", "L", n, packed, n, diagonal, beside, tau, work, len(work))
+        return cls(diagonal, beside[:-1], packed, tau)
 
-    def eigenvalues(self) -> Floats:
-        """Give them all, increasing."""
-        values: Floats = scipy.linalg.eigvalsh_tridiagonal(
-            self.diagonal, self.beside, lapack_driver="sterf"
-        )
-        return values
+    def eigenvalue(self, index: int) -> float:
+        """Give one, counting from the smallest."""
+        at = index % len(self.diagonal) + 1
+        found = scipy.linalg.lapack.dstebz(self.diagonal, self.beside, 2, 0, 0, at, at, 0, "E")
+        return float(found[1][0])
+
+    def exceeds(self, floor: float) -> bool:
+        """Tell whether every eigenvalue is above a floor."""
+        return not scipy.linalg.lapack.dpttrf(self.diagonal - floor, self.beside)[2]
 
     def leading(self, count: int) -> tuple[Floats, Floats]:
         """Give the largest eigenvalues, decreasing, and their vectors as columns."""
-        last = len(self.diagonal) - 1
-        values, vectors = scipy.linalg.eigh_tridiagonal(
-            self.diagonal, self.beside, select="i", select_range=(last + 1 - count, last)
-        )
-        return values[::-1], self._turned(vectors[:, ::-1], "N")
+        n = len(self.diagonal)
+        values, vectors, work = np.empty(n), np.empty((count, n)), np.empty(18 * n)
+        found, support, indices = (np.zeros(size, np.int64) for size in (1, 2 * n, 10 * n))
+        lapack.call(
+            "dstemr", "V", "I", n, self.diagonal.copy(), np.append(self.beside, 0.0), 0.0, 0.0,
+            n + 1 - count, n, found, values, vectors, n, count, support, 0, work, len(work),
+            indices, len(indices),
+        )  # fmt: skip
+        return values[:count][::-1], self._turned(vectors, "N")[::-1].T
 
     def solve(self, shifts: Floats, sides: Floats) -> Floats:
         """Give (A + shift·I)⁻¹ sides as (rows, shifts, sides). Each sum must be definite.
@@ -55,25 +63,21 @@ class Tridiagonal:
         The middle axis of ``sides`` has one entry for all the shifts, or one for each.
         """
         size, finite = len(self.diagonal), np.isfinite(shifts)
-        out = np.zeros((size, len(shifts), sides.shape[2]))
-        if count := int(finite.sum()):
-            turned = self._turned(sides.reshape(size, -1), "T").reshape(sides.shape)
-            each = np.broadcast_to(turned, out.shape)[:, finite]
-            # One long system holds them all, with zeros where they meet.
-            solutions = scipy.linalg.lapack.dptsv(
-                (self.diagonal + shifts[finite, None]).ravel(),
-                np.tile(np.append(self.beside, 0.0), count)[:-1],
-                each.swapaxes(0, 1).reshape(count * size, -1),
-            )[2]
-            columns = solutions.reshape(count, size, -1).swapaxes(0, 1).reshape(size, -1)
-            out[:, finite] = self._turned(columns, "N").reshape(size, count, -1)
-        return out
+        turned = self._turned(np.array(sides.T, order="C"), "T")
+        out = np.multiply(turned, finite[:, None], order="C")
+        # One long system holds them all, with zeros where they meet.
+        diagonal = np.where(finite[:, None], self.diagonal + shifts[:, None], 1.0)
+        beside = np.outer(finite, np.append(self.beside, 0.0))
+        lapack.call("dptsv", diagonal.size, len(out), diagonal, beside, out, len(shifts) * size)
+        return self._turned(out, "N").T
 
-    def _turned(self, columns: Floats, transposed: str) -> Floats:
-        """Multiply by Q ("N") or by Q' ("T")."""
-        # Below this much workspace LAPACK applies the reflections one at a time.
-        room = 2 * _BLOCK * (columns.shape[1] + 2 * _BLOCK + 1)
-        rest = scipy.linalg.lapack.dormqr(
-            "L", transposed, self.reflections, self.tau, columns[1:], room
-        )[0]
-        return np.vstack([columns[:1], rest])
+    def _turned(self, vectors: Floats, transposed: str) -> Floats:
+        """Multiply contiguous vectors, along the last axis and in place, by Q ("N") or Q' ("T")."""
+        n, count = len(self.diagonal), vectors.size // len(self.diagonal)
+        # Below this much workspace LAPACK applies the reflections one at a time, as suits a few.
+        work = np.empty(2 * _BLOCK * (count + 2 * _BLOCK + 1) if count > 3 else count)
+        lapack.call(
+            "dormtr", "L", "L", transposed, n, count, self.reflections, n, self.tau, vectors, n,
+            work, len(work),
+        )  # fmt: skip
+        return vectors

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from shrinkstats.analysis.estimates import estimate
+from shrinkstats.analysis.estimates import estimate, facts
 from shrinkstats.arrays import ratio
 from shrinkstats.display.numbers import format_fixed, format_number
 from shrinkstats.display.tables import Table
@@ -20,7 +20,8 @@ def variance_components(one: View) -> pd.DataFrame:
         deltas = ratio(1.0, method.by_block(fit.details, "variance"), otherwise=np.inf)
         df, sizes = method.by_block(fit.details, "df"), np.bincount(method.block_of_column)
     else:
-        deltas, df = np.array([fit.tuning["delta"]]), np.array([fit.details.get("df", np.nan)])
+        deltas = np.array([fit.tuning["delta"]])
+        df = np.array([one.df_model + recipe.intercept - facts(one.analysis).n_free])
         sizes = np.array([np.count_nonzero(~recipe.unpenalized)])
     sd = np.sqrt(ratio(per_df(one.ssr, one.df_resid), deltas, otherwise=np.inf))
     names = pd.Index(

@@ -250,8 +250,8 @@ def largest(ones: list[View], most: int | None, *, keep_selected: bool = True) -
 def _names(one: View, which: Ints, xname: list[str] | None) -> list[str]:
     if xname is not None:
         return [str(xname[position]) for position in which - one.positions[0]]
-    names = iter(one.analysis.recipe.names[which[which > 0] - 1])
-    return [next(names) if position else "Intercept" for position in which]
+    names = one.analysis.recipe.names.array
+    return [names[position - 1] if position else "Intercept" for position in which.tolist()]
 
 
 def table_of(

@@ -15,7 +15,9 @@ def nearest(points: Floats, rows: Ints, most: int) -> tuple[Floats, Ints]:
     distances, neighbours = np.zeros((len(rows), count)), np.zeros((len(rows), count), dtype=int)
     for part in slices(len(rows), 200):
         these = rows[part]
-        squared = squares[these, None] + squares - 2 * points[these] @ points.T
+        squared = -2 * points[these] @ points.T
+        squared += squares
+        squared += squares[these, None]
         squared[np.arange(len(these)), these] = np.inf
         near = np.argpartition(squared, count - 1, axis=1)[:, :count]
         order = np.argsort(np.take_along_axis(squared, near, 1), axis=1)

@@ -36,6 +36,7 @@ def import_all(package, wanted=""):
 def test_every_method_is_in_the_catalogue():
     import_all(ss)
     ours = {kind for kind in descendants(Method) if kind.__module__.startswith("shrinkstats.")}
+    ours = {kind for kind in ours if not kind.__name__.startswith("_")}
     concrete = {kind for kind in ours if not inspect.isabstract(kind) and hasattr(kind, "name")}
     assert concrete == {method for method, _ in KINDS.values()}
 

@@ -11,6 +11,7 @@ from shrinkstats.methods.pcr import PCR
 from shrinkstats.methods.pls import PLS
 from shrinkstats.methods.ridge import Ridge
 from shrinkstats.problem import Problem
+from shrinkstats.validation.crossval import split_errors
 from tests.simulate import assert_close, table
 
 SHAPES = {"wide": (302, 420), "between": (302, 215), "tall": (900, 205)}
@@ -75,15 +76,16 @@ def test_least_squares_of_several_responses(shape, change):
     assert_close(fit.cv.predictions.loc[literal.index], literal)
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-def test_degrees_of_freedom_leave_out_the_fillers(shape):
-    data, folds = awkward(shape)
-    fit = ss.ridge("y ~ . - y2", data, delta=1e-3, cv=folds)
-    method, grid = fit._analysis.method, fit._analysis.parts["choice"].grid
-    found = fit._analysis.study.plans[0].sets.map(lambda batch: method.path(batch.problem, grid))
-    df = np.concatenate([path.details["df"][:, 0] for _, path in found])
-    literal = [ss.ridge("y ~ . - y2", data[folds != k], delta=1e-3).df_model for k in range(4)]
-    assert_close(df, literal)
+@pytest.mark.parametrize("shape", ["between", "tall"])
+def test_a_criterion_has_its_degrees_of_freedom_in_the_folds(shape):
+    (data, folds), options = awkward(shape), {"delta": [3000, 300, 30, 3], "select": "bic"}
+    fit = ss.ridge("y ~ . - y2", data, cv=folds, **options)
+    literal = pd.concat(
+        ss.ridge("y ~ . - y2", data[folds != k], **options).predict(data[folds == k])
+        for k in range(4)
+    )
+    unexplained = ((data["y"] - literal) ** 2).mean() / data["y"].var(ddof=0)
+    assert fit.rsquared_nested == pytest.approx(1 - unexplained)
 
 
 def test_pls_that_fits_every_row_early_is_not_decomposed(decomposed):
@@ -110,10 +112,11 @@ def test_ten_nested_folds_count_as_quick_up_to_a_thousand_square(method, grid, s
 
 
 @pytest.mark.parametrize("standardize", [True, False])
-def test_fine_spectra_keep_their_digits_without_the_exact_route(standardize, decomposed):
+@pytest.mark.parametrize("p", [420, 1800])
+def test_fine_spectra_keep_their_digits_without_the_exact_route(standardize, p, decomposed):
     random, folds = np.random.default_rng(0), np.arange(302) % 4
     centres, amounts = random.uniform(0, 1, (30, 1)), random.lognormal(0, 0.4, (302, 30))
-    x = amounts @ np.exp(-(((np.linspace(0, 1, 420) - centres) / 0.1) ** 2))
+    x = amounts @ np.exp(-(((np.linspace(0, 1, p) - centres) / 0.1) ** 2))
     data = pd.DataFrame(x + 1e-5 * random.standard_normal(x.shape)).add_prefix("x")
     data["y"] = amounts[:, 0] + 0.2 * random.standard_normal(302)
     weights, options = np.linspace(0.5, 2, 302), {"standardize": standardize}
@@ -126,3 +129,22 @@ def test_fine_spectra_keep_their_digits_without_the_exact_route(standardize, dec
         for delta in deltas
     ]
     np.testing.assert_allclose(errors["mse"], literal, rtol=1e-9)
+    fit = ss.ridge("y ~ .", data, delta=deltas[-1], **options)
+    exact = ss.ridge("y ~ .", data.assign(one=1.0), delta=deltas[-1], unpenalized="one", **options)
+    assert_close(fit.params, exact.params.drop("one"), 1e-8)
+    assert fit.df_model == pytest.approx(exact.df_model, rel=1e-6)
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+@pytest.mark.parametrize(
+    ("method", "name", "value"), [(ss.ridge, "delta", 50.0), (ss.pcr, "ncomp", 4)]
+)
+def test_rotated_folds_are_not_spoiled_by_an_extreme_row(method, name, value, standardize):
+    data, folds = table(130, 4000).assign(x7=0.1), np.arange(130) % 10
+    data.iloc[3] *= 1e5
+    options = {name: value, "standardize": standardize}
+    fit = method("y ~ .", data, cv=folds, screen=False, **options)
+    plan, grid = fit._analysis.study.plans[0], fit._analysis.parts["choice"].grid
+    errors = np.concatenate([each for _, each in split_errors(plan, fit._analysis.model, grid)])
+    literal = method("y ~ .", data[folds != 3], **options).predict(data[folds == 3])
+    assert errors[3].item() == pytest.approx(((data["y"] - literal) ** 2).sum(), rel=1e-8)

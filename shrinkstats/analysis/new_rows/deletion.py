@@ -1,6 +1,7 @@
 """The folds of a large calibration, measured without fitting or decomposing each of them."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.new_rows.calibration import left_out, remembered
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.inference.deletion import Deletion, rescaling
+from shrinkstats.problem.threads import parallel_map
 
 # Stands in for a ridge constant of zero, as a share of the smallest eigenvalue.
 NEARLY_ZERO = 1e-3
@@ -86,9 +88,8 @@ def _coordinates(analysis: Analysis) -> tuple[Floats, list[Floats]]:
     scaled *= whole.inverse_scale
     weights, power = design.weights, whole.layout.scale_power
     squares = np.einsum("i,ij,ij->j", weights, scaled, scaled)
-    stretches = [
-        rescaling(scaled, weights, squares, out, power) for out in _rows_left_out(analysis)
-    ]
+    stretch = partial(rescaling, scaled, weights, squares, scale_power=power)
+    stretches = list(parallel_map(stretch, _rows_left_out(analysis)))
     left = analysis.solve(lambda full: full.spectrum().left if full.raw.literal else None)
     if left is None:
         return scaled @ whole.directions, stretches

@@ -10,7 +10,7 @@ from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.estimates import estimate, geometry
 from shrinkstats.analysis.factors import factor_model
 from shrinkstats.analysis.new_rows.calibration import left_out
-from shrinkstats.analysis.new_rows.deletion import NEARLY_ZERO, deleted_folds
+from shrinkstats.analysis.new_rows.deletion import NEARLY_ZERO, DeletedFold, deleted_folds
 from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import Floats, Ints, ratio
 from shrinkstats.inference.distance_laws import HeldOutLaw
@@ -19,6 +19,7 @@ from shrinkstats.inference.error_laws import effective_count
 from shrinkstats.inference.factors import FactorModel
 from shrinkstats.methods.base import FactorMethod
 from shrinkstats.problem import Batch, Geometry, TrainingSets
+from shrinkstats.problem.threads import parallel_map
 
 _USUAL_TAIL = 0.025
 
@@ -88,12 +89,15 @@ def held_out_distances(analysis: Analysis) -> Floats:
         ridge, major = leverage_split(analysis)
         if deleted := deleted_folds(analysis, ridge):
             whole_n = metric(analysis).scaling.n
-            for fold in deleted:
+
+            def measure(fold: DeletedFold) -> None:
                 factor = _growth(analysis, fold.size(len(out)) / whole_n)
                 deletion = replace(fold.deletion, ridge=ridge / factor)
                 distances = deletion.leverages(major) * whole_n / factor
                 distances[:, 1] *= fold.stretch
                 out[fold.rows[fold.tested]] = distances[fold.tested]
+
+            list(parallel_map(measure, deleted))
             return out
     for split, its_metric in fold_metrics(analysis, folds.plan.sets):
         out[folds.members[split]] = its_metric.distances(folds.learned(split)[1])
