@@ -9,23 +9,7 @@ import pandas as pd
 
 import shrinkstats as ss
 from benchmarks.harness import Contest, External, Job
-from benchmarks.simulate import frame
-
-
-def fine_spectra(n, p):
-    """Forty broad peaks with noise of 1e-4: like real spectra, too collinear for cross-products."""
-    random = np.random.default_rng(0)
-    centres, widths = random.uniform(0, 1, (40, 1)), random.uniform(0.02, 0.2, (40, 1))
-    amounts = random.lognormal(0, 0.4, (n, 40))
-    x = amounts @ np.exp(-(((np.linspace(0, 1, p) - centres) / widths) ** 2))
-    return x + 1e-4 * random.standard_normal((n, p)), amounts[:, 0] + 0.05 * random.normal(size=n)
-
-
-def genotypes(n, p):
-    """Independent counts of 0, 1 or 2, fifty of which matter."""
-    random = np.random.default_rng(0)
-    x = random.binomial(2, random.uniform(0.05, 0.5, p), (n, p)).astype(float)
-    return x, x[:, :50] @ random.standard_normal(50) + 3 * random.standard_normal(n)
+from benchmarks.simulate import fine_spectra, frame, genotypes
 
 
 def fitting(method, simulate, n, p, **options):

@@ -1,12 +1,13 @@
-"""Time every public call on four shapes of simulated data, and on ten times as many numbers.
+"""Time the whole default analysis of every method, to look for cliffs.
 
-Run ``python -m benchmarks.survey [PATTERN]``. Each call starts from a fresh fit, so a member's
-time includes whatever it has to compute first, but not the fit.
+``python -m benchmarks.survey kinds [PATTERN]`` varies the kind of data at each of three shapes.
+``python -m benchmarks.survey growth [PATTERN]`` makes one size ten times as large.
+An analysis is a fit, its summary, intervals and outliers for 100 new rows, its report, and saving.
+All the data are simulated.
 """
 
 import argparse
 import re
-import sys
 import tempfile
 import time
 from functools import partial
@@ -14,146 +15,136 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from tabulate import tabulate
 
 import shrinkstats as ss
-from benchmarks.harness import duration, peak_bytes
-from benchmarks.simulate import correlated
+from benchmarks.harness import duration
+from benchmarks.simulate import correlated, fine_spectra, genotypes, noise
 
-SHAPES = {
-    "small": [(30, 8), (300, 8)],
-    "tall": [(10_000, 40), (100_000, 40)],
-    "wide": [(60, 600), (60, 6_000)],
-    "square": [(120, 120), (380, 380)],
-}
-FORMULA = "y ~ starts_with('x')"
-SEVERAL = "y + y2 + y3 ~ starts_with('x')"
-CLASSES = "kind ~ starts_with('x')"
+KINDS = (correlated, fine_spectra, genotypes, noise)
+SHAPES = {"tall": (3_000, 60), "wide": (90, 900), "square": (250, 230)}
+BASE = {"rows": 150, "columns": 80, "responses": 3, "classes": 3, "levels": 5, "gaps": 8}
+X = "starts_with('x')"
+ONE, SEVERAL, CLASSES = f"y0 ~ {X}", f"starts_with('y') ~ {X}", f"kind ~ {X}"
+NEW_ROWS = 100
 
 
-def simulated(n, p):
-    x, y = correlated(n, p, seed=11)
-    random = np.random.default_rng(12)
-    return pd.DataFrame(x, columns=[f"x{j}" for j in range(p)]).assign(
-        y=y,
-        y2=y + 3 * x[:, 1] + random.standard_normal(n),
-        y3=x[:, 0] - y + random.standard_normal(n),
-        w=random.uniform(0.5, 2, n),
+def simulated(kind, rows, columns, responses=3, classes=3, levels=5, gaps=8):
+    n, random = rows + NEW_ROWS, np.random.default_rng(12)
+    x, y = kind(n, columns)
+    y = (y - y.mean()) / y.std()
+    others = y[:, None] * random.normal(size=responses) + random.normal(size=(n, responses))
+    others[:, 0] = y
+    data = pd.DataFrame(x).add_prefix("x").join(pd.DataFrame(others).add_prefix("y"))
+    data = data.assign(
+        kind=pd.qcut(y, classes, labels=[f"class {k}" for k in range(classes)]),
+        event=y + random.logistic(size=n) > 0,
+        count=random.poisson(np.exp(y.clip(-3, 3) / 2)),
+        site=[f"site {k}" for k in random.permutation(n) % levels],
         batch=np.arange(n) // 3,
-        site=random.choice(list("abcde"), n),
-        kind=pd.qcut(y, 3, labels=["low", "mid", "high"]),
+        day=np.arange(n),
+        w=random.uniform(0.5, 2, n),
     )
+    holed = data.copy()
+    for row, column in zip(*(random.integers(k, size=gaps) for k in (rows, columns)), strict=True):
+        holed.iloc[row, column] = np.nan
+    return data[:rows], holed[:rows], data[rows:]
 
 
-def fitting(method, formula=FORMULA, **options):
-    return lambda data: partial(method, formula, data, **options)
+def call(function, formula=ONE, varies=(), **options):
+    """``varies`` names the sizes that matter to this call, besides rows and columns."""
+    return partial(function, formula, **options), varies
 
 
-def member(call, method=ss.pls, **options):
-    return lambda data: partial(call, method(FORMULA, data, **options), data)
-
-
-def with_gaps(data):
-    return data.head(100).assign(
-        x1=np.nan, x3=lambda frame: frame["x3"].where(frame.index % 2 == 0)
-    )
-
-
-def draw(fit, data):
-    import matplotlib.pyplot as plt
-
-    plt.switch_backend("agg")
-    fit.plot()
-    plt.gcf().canvas.draw()
-    plt.close("all")
-
-
-def report(fit, data):
-    with tempfile.TemporaryDirectory() as folder:
-        fit.report(Path(folder, "fit.html"))
-
-
-def save_and_load(fit, data):
-    with tempfile.TemporaryDirectory() as folder:
-        fit.save(Path(folder, "fit.zip"))
-        return ss.load(Path(folder, "fit.zip"))
-
-
-def adapter(data):
-    from shrinkstats.sklearn import ShrinkageRegressor
-
-    x = data.filter(regex="^x").to_numpy()
-    return lambda: ShrinkageRegressor("pls").fit(x, data["y"]).predict(x)
-
-
-SINGLE = ["ols", "ridge", "lsrr", "pcr", "pls", "continuum", "lasso", "elastic_net", "best_subset"]
+_SINGLE = "ols ridge lsrr pcr pls opls spls continuum lasso elastic_net group_lasso best_subset"
 CALLS = {
-    **{name: fitting(getattr(ss, name)) for name in SINGLE},
+    **{name: call(getattr(ss, name)) for name in _SINGLE.split()},
     **{
-        f"{name}, 3 responses": fitting(getattr(ss, name), SEVERAL)
-        for name in ("ridge", "pls", "pcovr")
+        f"{name}, several responses": call(getattr(ss, name), SEVERAL, ["responses"])
+        for name in ("ridge", "pls", "pcovr", "rrr", "curds_whey")
     },
-    "rrr, 3 responses": fitting(ss.rrr, SEVERAL, delta=10),
-    "curds_whey, 3 responses": fitting(ss.curds_whey, SEVERAL, delta=10),
-    "plsda": fitting(ss.plsda, CLASSES),
-    "simca": fitting(ss.simca, CLASSES),
-    "ridge, weights": fitting(ss.ridge, weights="w"),
-    "ridge, groups": fitting(ss.ridge, groups="batch"),
-    "ridge, a factor": fitting(ss.ridge, f"{FORMULA} + site"),
-    "pls, snv": fitting(ss.pls, "y ~ snv(starts_with('x'))", standardize=False),
-    "pls, msc": fitting(ss.pls, "y ~ msc(starts_with('x'))", standardize=False),
-    "collinearity": fitting(ss.collinearity),
-    "compare, 3 methods": fitting(ss.compare, methods=["ridge", "pls", "pcr"]),
-    **{
-        f"summary of {name}": member(lambda fit, _: fit.summary(nested=True), getattr(ss, name))
-        for name in ("ridge", "pls", "lasso")
-    },
-    "predict, one row": member(lambda fit, data: fit.predict(data.iloc[:1])),
-    "predict, all rows": member(lambda fit, data: fit.predict(data)),
-    "predict, imputing": member(lambda fit, data: fit.predict(with_gaps(data), missing="impute")),
-    "get_prediction": member(lambda fit, data: fit.get_prediction(data).summary_frame()),
-    "outliers of pls": member(lambda fit, data: fit.outliers(data)),
-    "outliers of ridge": member(lambda fit, data: fit.outliers(data), ss.ridge),
-    "get_influence": member(lambda fit, _: fit.get_influence().summary_frame(), ss.ridge),
-    "posterior intervals": member(lambda fit, _: fit.posterior().interval(), ss.ridge),
-    "bootstrap, 20 samples": member(lambda fit, _: fit.bootstrap(20)),
-    "permutation_test, 19": member(lambda fit, _: fit.permutation_test(19)),
-    "plot": member(draw),
-    "report": member(report),
-    "save and load": member(save_and_load),
-    "ShrinkageRegressor": adapter,
+    **{name: call(getattr(ss, name), CLASSES, ["classes"]) for name in ("plsda", "simca")},
+    "pca": call(ss.pca, f"~ {X}"),
+    "ridge, binomial": call(ss.ridge, f"event ~ {X}", family="binomial"),
+    "lasso, binomial": call(ss.lasso, f"event ~ {X}", family="binomial"),
+    "elastic_net, poisson": call(ss.elastic_net, f"count ~ {X}", family="poisson"),
+    "ridge, weights": call(ss.ridge, weights="w"),
+    "ridge, groups": call(ss.ridge, groups="batch"),
+    "ridge, time": call(ss.ridge, time="day"),
+    "ridge, bounds": call(ss.ridge, lower=0),
+    "ridge, a free factor": call(ss.ridge, f"{ONE} + site", ["levels"], unpenalized="site"),
+    "ridge, random intercepts": call(ss.ridge, f"{ONE} + (1|site)", ["levels"]),
+    "lasso, a factor": call(ss.lasso, f"{ONE} + site", ["levels"]),
+    "lasso, adaptive": call(ss.lasso, adaptive=True),
+    "pls, msc": call(ss.pls, f"y0 ~ msc({X})", standardize=False),
+    "pls, gaps": call(ss.pls, varies=["gaps"], missing="impute"),
+    "ridge, gaps": call(ss.ridge, varies=["gaps"], missing="impute"),
+    "compare": call(ss.compare),
 }
 
 
-def measure(prepare, data, with_memory):
-    call = prepare(data)
-    start = time.perf_counter()
-    call()
-    seconds = time.perf_counter() - start
-    return seconds, peak_bytes(prepare(data)) if with_memory else None
+def analyse(name, tables):
+    """Give the seconds of each step that the result has."""
+    (complete, holed, new), seconds = tables, {}
+
+    def timed(step, work):
+        start = time.perf_counter()
+        found = work()
+        seconds[step] = time.perf_counter() - start
+        return found
+
+    fit = timed("fit", lambda: CALLS[name][0](holed if "gaps" in name else complete))
+    with tempfile.TemporaryDirectory() as folder:
+        steps = {
+            "summary": lambda: fit.summary().as_text(),
+            "get_prediction": lambda: fit.get_prediction(new),
+            "outliers": lambda: fit.outliers(new),
+            "report": lambda: fit.report(Path(folder, "fit.html")),
+            "save": lambda: fit.save(Path(folder, "fit.model")),
+        }
+        for step, work in steps.items():
+            if hasattr(fit, step):
+                timed(step, work)
+    return seconds
+
+
+def cell(name, tables):
+    """Give an analysis's total time, and words for it with its longest step."""
+    try:
+        seconds = analyse(name, tables)
+    except ss.ShrinkstatsError as error:
+        return np.nan, f"refused: {str(error)[:60]}"
+    longest = max(seconds, key=seconds.get)
+    total = sum(seconds.values())
+    return total, f"{duration(total)} ({longest} {seconds[longest] / total:.0%})"
+
+
+def by_kind(name):
+    for shape, size in SHAPES.items():
+        totals, words = zip(*(cell(name, simulated(kind, *size)) for kind in KINDS), strict=True)
+        yield f"{name} | {shape} | {' | '.join(words)} | {max(totals) / min(totals):.1f}×"
+
+
+def by_growth(name):
+    first, words = cell(name, simulated(correlated, **BASE))
+    for size in ("rows", "columns", *CALLS[name][1]):
+        larger = BASE | {size: 10 * BASE[size]}
+        total, grown = cell(name, simulated(correlated, **larger))
+        yield f"{name} | {size} | {words} | {grown} | {total / first:.1f}×"
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.survey", description=__doc__)
+    parser.add_argument("survey", choices=["kinds", "growth"])
     parser.add_argument("pattern", nargs="?", default="")
-    pattern = parser.parse_args().pattern
-    tables = {kind: [simulated(*shape) for shape in pair] for kind, pair in SHAPES.items()}
-    rows = []
-    for name, prepare in CALLS.items():
-        if not re.search(pattern, name):
-            continue
-        prepare(tables["small"][0])()
-        row = [name]
-        for base, large in tables.values():
-            first, (second, peak) = measure(prepare, base, False)[0], measure(prepare, large, True)
-            row.append(f"{duration(first)}, {duration(second)}, {peak / 1e6:.0f} MB")
-        print(" | ".join(row), file=sys.stderr)
-        rows.append(row)
-    header = [
-        "Call",
-        *(" and ".join(f"{n:,} × {p:,}" for n, p in pair) for pair in SHAPES.values()),
-    ]
-    print(tabulate(rows, header, "github"))
+    arguments = parser.parse_args()
+    kinds = " | ".join(kind.__name__ for kind in KINDS)
+    by_kinds = arguments.survey == "kinds"
+    print(f"Call | Shape | {kinds} | Ratio" if by_kinds else "Call | Size | Base | Tenfold | Ratio")
+    for name in CALLS:
+        if re.search(arguments.pattern, name):
+            cell(name, simulated(correlated, 60, 8))  # imports and compiles
+            for line in (by_kind if by_kinds else by_growth)(name):
+                print(line, flush=True)
 
 
 if __name__ == "__main__":

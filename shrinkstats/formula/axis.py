@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,7 @@ def wavelengths(names: Sequence[str] | pd.Index) -> Floats:
     """Return the wavelength in each header, else NaN. ``X1``, ``X2``, ... only count columns."""
     axis = header_numbers(names)
     if ((axis == 1) | (axis == 2)).any():
-        header = pd.Index(names, dtype="str")
+        header = pd.Index(cast(Any, names), dtype="str")
         if header.isin(["X1", "X2"]).any():
             axis[header.str.fullmatch("X[0-9]+")] = np.nan
     return axis
@@ -39,7 +40,7 @@ def header_numbers(names: Sequence[str] | pd.Index) -> Floats:
     axis = np.full(len(names), np.nan)
     rest = np.ones(len(names), dtype=bool)
     if len(names) > _MANY:  # plain numbers, the usual case, need no loop in Python
-        header = pd.Index(names, dtype="str")
+        header = pd.Index(cast(Any, names), dtype="str")
         rest = ~header.str.fullmatch(r"[0-9]+(?:\.[0-9]+)?")
         axis[~rest] = header[~rest].to_numpy(object).astype(np.float64)
         names = header[rest]

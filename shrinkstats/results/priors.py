@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from shrinkstats.analysis.estimates import estimate, facts
+from shrinkstats.analysis.estimates import degrees_of_freedom, estimate, facts
 from shrinkstats.arrays import ratio
 from shrinkstats.display.numbers import format_fixed, format_number
 from shrinkstats.display.tables import Table
@@ -21,7 +21,9 @@ def variance_components(one: View) -> pd.DataFrame:
         df, sizes = method.by_block(fit.details, "df"), np.bincount(method.block_of_column)
     else:
         deltas = np.array([fit.tuning["delta"]])
-        df = np.array([one.df_model + recipe.intercept - facts(one.analysis).n_free])
+        df = np.array(
+            [degrees_of_freedom(one.analysis) + recipe.intercept - facts(one.analysis).n_free]
+        )
         sizes = np.array([np.count_nonzero(~recipe.unpenalized)])
     sd = np.sqrt(ratio(per_df(one.ssr, one.df_resid), deltas, otherwise=np.inf))
     names = pd.Index(
