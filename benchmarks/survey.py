@@ -22,7 +22,7 @@ from benchmarks.simulate import correlated, fine_spectra, genotypes, noise
 
 KINDS = (correlated, fine_spectra, genotypes, noise)
 SHAPES = {"tall": (3_000, 60), "wide": (90, 900), "square": (250, 230)}
-BASE = {"rows": 150, "columns": 80, "responses": 3, "classes": 3, "levels": 5, "gaps": 8}
+BASE = {"rows": 500, "columns": 250, "responses": 3, "classes": 3, "levels": 5, "gaps": 50}
 X = "starts_with('x')"
 ONE, SEVERAL, CLASSES = f"y0 ~ {X}", f"starts_with('y') ~ {X}", f"kind ~ {X}"
 NEW_ROWS = 100
@@ -39,7 +39,7 @@ def simulated(kind, rows, columns, responses=3, classes=3, levels=5, gaps=8):
         kind=pd.qcut(y, classes, labels=[f"class {k}" for k in range(classes)]),
         event=y + random.logistic(size=n) > 0,
         count=random.poisson(np.exp(y.clip(-3, 3) / 2)),
-        site=[f"site {k}" for k in random.permutation(n) % levels],
+        site=[f"site {k}" for k in np.arange(n) * 7 % levels],
         batch=np.arange(n) // 3,
         day=np.arange(n),
         w=random.uniform(0.5, 2, n),

@@ -1,6 +1,7 @@
 """Fill the gaps in numeric predictors, for ``missing="impute"``, before any term is computed."""
 
-from dataclasses import dataclass, replace
+import hashlib
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self, TypeAlias
 
@@ -18,6 +19,7 @@ Missing: TypeAlias = Literal["drop", "raise", "impute"]
 
 _LOGARITHMS = [prefix + name for prefix in ("", "np.") for name in ("log", "log2", "log10")]
 _COLUMNS_LISTED = 6
+_KEPT_NUMBERS = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +65,8 @@ class GappyRows:
 
     rows: Floats
     filling: Filling
+    # Errors, predictions and distances all ask for the same folds.
+    _learned: dict[bytes, Filling] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, rows: Floats, positions: Ints, terms: list[Expression], header: pd.Index) -> Self:
@@ -78,7 +82,11 @@ class GappyRows:
 
     def relearn(self, train: Ints) -> "GappyRows":
         """Fill all the rows from what those at ``train`` teach."""
-        filling = Filling.of(self.filling.positions, self.filling.logged, self.rows[train])
+        key = hashlib.blake2b(np.ascontiguousarray(train, dtype=np.int64)).digest()
+        if (filling := self._learned.get(key)) is None:
+            filling = Filling.of(self.filling.positions, self.filling.logged, self.rows[train])
+            if len(self._learned) * filling.covariance.root.size < _KEPT_NUMBERS:
+                self._learned[key] = filling
         return GappyRows(self.rows, filling)
 
     def columns(self, positions: Ints) -> Floats:

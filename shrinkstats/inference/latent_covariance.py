@@ -25,30 +25,46 @@ class _Side:
     def __init__(self, seen: Bools) -> None:
         patterns, members = patterns_of(seen)
         self.patterns = patterns.astype(np.float64)
+        self.sizes, self.firsts = np.array([(len(each), each[0]) for each in members]).T
         self.pattern_of = np.empty(len(seen), dtype=int)
-        self.pattern_of[np.concatenate(members)] = np.repeat(
-            np.arange(len(members)), list(map(len, members))
-        )
+        self.pattern_of[np.concatenate(members)] = np.repeat(np.arange(len(members)), self.sizes)
+        self._usual = int(self.sizes.argmax())
+        self._unusual = np.flatnonzero(self.pattern_of != self._usual)
 
     def solve(self, values: Floats, other: "_Normals", prior: Floats, noise: float) -> "_Normals":
         """Regress each row of ``values``, zero at its gaps, on the other side's vectors."""
-        m = len(prior)
-        moments = other.mean[:, :, None] * other.mean[:, None, :] + other.cov
-        sums = (self.patterns @ moments.reshape(-1, m * m)).reshape(-1, m, m)
-        inverse = np.linalg.inv(sums + np.diag(noise / prior))[self.pattern_of]
-        return _Normals((inverse @ (values @ other.mean)[:, :, None])[:, :, 0], noise * inverse)
+        m, theirs = len(prior), other.side
+        sums = self.patterns[:, theirs.firsts] @ other.moments().reshape(-1, m * m)
+        inverse = np.linalg.inv(sums.reshape(-1, m, m) + np.diag(noise / prior))
+        products, some = values @ other.mean, self._unusual
+        mean = products @ inverse[self._usual].T
+        mean[some] = (inverse[self.pattern_of[some]] @ products[some, :, None])[:, :, 0]
+        return _Normals(mean, noise * inverse, self)
+
+    def outer_sums(self, vectors: Floats) -> Floats:
+        """Sum the vectors' outer products over the members of each pattern."""
+        sums = vectors[self.firsts, :, None] * vectors[self.firsts, None, :]
+        for pattern in np.flatnonzero(self.sizes > 1):
+            members = vectors[self.pattern_of == pattern]
+            sums[pattern] = members.T @ members
+        return sums
 
 
 class _Normals(NamedTuple):
-    """A posterior mean and covariance for each row's scores, or each column's loadings."""
+    """Rows' scores or columns' loadings: a posterior mean for each, and a covariance a pattern."""
 
     mean: Floats
     cov: Floats
+    side: _Side
+
+    def moments(self) -> Floats:
+        """Sum the second moments within each pattern."""
+        return self.side.outer_sums(self.mean) + self.side.sizes[:, None, None] * self.cov
 
     def moment(self) -> Floats:
         """Give the average second moment."""
-        moment: Floats = (self.mean.T @ self.mean + self.cov.sum(axis=0)) / len(self.mean)
-        return moment
+        total = self.mean.T @ self.mean + np.tensordot(self.side.sizes, self.cov, axes=1)
+        return np.asarray(total / len(self.mean))
 
 
 def latent_covariance(rows: Floats) -> tuple[Covariance, float]:
@@ -101,32 +117,45 @@ def _refined(
     x: Floats, seen: Bools, sides: tuple[_Side, _Side], count: int
 ) -> tuple[Floats, Floats, float]:
     """Start from the principal components of ``x``; give the fitted cells, loadings and noise."""
-    shift, (by_row, by_column) = x.mean(axis=0), sides
-    _, d, right = np.linalg.svd((x - shift) / np.sqrt(len(x)), full_matrices=False)
-    loadings = _Normals(right[:count].T * d[:count], np.zeros((1, count, count)))
+    shift, (by_row, by_column), (gaps, counts) = x.mean(axis=0), sides, (~seen, seen.sum(axis=0))
+    centred, residuals = np.empty((2, *x.shape))
+
+    def known_difference(left: Floats, right: Floats, out: Floats) -> Floats:
+        np.copyto(np.subtract(left, right, out=out), 0.0, where=gaps)
+        return out
+
+    # LAPACK is about twice as fast on the tall orientation, and needs only a triangle of that.
+    start = (x - shift) / np.sqrt(len(x))
+    if len(x) > x.shape[1]:
+        _, d, right = np.linalg.svd(np.linalg.qr(start, mode="r"))
+    else:
+        vectors, d, _ = np.linalg.svd(start.T, full_matrices=False)
+        right = vectors.T
+    loadings = _Normals(right[:count].T * d[:count], np.zeros((1, count, count)), by_column)
     noise = max(float((d[count // 2 :] ** 2).sum()) / (x.shape[1] - count // 2), _LEAST_NOISE)
     prior = np.ones(count)
     for _ in range(_STEPS):
-        scores = by_row.solve((x - shift) * seen, loadings, np.ones(len(prior)), noise)
+        scores = by_row.solve(
+            known_difference(x, shift, centred), loadings, np.ones(len(prior)), noise
+        )
         # Centring and whitening the scores changes no fit, and saves hundreds of steps.
         middle = scores.mean.mean(axis=0)
-        shift, scores = shift + loadings.mean @ middle, _Normals(scores.mean - middle, scores.cov)
-        centred = (x - shift) * seen
-        loadings = by_column.solve(centred.T, scores, prior, noise)
+        shift, scores = shift + loadings.mean @ middle, scores._replace(mean=scores.mean - middle)
+        loadings = by_column.solve(known_difference(x, shift, centred).T, scores, prior, noise)
 
         fitted = scores.mean @ loadings.mean.T
-        residuals = (centred - fitted) * seen
-        shift = shift + residuals.sum(axis=0) / seen.sum(axis=0)
+        shift = shift + known_difference(centred, fitted, residuals).sum(axis=0) / counts
         # By the normal equations of the loadings, this is the expected sum of squared errors.
-        sizes = (loadings.mean**2 + np.diagonal(loadings.cov, 0, 1, 2)) / prior
-        squares = np.sum(centred * residuals) + noise * (sizes.size - sizes.sum())
-        noise = max(float(squares / seen.sum()), _LEAST_NOISE)
+        moment = loadings.moment()
+        unused = len(loadings.mean) * np.sum(1 - np.diagonal(moment) / prior)
+        squares = np.vdot(centred, residuals) + noise * unused
+        noise = max(float(squares / counts.sum()), _LEAST_NOISE)
 
         root = np.linalg.cholesky(scores.moment())
-        variances, turn = np.linalg.eigh(root.T @ loadings.moment() @ root)
+        variances, turn = np.linalg.eigh(root.T @ moment @ root)
         turn = root @ turn
         strengths = ((loadings.mean @ turn) ** 2).mean(axis=0)
         is_alive = (strengths > _DEAD * variances.clip(min=0)) | (strengths == strengths.max())
         turn, prior = turn[:, is_alive], variances[is_alive].clip(min=_LEAST_NOISE**2)
-        loadings = _Normals(loadings.mean @ turn, turn.T @ loadings.cov @ turn)
+        loadings = _Normals(loadings.mean @ turn, turn.T @ loadings.cov @ turn, by_column)
     return shift + fitted, loadings.mean, noise

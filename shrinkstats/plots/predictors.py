@@ -20,6 +20,8 @@ from shrinkstats.results.view import view_of
 
 MOST_TERMS = 20
 
+_MOST_SELECTED = 150  # more rows than these would run over several pages
+
 
 def profile(
     title: str,
@@ -89,7 +91,7 @@ def coefficients(
         )
         which = which[which > 0]
     if terms is not None or view_of(one).analysis.method.selects:
-        max_terms = None if max_terms == MOST_TERMS else max_terms
+        max_terms = _MOST_SELECTED if max_terms == MOST_TERMS else max_terms
     if not len(which):
         raise UnavailableError("The fit kept no predictors, so it has no coefficients to draw.")
     factor: Floats = np.ones(len(which))

@@ -40,12 +40,15 @@ class Chart:
         """Render the same bytes every time, whatever the user's style."""
         import matplotlib.style
         from matplotlib.figure import Figure
+        from matplotlib.layout_engine import TightLayoutEngine
 
         buffer = io.BytesIO()
         with _styling, matplotlib.style.context(["default", {"svg.hashsalt": "shrinkstats"}]):
-            # Constrained layout varies in its last digits from run to run.
-            figure = Figure(figsize=(_WIDTH, self.height), layout="tight")
+            figure = Figure(figsize=(_WIDTH, self.height))
             self.on(figure.add_subplot())
+            # Constrained layout varies in its last digits from run to run. An engine that stayed
+            # with the figure would have it drawn twice.
+            TightLayoutEngine().execute(figure)
             blank = dict.fromkeys(["Creator", "Date", "Format", "Type"])
             figure.savefig(buffer, format="svg", dpi=150, metadata=blank)
         return buffer.getvalue()
