@@ -24,7 +24,6 @@ QUICK_NESTING = 1e11
 _QUICK_REFITS = 4e9
 RELEARNING_PER_CELL = 1000
 _RELEARNING_PER_FIT = 4e7
-_SCORING_PER_CELL = 400
 _LEAST_ROWS_TO_TUNE = 3
 
 
@@ -194,8 +193,7 @@ def _wider(analysis: Analysis, grid: Grid, best: int) -> Grid | None:
 def _cost_of_fit(analysis: Analysis, grid: Grid) -> float:
     recipe, n = analysis.recipe, analysis.study.n
     p = recipe.n_columns
-    # A method's own cost allows for the candidates of one response.
-    scoring = _SCORING_PER_CELL * len(grid) * (len(analysis.response_names) - 1) * min(n, p)
+    scoring = analysis.method.cost_of_responses(n, p, grid, len(analysis.response_names))
     if recipe.learns:
         relearning = n * p * (RELEARNING_PER_CELL + min(n, p)) + _RELEARNING_PER_FIT
         relearning += filling_cost(analysis)

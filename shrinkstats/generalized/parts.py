@@ -29,7 +29,7 @@ T = TypeVar("T")
 # A fold whose rows are separated gets this ridge constant, and so a large but finite deviance.
 _FLOOR = 1e-6
 # In the multiplications that `Method.cost` counts, for each candidate of a path.
-_PER_CANDIDATE, _PER_CELL = 1e7, 150
+_PER_CANDIDATE, _PER_CELL, _PER_PASS = 3e6, 100, 10
 _WORTH_THREADS = 100_000  # cells × candidates
 _CACHE_BUDGET = 7_000_000
 
@@ -138,7 +138,11 @@ def nested(analysis: Analysis) -> OuterErrors:
 def nesting_is_quick(analysis: Analysis) -> bool:
     """Judge from the sizes whether nested validation takes at most a few seconds."""
     tuned, (n, p) = tuning.choice(analysis), analysis.study.design.x.shape
-    per_fit = len(tuned.grid) * (_PER_CANDIDATE + _PER_CELL * n * min(n, p))
+    # The elastic net can hold more columns than there are rows.
+    held = min(p, n if len(analysis.method.penalties) == 1 else 3 * n)
+    per_fit = len(tuned.grid) * (
+        _PER_CANDIDATE + _PER_CELL * max(n, held) * held + n * p * _PER_PASS
+    )
     return bool(count_fits(plans_of(analysis), tuned.rule or "") * per_fit <= tuning.QUICK_NESTING)
 
 

@@ -95,18 +95,21 @@ class Clusters:
     def _exact_dof(self, weights: Floats) -> Floats:
         dof, shortfall = np.empty((2, len(weights)))
         common = self._sums(self.basis * self.constant[:, None])
-        products = common.T @ common
+        products, rooted = common.T @ common, self.basis * np.sqrt(self.kept)
+        # As a sparse matrix, v multiplies the rows and sums them by cluster in one pass.
+        places = np.arange(len(rooted)), np.append(self.starts, len(rooted))
+        is_few = len(self.starts) < len(products)
         for index, a in enumerate(weights):
             v = self.adjusted @ a
-            own, shared = self._sums(v**2), self._sums(self.basis * v[:, None]) * np.sqrt(self.kept)
+            own, shared = self._sums(v**2), scipy.sparse.csr_array((v, *places)) @ rooted
             lengths = np.einsum("ij,ij->i", shared, shared)
-            gram = shared @ shared.T if len(shared) < shared.shape[1] else shared.T @ shared
+            gram = shared @ shared.T if is_few else shared.T @ shared
             squares = np.sum((own - lengths) ** 2) + max(np.sum(gram**2) - lengths @ lengths, 0.0)
             dof[index] = ratio(np.sum(own - lengths) ** 2, np.asarray(squares), np.nan)
             if self.constant.any():
                 totals = self._sums(self.constant * v)
                 seen = totals @ (totals - 2 * np.einsum("ij,ij->i", common, shared))
-                seen += np.sum(shared @ products * shared)
+                seen += np.vdot(shared @ products, shared) if is_few else np.vdot(products, gram)
                 true = a @ products @ a + _OWN_VARIANCE * a @ a
                 shortfall[index] = ratio(true, seen + _OWN_VARIANCE * np.sum(own - lengths))
         dof = dof.clip(min=1.0)

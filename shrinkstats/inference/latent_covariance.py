@@ -124,15 +124,12 @@ def _refined(
         np.copyto(np.subtract(left, right, out=out), 0.0, where=gaps)
         return out
 
-    # LAPACK is about twice as fast on the tall orientation, and needs only a triangle of that.
-    start = (x - shift) / np.sqrt(len(x))
-    if len(x) > x.shape[1]:
-        _, d, right = np.linalg.svd(np.linalg.qr(start, mode="r"))
-    else:
-        vectors, d, _ = np.linalg.svd(start.T, full_matrices=False)
-        right = vectors.T
-    loadings = _Normals(right[:count].T * d[:count], np.zeros((1, count, count)), by_column)
-    noise = max(float((d[count // 2 :] ** 2).sum()) / (x.shape[1] - count // 2), _LEAST_NOISE)
+    start, is_tall = (x - shift) / np.sqrt(len(x)), len(x) > x.shape[1]
+    values, vectors = np.linalg.eigh(start.T @ start if is_tall else start @ start.T)
+    values, vectors = values[::-1].clip(min=0), vectors[:, : -count - 1 : -1]
+    principal = vectors * np.sqrt(values[:count]) if is_tall else start.T @ vectors
+    loadings = _Normals(principal, np.zeros((1, count, count)), by_column)
+    noise = max(float(values[count // 2 :].sum()) / (x.shape[1] - count // 2), _LEAST_NOISE)
     prior = np.ones(count)
     for _ in range(_STEPS):
         scores = by_row.solve(

@@ -20,16 +20,18 @@ def cell_errors(scaled: Floats, directions: Floats, counts: Ints) -> Floats:
     The rows (sets, rows, p) are centred and scaled, and the directions (sets, p, k) orthonormal.
     """
     kept = np.minimum(counts, directions.shape[2])
-    scores, residuals = scaled @ directions, scaled.copy()
+    scores, residuals, room = scaled @ directions, scaled.copy(), np.empty(scaled.shape)
     free, errors = np.ones(directions.shape[:2]), np.empty((*scaled.shape[:2], len(counts)))
     for count in range(kept.max() + 1):
         if count:
-            residuals -= scores[:, :, count - 1, None] * directions[:, None, :, count - 1]
-            free -= directions[:, :, count - 1] ** 2
+            direction = np.ascontiguousarray(directions[:, :, count - 1])
+            residuals -= np.multiply(scores[:, :, count - 1, None], direction[:, None], out=room)
+            free -= direction**2
         if count in kept:
-            lone = (free < _LEAST_FREE)[:, None, :]
-            misses = np.where(lone, scaled, residuals / free.clip(min=_LEAST_FREE)[:, None, :])
-            errors[:, :, kept == count] = np.einsum("brp,brp->br", misses, misses)[..., None]
+            lone = free < _LEAST_FREE
+            weights = ~lone / free.clip(min=_LEAST_FREE) ** 2
+            sums = np.square(residuals, out=room) @ weights[..., None]
+            errors[:, :, kept == count] = sums + scaled**2 @ lone[..., None] if lone.any() else sums
     return errors
 
 

@@ -27,7 +27,7 @@ _CENTRING_PER_CELL = 150
 _EIGEN_PER_CUBE, _EIGEN_PER_SQUARE = 6, 2500
 _KERNEL_PER_PRODUCT, _KERNEL_PER_CELL = 0.4, 100
 _REDUCTION_PER_CUBE, _REDUCTION_PER_SQUARE = 0.6, 500
-_PER_SET = 2e5
+_PER_SET, _SCORING_PER_CELL = 2e5, 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -214,6 +214,10 @@ class Method(ABC):
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Estimate the multiplications in one set's path, given its cross-products if n > p."""
         return spectrum_cost(n, p)
+
+    def cost_of_responses(self, n: float, p: float, grid: Grid, q: int) -> float:
+        """Estimate what fitting and scoring ``q`` responses adds to the `cost` of one."""
+        return _SCORING_PER_CELL * len(grid) * (q - 1) * min(n, p)
 
 
 def spectrum_cost(n: float, p: float) -> float:

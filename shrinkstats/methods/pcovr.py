@@ -20,7 +20,7 @@ from shrinkstats.problem import Path, Problem
 _ALPHAS = (0, 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, *(1 - 10.0**-k for k in range(2, 9)), 1)
 
 # In the multiplications that `Method.cost` counts.
-_PER_VALUE_SQUARE, _PER_VALUE, _SPARE_DIRECTIONS = 4000, 2e5, 50
+_PER_VALUE_SQUARE, _PER_VALUE, _SPARE_DIRECTIONS, _NODES = 4000, 2e5, 50, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,11 +76,16 @@ class PCovR(FactorFamily):
 
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Add a small decomposition for each α to the cost of the spectrum."""
-        size = min(n, p, 2 * grid["ncomp"].max() + _SPARE_DIRECTIONS)
-        values = len(np.unique(grid[self.steering()[0]]))
-        return FactorFamily.cost(self, n, p, grid) + values * (
-            _PER_VALUE_SQUARE * size**2 + _PER_VALUE
-        )
+        return FactorFamily.cost(self, n, p, grid) + self._cost_of_alphas(n, p, grid, 1)
+
+    def cost_of_responses(self, n: float, p: float, grid: Grid, q: int) -> float:
+        """Each response also enlarges those decompositions."""
+        larger = self._cost_of_alphas(n, p, grid, q) - self._cost_of_alphas(n, p, grid, 1)
+        return FactorFamily.cost_of_responses(self, n, p, grid, q) + larger
+
+    def _cost_of_alphas(self, n: float, p: float, grid: Grid, q: int) -> float:
+        size = min(n, p, 2 * grid["ncomp"].max() + _SPARE_DIRECTIONS + _NODES * (q - 1))
+        return len(np.unique(grid[self.steering()[0]])) * (_PER_VALUE_SQUARE * size**2 + _PER_VALUE)
 
     def _alphas(self, problem: Problem, values: Floats) -> Floats:
         """Give α for each set. From a ratio, it is ‖X‖²/(‖X‖² + ‖Y‖² σx²/σy²)."""

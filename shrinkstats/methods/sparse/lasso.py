@@ -133,13 +133,16 @@ class Lasso(ColumnwiseMethod):
         try:
             for index, given in enumerate(equations_of(problem, penalties)):
                 equations = lasso_path.unscreened_if_narrow(given, len(np.unique(deltas)))
+                ready = _ridge_fits(given, deltas) if self._is_ridge(grid) else {}
                 for delta in np.unique(deltas):
                     places = np.flatnonzero(deltas == delta)
                     if "budget" in grid:
                         budgets = grid["budget"][places]
                         lams[index, places] = lasso_path.lams_for_budgets(equations, budgets, delta)
                     relax = _column(grid, "relax")[places]
-                    columns, coefs = _fit(problem, equations, lams[index, places], delta, relax)
+                    columns, coefs = ready.get(delta) or _fit(
+                        problem, equations, lams[index, places], delta, relax
+                    )
                     pieces[index].append((places, columns, coefs))
                     if self._settings is not None:
                         moving = equations.penalties.take(columns).is_moving(coefs)
@@ -156,6 +159,11 @@ class Lasso(ColumnwiseMethod):
         if self._settings is None:
             counts[:] = np.count_nonzero(path.coordinates[..., 0], axis=1)
         return replace(path, details={"lam": lams, "df": counts})
+
+    def _is_ridge(self, grid: Grid) -> bool:
+        """Tell whether this is bounded ridge: no λ wherever there is a δ."""
+        is_bare = self._settings is not None and "lam" in grid and "relax" not in grid
+        return is_bare and not grid["lam"][_column(grid, "delta") > 0].any()
 
     def _with_df(self, problem: Problem, grid: Grid) -> Path:
         path = self.path(problem, grid)
@@ -284,6 +292,12 @@ def equations_of(
         Equations(view.correlate(view.response[None])[0], syy[k], norms[k], view, own[k])
         for k, view in enumerate(FactorView.each_of(problem))
     ]
+
+
+def _ridge_fits(equations: Equations, deltas: Floats) -> dict[float, tuple[Ints, Floats]]:
+    falling, every = np.unique(deltas)[::-1], np.arange(len(equations.sxy))
+    found = lasso_path.wide_ridge_fits(lasso_path.unscreened_if_narrow(equations), falling)
+    return {delta: (every, coefs[None]) for delta, coefs in zip(falling, found, strict=False)}
 
 
 def _fit(

@@ -1,5 +1,6 @@
 """What is read from the lasso solver: fits at penalties or budgets, entries, degrees of freedom."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,8 +8,15 @@ import scipy
 
 from shrinkstats.arrays import EPS, Floats, Ints
 from shrinkstats.methods.sparse.column_penalties import ColumnPenalties
+from shrinkstats.methods.sparse.lasso_dual import DualNewton
 from shrinkstats.methods.sparse.lasso_solver import LassoSolver
-from shrinkstats.methods.sparse.working_set import RELATIVE, ROUNDING, Equations, Solutions
+from shrinkstats.methods.sparse.working_set import (
+    RELATIVE,
+    ROUNDING,
+    Equations,
+    Solutions,
+    WorkingSet,
+)
 from shrinkstats.problem.factor_view import FactorView
 
 FEW_COLUMNS = 200  # so few that screening them would cost more than it saves
@@ -75,6 +83,24 @@ def fits_at(equations: Equations, lams: Floats, delta: float, relaxed: bool = Fa
     return LassoFits(
         lams, solutions.columns, coefs, unshrunk, factor is None and bool(doubtful.any())
     )
+
+
+def wide_ridge_fits(equations: Equations, deltas: Floats) -> Iterator[Floats]:
+    """Fit falling ridge constants without λ, each from the last, while the rows give the answer.
+
+    Far more columns than rows are then in use, which the active-set method would admit few by few.
+    """
+    factor, penalties = equations.screened_factor, equations.penalties
+    if not factor or not penalties.l2.all():
+        return
+    working, every = WorkingSet(equations), np.arange(len(equations.sxy))
+    working.add(every, factor.columns(every), every[:0])
+    coefs = np.zeros(len(every))
+    for delta in deltas[deltas > 0]:
+        found = Solutions.zeros(1, every, with_slopes=False)
+        if not DualNewton(working, factor.response, delta, coefs.copy()).solve(np.zeros(1), found):
+            return
+        yield (coefs := found.coefs[0])
 
 
 def _solve_by_qr(
