@@ -89,9 +89,9 @@ def why_misread(table: SourceTable, name: str) -> str:
 
 def wrong_separator(table: SourceTable) -> str:
     """Return which separator the file has, if its headers show one whatever is asked of them."""
-    is_alone = len(table.names) == 1
+    is_alone, headers = len(table.names) == 1, table.names[:_SUGGESTED_FROM].tolist()
     for separator in ";\t|," if is_alone else ";\t|":
-        for header in table.names[:_SUGGESTED_FROM]:
+        for header in headers:
             if header.count(separator) >= (1 if is_alone else 2):
                 return _split_wrongly(header, separator)
     return ""

@@ -20,7 +20,6 @@ from shrinkstats.problem import Problem
 _LAMS_PER_DECADE, _FIRST_LAM_DECADES, _MOST_LAM_DECADES = 15, 2, 6
 _TALL = 50  # with this many rows a column, the best λ is often in a third decade
 _DELTAS_PER_DECADE, _MOST_DELTA_DECADES = 5, 12
-_MORE_LAMS, _MORE_DELTAS = (1, _LAMS_PER_DECADE), (2, _DELTAS_PER_DECADE)
 # Ridge starts this far above the trace of the Hessian, and ends this far below its mean eigenvalue.
 _ABOVE, _BELOW = 30.0, 1e-2
 # The elastic net's ridge constants, as shares of that mean eigenvalue.
@@ -103,7 +102,7 @@ class Generalized(Columnwise):
         is_open = self._given(name) is None and values.min() > 1.01 * reach * values.max()
         if not is_open or grid[name][best] > values.min():
             return None
-        more = _falling(values.min(), *_MORE_LAMS if is_lam else _MORE_DELTAS)[1:]
+        more = _falling(values.min(), 1, _LAMS_PER_DECADE if is_lam else _DELTAS_PER_DECADE)[1:]
         deltas = np.unique(grid["delta"])[::-1] if "delta" in grid else np.zeros(1)
         added = self._crossed(more, deltas) if is_lam else self._crossed(np.zeros(1), more)
         return Grid({key: np.append(grid[key], added[key]) for key in self.penalties})

@@ -42,7 +42,7 @@ _SINGULAR = 1e-12
 _CLOSE = 0.85  # a column is taken in hand when its gradient nears this share of its penalty
 _MOST_ADMITTED = 60
 # Orthogonal columns whose curvature is below this share of their ridge penalty need no Hessian.
-_LIGHT = 0.02
+_LIGHT = 0.2
 _WINDOW, _PANEL = 60_000, 64
 
 
@@ -242,11 +242,17 @@ def _count_heavy(own: Floats, squares: Floats, curvatures: Floats, share: float)
 
 
 @helper
-def _smooth_step(own: Floats, R: Floats, k: int, b: Floats, g: Floats, step: Floats) -> None:
-    right = np.empty((1, len(b)))
+def _smooth_step(
+    own: Floats, R: Floats, k: int, squares: Floats, curvatures: Floats, b: Floats, g: Floats,
+    step: Floats,
+) -> None:  # fmt: skip
+    """Solve for the first k columns, and move each of the light ones by itself."""
+    right, mean = np.empty((1, len(b))), 0.0
+    for curvature in curvatures:
+        mean += curvature / len(curvatures)
     for j in range(len(b)):
         right[0, j] = g[j] - own[RIDGE, j] * b[j]
-        step[j] = right[0, j] / own[RIDGE, j] if j >= k else 0.0
+        step[j] = right[0, j] / (own[RIDGE, j] + mean * squares[j]) if j >= k else 0.0
     forward(R, k, right, len(right))
     backward(R, k, right[0], step)
 
@@ -368,7 +374,7 @@ def _converge(
         if last < _SETTLED and (smooth or _is_optimal(H, own, t, held, b, g, slack, t == 0.0)):
             return SOLVED, H
         if is_stale:
-            heavy = _count_heavy(own, squares, state[CURVATURE], _LIGHT / 4)
+            heavy = _count_heavy(own, squares, state[CURVATURE], _LIGHT / 2)
             H, k = _hessian(x, held[:heavy], state[CURVATURE]), -1
         if k < 0:
             R = np.empty((len(H) + 1, len(H) + 1))
@@ -376,7 +382,7 @@ def _converge(
         if k < 0 or (smooth and _is_singular(R, k, own, data)):
             return DIVERGED, H
         if smooth:
-            _smooth_step(own, R, k, b, g, step)
+            _smooth_step(own, R, k, squares, state[CURVATURE], b, g, step)
         elif not (
             _is_optimal(H, own, t, held, b, g, slack, not smooth)
             and _polish(own, t, R, active, k, inner, held, b, g, step)

@@ -29,7 +29,7 @@ from shrinkstats.methods.sparse.triangular import backward, forward
 
 _MOST_STEPS = 40
 _PATIENCE = 12  # steps at one penalty before the factors are renewed
-_CLOSE = 0.9  # an idle group is watched only if its pull is this share of its threshold
+_CLOSE = 0.95  # an idle group is watched only if its pull is this share of its threshold
 _MEMORY = 8  # steps that Anderson's method mixes
 
 

@@ -109,6 +109,7 @@ class GroupSolver:
             from shrinkstats.methods.sparse.group_kernel import descend
 
             known = solved - 2
+            self._decompose_new_groups()
             # Rounding may have left the cross-products indefinite.
             with contextlib.suppress(np.linalg.LinAlgError):
                 solved = known + descend(
@@ -163,10 +164,10 @@ class GroupSolver:
         return first
 
     def _admit(self, groups: Ints) -> None:
-        """Take groups in hand, with the eigenvalues and eigenvectors of their cross-products."""
+        """Take groups in hand."""
         if len(groups) == 0:
             return
-        widths, first = self._widths[groups], len(self._columns)
+        widths = self._widths[groups]
         firsts = np.cumsum(widths) - widths
         columns = self._order[
             (self._starts[groups] - firsts).repeat(widths) + np.arange(widths.sum())
@@ -174,6 +175,13 @@ class GroupSolver:
         self._held, self._columns = np.append(self._held, groups), np.append(self._columns, columns)
         if factor := self._equations.screened_factor:
             self._working.add(columns, factor.columns(columns), groups[:0])
+
+    def _decompose_new_groups(self) -> None:
+        """Find the eigenvalues and eigenvectors of the cross-products that lack them."""
+        first, factor = len(self._values), self._equations.screened_factor
+        columns, widths = self._columns[first:], self._widths[self._held]
+        widths = widths[np.cumsum(widths) > first]
+        firsts = np.cumsum(widths) - widths
         values, vectors = np.empty(len(columns)), np.empty(widths @ widths)
         corners = np.cumsum(widths**2) - widths**2
         for width in np.unique(widths):
