@@ -1,4 +1,5 @@
-# Arguments after the folder: the family and alpha. jobs_generalized.py says what the answer is.
+# Arguments after the folder: the family, alpha, and any word to use the array "lambdas".
+# The answer is the least held-out mean deviance.
 script <- sub("--file=", "", grep("--file=", commandArgs(), value = TRUE))
 source(file.path(dirname(script), "peer.R"))
 needs("glmnet")
@@ -6,6 +7,9 @@ x <- given("x")
 y <- as.vector(given("y"))
 folds <- as.vector(given("folds")) + 1
 
+lambda <- if (length(arguments) > 3) as.vector(given("lambdas"))
+
 reply(function() {
-  min(cv.glmnet(x, y, family = arguments[2], alpha = as.numeric(arguments[3]), foldid = folds)$cvm)
+  alpha <- as.numeric(arguments[3])
+  min(cv.glmnet(x, y, family = arguments[2], alpha = alpha, foldid = folds, lambda = lambda)$cvm)
 })

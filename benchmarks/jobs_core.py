@@ -173,7 +173,7 @@ JOBS = [
     pls_job(spectra, 300, 2_000, None, 20, True, 4),
     pls_job(correlated, 2_000, 200, None, 20, True, 8),
     pls_job(correlated, 100_000, 500, 10, 30, True, 2),
-    pls_job(correlated, 5_000, 1_000, 10, 30, True, 2),
+    pls_job(correlated, 5_000, 1_000, 10, 30, True, 2.5),
     Job("PCR, 10 folds, 20 factors, spectra 300 × 2,000", partial(pcr, 300, 2_000), 5),
     Job("OLS with its summary as text, 19 × 8", partial(small_summary, ss.ols), 2),
     Job("tuned ridge with its summary as text, 19 × 8", partial(small_summary, ss.ridge), 1),

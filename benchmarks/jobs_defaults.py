@@ -9,7 +9,7 @@ import pandas as pd
 
 import shrinkstats as ss
 from benchmarks.harness import Contest, External, Job
-from benchmarks.simulate import fine_spectra, frame, genotypes
+from benchmarks.simulate import fine_spectra, fold_labels, frame, genotypes
 
 
 def fitting(method, simulate, n, p, **options):
@@ -54,6 +54,13 @@ def many_classes():
     return summary(ss.simca, "y ~ .", frame(x, [f"class {kind}" for kind in kinds]))
 
 
+def beside_glmnet(simulate, n, p):
+    x, y = simulate(n, p)
+    data, folds = frame(x, y), fold_labels(n)
+    peer = External("generalized.R", {"x": x, "y": y, "folds": folds}, ("gaussian", 0))
+    return Contest(lambda: ss.ridge("y ~ .", data, cv=folds).rmse_cv ** 2, {"cv.glmnet": peer})
+
+
 def beside_baseline(name, make):
     contest = make()
     contest.peers["0.1.0"] = External("baseline.py", {}, (name,), sys.executable, "BASELINE_PYTHON")
@@ -83,6 +90,12 @@ JOBS = [
     *(
         Job(name, partial(beside_baseline, name, make), target=target, group="defaults")
         for name, make, target in _FASTER
+    ),
+    Job(
+        "ridge, spectra 645 × 700, beside glmnet",
+        partial(beside_glmnet, *SOIL),
+        2,
+        group="defaults",
     ),
     Job("pcovr's summary, 300 × 30, 200 responses", many_responses, budget=5, group="defaults"),
     Job("simca's summary, 100 classes of 10 rows", many_classes, budget=4, group="defaults"),

@@ -64,6 +64,9 @@ def contest(method, family, simulate, n, p):
         "cv.glmnet": External("generalized.R", {"x": x, "y": y, "folds": folds}, (family, alpha)),
         "glum": partial(glum, x, y, folds, family, alpha),
     }
+    if simulate is spectra and not alpha:  # its own grid ends long before the best δ
+        arrays = {"x": x, "y": y, "folds": folds, "lambdas": table()["delta"].to_numpy()[1:] / n}
+        peers["cv.glmnet on our grid"] = External("generalized.R", arrays, (family, alpha, "given"))
     if alpha and family == "binomial":
         peers["skglm"] = partial(skglm, x, y, folds, table()["lam"].to_numpy())
     return Contest(lambda: table()["deviance"].min(), peers, design_bytes=x.nbytes, patience=60)

@@ -140,6 +140,6 @@ JOBS = [
     default_job("pcovr", spectra, 3),
     default_job("rrr", spectra, 5, delta=None),
     default_job("curds_whey", spectra, 5),
-    Job("Johansen's tests, 500 × 5", partial(johansen, 500, 5), 2, group=GROUP),
+    Job("Johansen's tests, 500 × 5", partial(johansen, 500, 5), 1, group=GROUP),
     Job("Johansen's tests, 100,000 × 10", partial(johansen, 100_000, 10), 2, group=GROUP),
 ]

@@ -214,9 +214,12 @@ def _required(estimator: BaseEstimator, y: Any) -> Any:
 
 def _table(estimator: BaseEstimator, X: Any, *, reset: bool) -> pd.DataFrame:
     """Check X as scikit-learn does. With a formula, a frame may hold factors too."""
+    # Dates declare an order in time, which the folds must respect.
+    dates = getattr(X, "index", None)
+    index = dates if isinstance(dates, pd.DatetimeIndex | pd.PeriodIndex) else None
     if estimator.formula is not None and hasattr(X, "columns"):
         validate_data(estimator, X, reset=reset, skip_check_array=True)
-        return as_frame(X).reset_index(drop=True)
+        return as_frame(X).reset_index(drop=True) if index is None else as_frame(X)
     fills = (estimator.options or {}).get("missing") == "impute"
     values = validate_data(
         estimator,
@@ -228,7 +231,7 @@ def _table(estimator: BaseEstimator, X: Any, *, reset: bool) -> pd.DataFrame:
     )
     names = getattr(estimator, "feature_names_in_", [f"x{j}" for j in range(values.shape[1])])
     # The fitted result keeps its table, which must not follow later changes to the user's array.
-    return pd.DataFrame(values, columns=names, copy=reset)
+    return pd.DataFrame(values, index, names, copy=reset)
 
 
 def _fit(
@@ -254,5 +257,5 @@ def _fit(
     # The user chose X's columns, so the screen must not take a trend for what "." swept up.
     terms = terms or f"cols({quote(table.columns[0])}, {quote(table.columns[-1])})"
     formula = f"{' + '.join(map(quote, responses))} ~ {terms.lstrip(' ~')}"
-    data = pd.concat([table, pd.DataFrame(responses)], axis=1)
+    data = pd.concat([table, pd.DataFrame(responses).set_axis(table.index)], axis=1)
     return function(formula, data, **({"missing": "raise"} | arguments | dict(options or {})))

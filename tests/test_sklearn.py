@@ -83,3 +83,14 @@ def test_probabilities_follow_the_order_of_classes():
     own = ss.plsda("kind ~ .", data, priors="proportional").predict_proba()
     found = pd.DataFrame(model.predict_proba(predictors(data)), columns=model.classes_)
     assert_close(found[own.columns], own)
+
+
+@pytest.mark.parametrize("formula", [None, "."])
+def test_a_date_index_reaches_the_folds(formula):
+    walks = np.random.default_rng(0).normal(size=(150, 4)).cumsum(axis=0)
+    data = pd.DataFrame(walks, pd.date_range("2020-01-01", periods=150), ["a", "b", "c", "y"])
+    model = ShrinkageRegressor("ridge", formula).fit(data.drop(columns="y"), data["y"].to_numpy())
+    direct = ss.ridge("y ~ .", data)
+    assert model.result_.rsquared_cv == pytest.approx(direct.rsquared_cv)
+    assert direct.rsquared_cv < ss.ridge("y ~ .", data, time=False).rsquared_cv - 0.1
+    assert_close(model.predict(data.drop(columns="y")), direct.predict(data))

@@ -82,7 +82,7 @@ class GappyRows:
 
     def relearn(self, train: Ints) -> "GappyRows":
         """Fill all the rows from what those at ``train`` teach."""
-        key = hashlib.blake2b(np.ascontiguousarray(train, dtype=np.int64)).digest()
+        key = hashlib.blake2b(np.asarray(train, dtype=np.int64).tobytes()).digest()
         if (filling := self._learned.get(key)) is None:
             filling = Filling.of(self.filling.positions, self.filling.logged, self.rows[train])
             if len(self._learned) * filling.covariance.root.size < _KEPT_NUMBERS:

@@ -3,6 +3,7 @@
 import ast
 import itertools
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from shrinkstats.errors import OptionError, suggestion
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _WORD = re.compile(r"[\w.]+(\[[^\]]*\]?|\([^)]*\)?)*|\S")
 _NAME_GOES_ON = re.compile(r"\w[\w.]")
+_OF_SELECTED = re.compile(r"([\w.]+)\([^:]*\)\[([^][]+)\]")
 _MOST_TOKENS = 2_000
 
 
@@ -78,6 +80,14 @@ def _rows(given: Any, labels: pd.Index) -> list[tuple[str, Floats]]:
     return [_by_label(dict(zip(labels, items, strict=True)), labels, None)]
 
 
+def _short_labels(labels: pd.Index) -> dict[str, int]:
+    """Place a label such as ``log(starts_with('C'))[Cu]`` by the name ``log(Cu)``."""
+    found = [_OF_SELECTED.fullmatch(label) for label in labels.tolist()]
+    names = [match and f"{match[1]}({match[2]})" for match in found]
+    counts = Counter(names)
+    return {name: at for at, name in enumerate(names) if name and counts[name] == 1}
+
+
 def _is_number(value: Any) -> bool:
     return isinstance(value, int | float | np.number | np.bool_)
 
@@ -85,11 +95,14 @@ def _is_number(value: Any) -> bool:
 def _by_label(weights: Any, labels: pd.Index, name: Any) -> tuple[str, Floats]:
     row = np.zeros(len(labels) + 1)
     for label, weight in weights.items():
-        if str(label) not in labels:
+        at = (
+            labels.get_loc(str(label)) if str(label) in labels else _short_labels(labels).get(label)
+        )
+        if at is None:
             raise _unknown(str(label), labels)
         if not _is_number(weight):
             raise OptionError(f"The weight of {label!r} must be a number, not {weight!r}.")
-        row[labels.get_loc(str(label))] += weight
+        row[at] += weight
     return _spelled(row, labels) if name is None else str(name), row
 
 
@@ -140,6 +153,7 @@ class _Token(NamedTuple):
 def _tokens(text: str, labels: pd.Index) -> list[_Token]:
     """Cut text into labels, numbers and signs. The longest label wins, even over a number."""
     places = {label: at for at, label in enumerate(labels) if label and label in text}
+    places = {name: at for name, at in _short_labels(labels).items() if name in text} | places
     places |= {f"`{label}`": at for label, at in places.items() if f"`{label}`" not in places}
     longest_first, tokens, start = sorted(places, key=len, reverse=True), [], 0
     while word := _WORD.search(text, start):

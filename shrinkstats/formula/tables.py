@@ -219,7 +219,7 @@ class SourceTable:
     def detach(self, x: Floats, keep: Bools, plain: Ints, plain_at: Ints, used: list[int]) -> None:
         """Stop sharing memory with the user's data, whose rows ``keep`` gave the design ``x``."""
         frame = self.frame
-        for cached in ("_blanked", "_small"):
+        for cached in ("_blanked", "_is_apart", "_small"):
             self.__dict__.pop(cached, None)
         is_small = frame.size <= SMALL_CELLS
         self._frame = (
@@ -265,7 +265,11 @@ class SourceTable:
         n_columns = len(self.names)
         if n_columns <= _FEW_COLUMNS or n_wanted < n_columns / 2:
             return False
-        return len(self._non_numeric) <= _FEW_COLUMNS and _stores_columns_apart(self.frame)
+        return len(self._non_numeric) <= _FEW_COLUMNS and self._is_apart
+
+    @cached_property
+    def _is_apart(self) -> bool:
+        return _stores_columns_apart(self.frame)
 
     @cached_property
     def _small(self) -> Floats | None:

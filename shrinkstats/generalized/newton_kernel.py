@@ -5,158 +5,45 @@ a quadratic model exactly: by one Cholesky solve if the problem is *smooth* (t =
 otherwise by the lasso's active-set method, on the columns that are *held* in hand. The model's
 Hessian is kept, from step to step and from penalty to penalty, while the steps shrink quickly.
 
-The design ``x`` has a row for each column. ``data`` holds the rows' outcomes, weights and offsets,
-and a ``state`` their linear predictors, residuals and curvatures.
+`row_passes` says what ``x``, ``data`` and a ``state`` hold.
 """
 
 import math
 
 import numpy as np
-from numba import boolean, int64, uint64
+from numba import boolean, int64
 
-from shrinkstats.arrays import EPS, Bools, Floats, Ints
-from shrinkstats.generalized.families import LARGEST_LOG_RATE
-from shrinkstats.methods.sparse.compiling import MATRIX, VECTOR, helper, kernel
-from shrinkstats.methods.sparse.lasso_kernel import (
-    L1,
-    LOWER,
-    RIDGE,
-    UPPER,
-    descend,
-    excess_of,
+from shrinkstats.arrays import Bools, Floats, Ints
+from shrinkstats.generalized.row_passes import (
+    CURVATURE,
+    ETA,
+    OFFSET,
+    RESIDUAL,
+    WEIGHT,
+    correlate,
+    hessian,
+    move,
+    shorten,
 )
+from shrinkstats.methods.sparse.column_penalties import L1, LOWER, RIDGE, UPPER
+from shrinkstats.methods.sparse.compiling import MATRIX, VECTOR, helper, kernel
+from shrinkstats.methods.sparse.lasso_kernel import descend, excess_of
 from shrinkstats.methods.sparse.triangular import backward, forward
 from shrinkstats.methods.sparse.working_set import RELATIVE, ROUNDING
 
 SOLVED, DIVERGED, UNCERTIFIED = range(3)
-Y, WEIGHT, OFFSET = range(3)
-ETA, RESIDUAL, CURVATURE = range(3)
 
 # A column may miss its optimality condition by this share of its penalty, apart from rounding.
-_TOLERANCE, _ROUNDING = 1e-7, 100 * EPS
+_TOLERANCE = 1e-7
 # Steps are measured by the most that they move a row's linear predictor.
 _SETTLED, _LONGEST, _SURELY_DESCENDS = 2e-7, 8.0, 0.3
 _SLOW = 0.2
-_MOST_STEPS, _MOST_HALVINGS = 200, 40
+_MOST_STEPS = 200
 _SINGULAR = 1e-12
 _CLOSE = 0.85  # a column is taken in hand when its gradient nears this share of its penalty
 _MOST_ADMITTED = 60
 # Orthogonal columns whose curvature is below this share of their ridge penalty need no Hessian.
 _LIGHT = 0.2
-_WINDOW, _PANEL = 60_000, 64
-
-
-@helper
-def _correlate(x: Floats, columns: Ints, r: Floats, high: int, g: Floats) -> None:
-    """Add to g the products of these columns with r, a window of rows that ends at ``high``."""
-    last, low = len(columns) - 1, uint64(high - len(r))
-    for m in range(0, len(columns), 4):
-        a0, a1 = columns[m], columns[min(m + 1, last)]
-        a2, a3 = columns[min(m + 2, last)], columns[min(m + 3, last)]
-        g0, g1, g2, g3 = g[a0], g[a1], g[a2], g[a3]
-        for i in range(uint64(len(r))):
-            g0 += x[a0, low + i] * r[i]
-            g1 += x[a1, low + i] * r[i]
-            g2 += x[a2, low + i] * r[i]
-            g3 += x[a3, low + i] * r[i]
-        g[a0], g[a1], g[a2], g[a3] = g0, g1, g2, g3
-
-
-@helper
-def _move(
-    x: Floats, data: Floats, counts: bool, held: Ints, step: Floats, start: Floats, state: Floats,
-    g: Floats,
-) -> float:  # fmt: skip
-    """Step from the linear predictors ``start``; set the state and gradient; give the step's size.
-
-    Both products are made from one window of rows, while it is in the cache.
-    """
-    moved, shares, count = np.zeros(len(held) + 3, np.int64), np.zeros(len(held) + 3), 0
-    for m in range(len(held)):
-        g[held[m]] = 0.0
-        if step[m] != 0.0:
-            moved[count], shares[count] = held[m], step[m]
-            count += 1
-    size, eta, window = 0.0, state[ETA], max(_WINDOW // (len(held) + 1), 256)
-    for low in range(0, len(start), window):
-        high = min(low + window, len(start))
-        for i in range(uint64(low), uint64(high)):
-            eta[i] = 0.0
-        for m in range(0, count, 4):
-            a0, a1, a2, a3 = moved[m], moved[m + 1], moved[m + 2], moved[m + 3]
-            b0, b1, b2, b3 = shares[m], shares[m + 1], shares[m + 2], shares[m + 3]
-            for i in range(uint64(low), uint64(high)):
-                eta[i] += b0 * x[a0, i] + b1 * x[a1, i] + b2 * x[a2, i] + b3 * x[a3, i]
-        for i in range(uint64(low), uint64(high)):
-            size = max(size, abs(eta[i]))
-            eta[i] += start[i]
-            power = math.exp(min(eta[i] if counts else -eta[i], LARGEST_LOG_RATE))
-            mean = power if counts else 1.0 / (1.0 + power)
-            state[RESIDUAL, i] = data[WEIGHT, i] * (data[Y, i] - mean)
-            state[CURVATURE, i] = data[WEIGHT, i] * (mean if counts else mean * (1.0 - mean))
-        _correlate(x, held, state[RESIDUAL, low:high], high, g)
-    return size
-
-
-@helper
-def _objective(
-    data: Floats, counts: bool, own: Floats, t: float, b: Floats, step: Floats, before: Floats,
-    after: Floats, share: float,
-) -> float:  # fmt: skip
-    """Give the objective, apart from a constant, at a share of a step."""
-    total = 0.0
-    for i in range(len(before)):
-        eta = before[i] + share * (after[i] - before[i])
-        if counts:
-            eta = min(eta, LARGEST_LOG_RATE)
-        cumulant = math.exp(eta) if counts else math.log1p(math.exp(-abs(eta))) + max(eta, 0.0)
-        total += 2 * data[WEIGHT, i] * (cumulant - data[Y, i] * eta)
-    for m in range(len(b)):
-        coef = b[m] + share * step[m]
-        total += own[RIDGE, m] * coef * coef + 2 * t * own[L1, m] * abs(coef)
-    return total
-
-
-@helper
-def _shorten(
-    data: Floats, counts: bool, own: Floats, t: float, b: Floats, step: Floats, before: Floats,
-    after: Floats, most: float,
-) -> None:  # fmt: skip
-    """Cut a long step to at most a share of itself, and halve it until it lowers the objective."""
-    now, share = _objective(data, counts, own, t, b, step, before, after, 0.0), min(most, 1.0)
-    for _ in range(_MOST_HALVINGS):
-        then = _objective(data, counts, own, t, b, step, before, after, share)
-        if then <= now + _ROUNDING * abs(now):
-            break
-        share /= 2
-    for m in range(len(b)):
-        step[m] *= share
-
-
-@helper
-def _hessian(x: Floats, columns: Ints, curvatures: Floats) -> Floats:
-    """Sum the products over windows of rows, in panels that cover one triangle."""
-    k, n = len(columns), len(curvatures)
-    H, window = np.zeros((k, k)), max(_WINDOW // (k + 1), 512)
-    for low in range(0, n, window):
-        size = min(window, n - low)
-        roots, rows = np.empty(size), np.empty((k, size))
-        for i in range(size):
-            roots[i] = math.sqrt(curvatures[low + i])
-        for m in range(k):
-            column = x[columns[m], low : low + size]
-            for i in range(size):
-                rows[m, i] = column[i] * roots[i]
-        for first in range(0, k, _PANEL):
-            panel = np.dot(rows[first : first + _PANEL], rows[first:].T)
-            for m in range(len(panel)):
-                row = H[first + m, first:]
-                for j in range(k - first):
-                    row[j] += panel[m, j]
-    for m in range(k):
-        for j in range(m):
-            H[m, j] = H[j, m]
-    return H
 
 
 @helper
@@ -367,7 +254,7 @@ def _converge(
     """Step until ``b`` has settled and is optimal on the held columns. An empty H is made anew."""
     size_held, trial, g_trial = len(held), np.empty(state.shape), np.empty(len(g))
     step, active = np.empty(len(b)), np.empty(len(b) + 1, np.int64)
-    _move(x, data, counts, held, b, data[OFFSET], state, g)
+    move(x, data, counts, held, b, data[OFFSET], state, g)
     is_stale = len(H) < max(_count_heavy(own, squares, state[CURVATURE], _LIGHT), 1)
     R, k, last = np.empty((0, 0)), -1, math.inf
     for _ in range(_MOST_STEPS):
@@ -375,7 +262,7 @@ def _converge(
             return SOLVED, H
         if is_stale:
             heavy = _count_heavy(own, squares, state[CURVATURE], _LIGHT / 2)
-            H, k = _hessian(x, held[:heavy], state[CURVATURE]), -1
+            H, k = hessian(x, held[:heavy], state[CURVATURE]), -1
         if k < 0:
             R = np.empty((len(H) + 1, len(H) + 1))
             k = _restart(H, own, smooth, R, active, inner)
@@ -390,13 +277,13 @@ def _converge(
             k = _sparse_step(H, own, t, R, active, k, inner, held, b, g, step)
         if k < 0:
             return UNCERTIFIED, H
-        size = _move(x, data, counts, held, step, state[ETA], trial, g_trial)
+        size = move(x, data, counts, held, step, state[ETA], trial, g_trial)
         if not is_stale and (size > last or size > 3 * _SURELY_DESCENDS):
             is_stale, last = True, math.inf
             continue
         if size > _SURELY_DESCENDS:
-            _shorten(data, counts, own, t, b, step, state[ETA], trial[ETA], _LONGEST / size)
-            _move(x, data, counts, held, step, state[ETA], trial, g_trial)
+            shorten(data, counts, own, t, b, step, state[ETA], trial[ETA], _LONGEST / size)
+            move(x, data, counts, held, step, state[ETA], trial, g_trial)
         for m in range(size_held):
             # A coefficient that reaches a bound must not miss it by a rounding error.
             rests = not smooth and inner[0, m] == 0.0 and step[m] == inner[1, m] - b[m]
@@ -473,7 +360,7 @@ def follow(
                 coefs[held[m]] = b[m]
             for j in rest:
                 g[j] = 0.0
-            _correlate(x, rest, state[RESIDUAL], n, g)
+            correlate(x, rest, state[RESIDUAL], n, g)
             is_open = prunes = False
             for j in rest:
                 is_open |= _miss(every, j, t, coefs[j], g[j]) > slack[j]

@@ -1,8 +1,7 @@
 """The parts of a regression, with deviance in the place of squared error."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -11,57 +10,27 @@ from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.estimates import Estimate, Facts, column_notes
 from shrinkstats.analysis.study import blank_layout
 from shrinkstats.analysis.tuning import Choice, Validation, plans_of, tune
-from shrinkstats.arrays import Bools, Floats, Ints, ratio
-from shrinkstats.errors import DataError, OptionError
-from shrinkstats.generalized.families import FAMILIES, Family, Outcomes
+from shrinkstats.arrays import Floats
+from shrinkstats.errors import OptionError
+from shrinkstats.generalized.folds import Kept, block_deviances, held_out
 from shrinkstats.generalized.newton import DivergenceError
+from shrinkstats.generalized.reading import (
+    linear_predictors,
+    outcomes_of,
+    penalties_of,
+    separated,
+    setup_of,
+)
 from shrinkstats.generalized.training import Setup, TrainingSet
 from shrinkstats.methods.grid import Grid
-from shrinkstats.problem.threads import parallel_map
-from shrinkstats.progress import progress_bar
 from shrinkstats.validation.crossval import Errors, select
 from shrinkstats.validation.inner import pool_inner
 from shrinkstats.validation.nested import OuterErrors, count_fits
 from shrinkstats.validation.plan import Plan
 
-T = TypeVar("T")
-
-# A fold whose rows are separated gets this ridge constant, and so a large but finite deviance.
-_FLOOR = 1e-6
 # In the multiplications that `Method.cost` counts, for each candidate of a path.
 _PER_CANDIDATE, _PER_CELL, _PER_PASS = 3e6, 100, 10
-_WORTH_THREADS = 100_000  # cells × candidates
 _CACHE_BUDGET = 7_000_000
-
-# Training sets by their round and their position in it.
-Kept: TypeAlias = dict[tuple[Plan, int], TrainingSet]
-
-
-def family_of(analysis: Analysis) -> Family:
-    """Give the family."""
-    return FAMILIES[cast(Any, analysis.method).family]
-
-
-def outcomes_of(analysis: Analysis) -> Outcomes:
-    """Read the response of the rows used."""
-    design = analysis.study.design
-    return read_outcomes(analysis, design.y, design.weights, design.offset)
-
-
-def read_outcomes(
-    analysis: Analysis, y: Floats, weights: Floats, offset: Floats | None
-) -> Outcomes:
-    """Read one column of counts, or two of labels' indicators or of successes and failures."""
-    trials = y.sum(axis=1) if y.shape[1] == 2 else 1.0
-    share = ratio(y[:, analysis.model.responses.start], np.asarray(trials))
-    offset = np.zeros(len(y)) if offset is None else offset
-    return Outcomes(family_of(analysis), share, weights * trials, offset)
-
-
-def linear_predictors(coefficients: Floats, x: Floats, offset: Floats) -> Floats:
-    """Apply coefficients (..., 1 + predictors) to rows, giving (..., rows)."""
-    eta: Floats = coefficients[..., 1:] @ x.T + coefficients[..., :1] + offset
-    return eta
 
 
 def choice(analysis: Analysis) -> Choice:
@@ -104,7 +73,9 @@ def cross_validate(analysis: Analysis, grid: Grid, kept: Kept | None = None) -> 
     for plan in plans_of(analysis):
         weights, null = _totals(analysis, plan)
         splits = plan.splits
-        losses = _deviances(analysis, plan, splits.left_out, splits.tested, grid, kept).sum(axis=1)
+        losses = block_deviances(analysis, plan, splits.left_out, splits.tested, grid, kept).sum(
+            axis=1
+        )
         means.append(losses.sum(axis=0) / weights.sum())
         squares = weights @ (losses / weights[:, None] - means[-1]) ** 2 / weights.sum()
         variances.append(squares / max(len(weights) - 1, 1))
@@ -124,11 +95,15 @@ def nested(analysis: Analysis) -> OuterErrors:
         if tuned.rule is not None:
             pairs = plan.inner[0]
             blocks = np.where(pairs.serves.any(axis=1), pairs.left_out, -1)
-            served = pairs.serves @ _deviances(analysis, plan, pairs.left_out, blocks, tuned.grid)
+            served = pairs.serves @ block_deviances(
+                analysis, plan, pairs.left_out, blocks, tuned.grid
+            )
             weights = _by_block(plan, outcomes_of(analysis).weights)
             mean, se, usable = pool_inner(pairs, served, weights, len(splits))
             chosen = select(mean, se, tuned.rule, squared=True)
-        losses = _deviances(analysis, plan, splits.left_out, splits.tested, tuned.grid).sum(axis=1)
+        losses = block_deviances(analysis, plan, splits.left_out, splits.tested, tuned.grid).sum(
+            axis=1
+        )
         weights, null = _totals(analysis, plan)
         pieces.append(np.c_[losses[np.arange(len(splits)), chosen], null, weights][usable])
     every = np.vstack(pieces)
@@ -183,29 +158,22 @@ def held_out_link(analysis: Analysis) -> Floats:
     plans, chosen = plans_of(analysis), tuning.choice(analysis).chosen
     eta = np.full((len(plans), analysis.study.n), np.nan)
     for own, plan in zip(eta, plans, strict=True):
-        for rows, found in _held_out(
+        for rows, found in held_out(
             analysis, plan, plan.splits.left_out, plan.splits.tested, chosen
         ):
             own[rows] = found[0]
     return eta
 
 
-def selections(analysis: Analysis, plan: Plan, candidate: Grid) -> Iterator[Bools]:
-    """Yield which penalized columns each of a plan's training sets selects."""
-    penalized = ~analysis.recipe.unpenalized
-    paths = _each_fit(analysis, plan, plan.splits.left_out, candidate, lambda _, __, path: path)
-    return (path[0, 1:][penalized] != 0 for path in paths)
-
-
 @part("generalized_training")
 def training_set(analysis: Analysis) -> TrainingSet:
     """Prepare all the rows."""
     x = analysis.study.design.x
-    whole = TrainingSet(x, np.arange(len(x)), outcomes_of(analysis), _setup(analysis))
+    whole = TrainingSet(x, np.arange(len(x)), outcomes_of(analysis), setup_of(analysis))
     try:
         _ = whole.largest_lam
     except DivergenceError:
-        raise _separated(
+        raise separated(
             analysis, "the unpenalized terms or the offset", "Penalize those terms"
         ) from None
     return whole
@@ -222,34 +190,13 @@ def _null_deviances(analysis: Analysis) -> Floats:
     return outcomes.deviances(intercept + outcomes.offset)
 
 
-def _setup(analysis: Analysis) -> Setup:
-    method, layout = cast(Any, analysis.method), blank_layout(analysis.recipe, analysis.options)
-    return Setup(layout, method.settings, getattr(method, "adaptive", False)).freed()
-
-
 def _fit_whole(analysis: Analysis, grid: Grid) -> Floats:
     try:
-        return training_set(analysis).path(*_penalties(grid))
+        return training_set(analysis).path(*penalties_of(grid))
     except DivergenceError:
-        raise _separated(
+        raise separated(
             analysis, "the predictors", "Use a larger penalty, or let it be tuned"
         ) from None
-
-
-def _separated(analysis: Analysis, by: str, remedy: str) -> DataError:
-    is_binomial = family_of(analysis).name == "binomial"
-    what = "the two outcomes" if is_binomial else "some counts of 0 from the rest"
-    return DataError(
-        f"The fit does not settle, because {by} separate {what}, so that some coefficients would "
-        f"be infinite. {remedy}, or merge the levels that have only one outcome."
-    )
-
-
-def _penalties(grid: Grid) -> tuple[Floats, Floats]:
-    lams, deltas = (
-        grid[name] if name in grid else np.zeros(len(grid)) for name in ("lam", "delta")
-    )
-    return lams, deltas
 
 
 def _totals(analysis: Analysis, plan: Plan) -> tuple[Floats, Floats]:
@@ -261,83 +208,3 @@ def _totals(analysis: Analysis, plan: Plan) -> tuple[Floats, Floats]:
 
 def _by_block(plan: Plan, values: Floats) -> Floats:
     return np.bincount(plan.blocks.labels, values).astype(float)
-
-
-def _deviances(
-    analysis: Analysis,
-    plan: Plan,
-    left_out: Ints,
-    tested: Ints,
-    grid: Grid,
-    kept: Kept | None = None,
-) -> Floats:
-    """Sum the deviance in each of the blocks ``tested`` (sets, k), as (sets, k, candidates)."""
-    outcomes, sums = outcomes_of(analysis), np.zeros((*tested.shape, len(grid)))
-    for index, (rows, eta) in enumerate(_held_out(analysis, plan, left_out, tested, grid, kept)):
-        in_block = tested[index][:, None] == plan.blocks.labels[rows]
-        sums[index] = in_block @ outcomes.take(rows).deviances(eta).T
-    return sums
-
-
-def _held_out(
-    analysis: Analysis,
-    plan: Plan,
-    left_out: Ints,
-    tested: Ints,
-    grid: Grid,
-    kept: Kept | None = None,
-) -> Iterator[tuple[Ints, Floats]]:
-    """Yield each training set's tested rows, with their linear predictors (candidates, rows)."""
-    offset, labels = outcomes_of(analysis).offset, plan.blocks.labels
-
-    def predict(index: int, x: Floats, path: Floats) -> tuple[Ints, Floats]:
-        test = np.flatnonzero(_is_among(labels, tested[index]))
-        return test, linear_predictors(path, x[test], offset[test])
-
-    return _each_fit(analysis, plan, left_out, grid, predict, kept)
-
-
-def _each_fit(
-    analysis: Analysis,
-    plan: Plan,
-    left_out: Ints,
-    grid: Grid,
-    use: Callable[[int, Floats, Floats], T],
-    kept: Kept | None = None,
-) -> Iterator[T]:
-    """Fit the sets that omit some blocks, and yield ``use(position, design, path)`` of each."""
-    design, outcomes, setup = analysis.study.design, outcomes_of(analysis), _setup(analysis)
-    by_column = design.x if design.recipe.learns else np.asfortranarray(design.x)
-
-    def work(index: int) -> T:
-        train = np.flatnonzero(~_is_among(plan.blocks.labels, left_out[index]))
-        x = design.relearn(train)[1] if design.recipe.learns else by_column
-        try:
-            own = (kept or {}).get((plan, index)) or TrainingSet(x, train, outcomes, setup)
-            path = own.path(*_penalties(grid), resume=True)
-        except DivergenceError:
-            own = TrainingSet(
-                x, train, outcomes, replace(setup, floor=_FLOOR * outcomes.weights.mean())
-            )
-            try:
-                path = own.path(*_penalties(grid), resume=True)
-            except DivergenceError:
-                raise _separated(analysis, "a fold's predictors", "Use larger penalties") from None
-        except DataError as error:
-            raise DataError(
-                f"{error} This is in a fold of the cross-validation. Use folds or groups that "
-                "spread the events, or fix the penalty and pass cv=False."
-            ) from None
-        if kept is not None:
-            kept[plan, index] = own
-        return use(index, x, path)
-
-    threaded = design.x.size * len(grid) >= _WORTH_THREADS
-    with progress_bar(len(left_out), "Cross-validating") as advance:
-        for found in parallel_map(work, range(len(left_out)), threaded):
-            advance(1)
-            yield found
-
-
-def _is_among(labels: Ints, blocks: Ints) -> Bools:
-    return labels == blocks[0] if len(blocks) == 1 else np.isin(labels, blocks)

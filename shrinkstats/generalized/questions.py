@@ -10,7 +10,7 @@ from shrinkstats.errors import OptionError
 from shrinkstats.formula import NewRows, as_frame
 from shrinkstats.formula.movable import find_columns
 from shrinkstats.formula.scenarios import Effects, Scenarios
-from shrinkstats.generalized.parts import family_of, linear_predictors
+from shrinkstats.generalized.reading import family_of, linear_predictors
 from shrinkstats.generalized.view import GeneralizedView, exponential
 from shrinkstats.results import questions
 

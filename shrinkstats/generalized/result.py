@@ -19,7 +19,7 @@ from shrinkstats.arrays import Floats
 from shrinkstats.display.summary import Summary
 from shrinkstats.errors import DataError, OptionError, ShrinkstatsError, UnavailableError
 from shrinkstats.formula import NewRows
-from shrinkstats.generalized import parts, scores, working
+from shrinkstats.generalized import folds, parts, reading, scores, working
 from shrinkstats.generalized import questions as scales
 from shrinkstats.generalized.fitting import generalized_analysis
 from shrinkstats.generalized.methods import Generalized
@@ -47,7 +47,7 @@ class GeneralizedResult:
     @property
     def family(self) -> str:
         """``"binomial"`` or ``"poisson"``."""
-        return parts.family_of(self._analysis).name
+        return reading.family_of(self._analysis).name
 
     @property
     def responses(self) -> list[str]:
@@ -113,7 +113,7 @@ class GeneralizedResult:
         """
         if not self._analysis.method.selects:
             raise UnavailableError("Ridge selects nothing. Use lasso or elastic_net.")
-        return questions.stability(self._analysis, subsamples, seed, parts.selections)
+        return questions.stability(self._analysis, subsamples, seed, folds.selections)
 
     @property
     def tuning(self) -> dict[str, float]:
@@ -194,7 +194,7 @@ class GeneralizedResult:
     @property
     def cv_predictions(self) -> pd.Series:
         """Each row's mean from the fit that left it out, averaged over any repeats."""
-        means = parts.family_of(self._analysis).mean(parts.held_out_link(self._analysis))
+        means = reading.family_of(self._analysis).mean(parts.held_out_link(self._analysis))
         return self._by_row(pd.DataFrame(means).mean().to_numpy())
 
     @property
@@ -205,12 +205,12 @@ class GeneralizedResult:
     @property
     def resid(self) -> pd.Series:
         """The share of events, or the count, less `fittedvalues`."""
-        return self.fittedvalues.rsub(parts.outcomes_of(self._analysis).y)
+        return self.fittedvalues.rsub(reading.outcomes_of(self._analysis).y)
 
     @property
     def resid_deviance(self) -> pd.Series:
         """The signed roots of the rows' deviances."""
-        deviances = parts.outcomes_of(self._analysis).deviances(parts.fitted_link(self._analysis))
+        deviances = reading.outcomes_of(self._analysis).deviances(parts.fitted_link(self._analysis))
         return self._by_row(np.copysign(np.sqrt(deviances), self.resid.to_numpy()))
 
     @property
@@ -229,7 +229,7 @@ class GeneralizedResult:
         scales.check_scale(scale, ("response", "link"))
         rows = self._rows(new, missing)
         eta = scales.link_of(self._view, rows)
-        values = eta if scale == "link" else parts.family_of(self._analysis).mean(eta)
+        values = eta if scale == "link" else reading.family_of(self._analysis).mean(eta)
         return pd.Series(values, rows.index, name=self.responses[0])
 
     def predict_interval(self, new: Any = None, alpha: float = 0.05) -> pd.DataFrame:
@@ -269,7 +269,7 @@ class GeneralizedResult:
         rows, y = self._rows(test, "nan"), self._analysis.recipe.response(test)
         if y is None or not (used := rows.complete & np.isfinite(y).all(axis=1)).any():
             raise DataError("validate needs rows that have the response and all the predictors.")
-        outcomes = parts.read_outcomes(self._analysis, y[used], np.ones(used.sum()), None)
+        outcomes = reading.read_outcomes(self._analysis, y[used], np.ones(used.sum()), None)
         eta, total = scales.link_of(self._view, rows)[used], outcomes.weights.sum()
         found = {
             "n": float(used.sum()),

@@ -7,7 +7,8 @@ import numpy as np
 from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.arrays import Floats, ratio
 from shrinkstats.generalized.families import Outcomes
-from shrinkstats.generalized.parts import held_out_link, outcomes_of
+from shrinkstats.generalized.parts import held_out_link
+from shrinkstats.generalized.reading import outcomes_of
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from shrinkstats.display.numbers import format_column, format_fixed, format_numb
 from shrinkstats.display.summary import Summary
 from shrinkstats.errors import DataError
 from shrinkstats.generalized.methods import Generalized
-from shrinkstats.generalized.parts import family_of
+from shrinkstats.generalized.reading import family_of
 from shrinkstats.generalized.scores import discrimination
 from shrinkstats.generalized.working import delta_of, dispersion, laplace, spread_of
 from shrinkstats.inference.linear_spreads import LeastSquaresSpread
@@ -49,7 +49,7 @@ class GeneralizedView(View):
         if self.analysis.method.selects:
             return no_uncertainty(note("no_errors_for_family"))
         if not cast(Generalized, self.analysis.method).has_errors:
-            return no_uncertainty(note("no_errors_with_bounds"))
+            return no_uncertainty(note("no_errors_if_uneven"))
         if isinstance(spread := spread_of(self.analysis), Note):
             return no_uncertainty(spread)
         notes = []

@@ -19,7 +19,8 @@ from shrinkstats.analysis.tuning import choice
 from shrinkstats.arrays import EPS, Floats
 from shrinkstats.formula.aliases import redundant_sums
 from shrinkstats.generalized.newton import DivergenceError
-from shrinkstats.generalized.parts import fitted_link, outcomes_of, training_set
+from shrinkstats.generalized.parts import fitted_link, training_set
+from shrinkstats.generalized.reading import outcomes_of
 from shrinkstats.inference.influence import ridge_leverage
 from shrinkstats.inference.linear_spreads import LeastSquaresSpread, RidgeSpread, Sandwich
 from shrinkstats.inference.posterior import RidgePosterior

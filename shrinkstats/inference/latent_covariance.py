@@ -43,7 +43,7 @@ class _Side:
 
     def outer_sums(self, vectors: Floats) -> Floats:
         """Sum the vectors' outer products over the members of each pattern."""
-        sums = vectors[self.firsts, :, None] * vectors[self.firsts, None, :]
+        sums: Floats = vectors[self.firsts, :, None] * vectors[self.firsts, None, :]
         for pattern in np.flatnonzero(self.sizes > 1):
             members = vectors[self.pattern_of == pattern]
             sums[pattern] = members.T @ members
@@ -59,7 +59,9 @@ class _Normals(NamedTuple):
 
     def moments(self) -> Floats:
         """Sum the second moments within each pattern."""
-        return self.side.outer_sums(self.mean) + self.side.sizes[:, None, None] * self.cov
+        return np.asarray(
+            self.side.outer_sums(self.mean) + self.side.sizes[:, None, None] * self.cov
+        )
 
     def moment(self) -> Floats:
         """Give the average second moment."""

@@ -12,5 +12,7 @@ WORDING: Wording = {
     "errors come from their own spread.",
     "no_errors_for_family": "Ordinary standard errors and p-values ignore the selection, so none "
     "are given.",
+    "no_errors_if_uneven": "Credible intervals assume an even penalty and no bounds, so none are "
+    "given.",
     "cannot_validate": "There is no cross-validation. {reason}",
 }

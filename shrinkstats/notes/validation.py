@@ -3,8 +3,10 @@
 from shrinkstats.notes.phrases import Wording, counted
 
 WORDING: Wording = {
-    "replicates": "{rows} rows are evident replicates, in {sets} sets; each set stays in one fold "
-    "(groups=False turns this off).",
+    "replicates": lambda rows, sets: (
+        f"{rows} rows are evident replicates, in {counted(sets, 'set')}; "
+        "each set stays in one fold (groups=False turns this off)."
+    ),
     "folds_split_groups": "The given folds split some of the groups, which flatters the "
     "cross-validated error. Give cv a number of folds to keep each group whole.",
     "serial_folds": lambda correlation, split: (

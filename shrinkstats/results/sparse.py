@@ -100,23 +100,9 @@ class LassoResult(SparseResult):
 
     @per_response
     def inference(self, terms: Any = None, alpha: float = 0.05) -> pd.DataFrame:
-        """Give debiased estimates, with confidence intervals and p-values.
+        """Give debiased estimates, with confidence intervals and p-values, as ridge does.
 
-        Each is the term's coefficient in the model with all the others, estimated without
-        shrinking it or its confounders. It owes nothing to the selection or the penalty, and
-        allows for groups and weights.
-
-        Parameters
-        ----------
-        terms
-            Labels of coefficients, or names of terms. By default, all but the intercept.
-        alpha
-            One less the intervals' level. Nothing is adjusted for the number of terms.
-
-        Returns
-        -------
-        DataFrame
-            As for `contrast`; NaN for a coefficient that the data cannot tell from others.
+        They owe nothing to the selection. `RidgeResult.inference` describes the arguments.
 
         Examples
         --------

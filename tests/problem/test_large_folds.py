@@ -148,3 +148,15 @@ def test_rotated_folds_are_not_spoiled_by_an_extreme_row(method, name, value, st
     errors = np.concatenate([each for _, each in split_errors(plan, fit._analysis.model, grid)])
     literal = method("y ~ .", data[folds != 3], **options).predict(data[folds == 3])
     assert errors[3].item() == pytest.approx(((data["y"] - literal) ** 2).sum(), rel=1e-8)
+
+
+@pytest.mark.parametrize("delta", [300.0, 1.0, 1e-3])
+def test_non_negative_ridge_on_wide_data_meets_its_conditions(delta):
+    data = table(40, 1500)
+    fit = ss.ridge("y ~ .", data, delta=[3000, 300, 1, 1e-3], lower=0, standardize=False, cv=4)
+    x, y = (part - part.mean(axis=0) for part in (data.drop(columns="y"), data["y"]))
+    stacked = np.vstack([x, np.sqrt(delta) * np.eye(1500)])
+    slopes = fit.path.loc[delta].iloc[1:].to_numpy()
+    gradient = stacked.T @ (np.append(y, np.zeros(1500)) - stacked @ slopes)
+    assert slopes.min() == 0
+    assert np.where(slopes > 0, np.abs(gradient), gradient).max() < 1e-9 * np.abs(y @ x).max()

@@ -146,3 +146,11 @@ def test_the_design_is_statsmodels():
         assert_close(model.exog, peer.exog)
         assert_close(model.endog, peer.endog)
         pd.testing.assert_frame_equal(model.data.frame, data.dropna())
+
+
+def test_a_contrast_takes_the_short_name_of_a_selected_column():
+    data = ss.datasets.wastewater()
+    selected = ss.ols("tox ~ log(cols(Cu, Zn))", data)
+    spelled = ss.ols(f"tox ~ {' + '.join(f'log({c})' for c in data.loc[:, 'Cu':'Zn'])}", data)
+    for given in ("log(Cu) - 2 * log(Zn)", {"log(Cu)": 1, "log(Zn)": -2}):
+        assert_close(selected.contrast(given).iloc[:, :4], spelled.contrast(given).iloc[:, :4])

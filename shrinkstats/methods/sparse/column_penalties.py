@@ -12,6 +12,8 @@ import numpy as np
 
 from shrinkstats.arrays import Bools, Floats, Ints
 
+L1, RIDGE, LOWER, UPPER = range(4)  # the rows of `ColumnPenalties.table`
+
 
 @dataclass(frozen=True, eq=False)
 class ColumnPenalties:

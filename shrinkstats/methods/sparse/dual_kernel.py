@@ -14,12 +14,13 @@ bound is not active, and its coefficient is in ``resting``.
 import math
 
 import numpy as np
-from numba import boolean, float64, uint64
+from numba import boolean, float64
 
 from shrinkstats.arrays import Floats
+from shrinkstats.methods.sparse.column_penalties import L1, LOWER, RIDGE, UPPER
 from shrinkstats.methods.sparse.compiling import MATRIX, VECTOR, helper, kernel
+from shrinkstats.methods.sparse.triangular import backward, forward
 
-L1, RIDGE, LOWER, UPPER = range(4)
 _MOST_STEPS = 100
 
 
@@ -77,27 +78,21 @@ def _activate(V: Floats, own: Floats, b: Floats, s: Floats, resting: Floats, H: 
 
 
 @helper
-def _solve(L: Floats, x: Floats) -> None:
-    """Overwrite x with the solution of L L' z = x."""
-    for i in range(len(x)):
-        total = x[i]
-        for k in range(uint64(i)):
-            total -= L[i, k] * x[k]
-        x[i] = total / L[i, i]
-    for i in range(len(x) - 1, -1, -1):
-        solved = x[i] = x[i] / L[i, i]
-        for k in range(uint64(i)):
-            x[k] -= solved * L[i, k]
+def _solve(R: Floats, x: Floats) -> None:
+    """Overwrite x with the solution of R'R z = x."""
+    rows = x[None]
+    forward(R, len(x), rows, len(rows))
+    backward(R, len(x), x, x)
 
 
 @helper
-def _solve_active(V: Floats, own: Floats, L: Floats, s: Floats, x: Floats) -> None:
+def _solve_active(V: Floats, own: Floats, R: Floats, s: Floats, x: Floats) -> None:
     """Overwrite x with the solution of (F_A'F_A + delta I) z = x, by Woodbury's identity."""
-    rows, explained = np.zeros(len(L)), np.empty(len(x))
+    rows, explained = np.zeros(len(R)), np.empty(len(x))
     for j in range(len(x)):
         x[j] *= abs(s[j]) / own[RIDGE, j]
     _unexplained(V, x, rows, rows)
-    _solve(L, rows)
+    _solve(R, rows)
     _correlate(V, rows, explained)
     for j in range(len(x)):
         x[j] += explained[j] * abs(s[j]) / own[RIDGE, j]
@@ -152,7 +147,7 @@ def descend(
     p, n = V.shape
     b, c, change, resting, step = start, np.empty(p), np.empty(p), np.empty(p), np.empty(n)
     _activate(V, own, b, s, resting, H)
-    L = np.linalg.cholesky(H)
+    R = np.ascontiguousarray(np.linalg.cholesky(H).T)
     _correlate(V, e, c)
     for index in range(len(ts)):
         t, steps, solved = ts[index], 0, False
@@ -164,13 +159,13 @@ def descend(
                 for j in range(p):
                     b[j] = _shrunk(c[j], t, own, j)
                 if _activate(V, own, b, s, resting, H):
-                    L = np.linalg.cholesky(H)
+                    R = np.ascontiguousarray(np.linalg.cholesky(H).T)
             for j in range(p):
                 b[j] = resting[j] + abs(s[j]) * (c[j] - t * own[L1, j] * s[j]) / own[RIDGE, j]
             _unexplained(V, b, y, step)
             for i in range(n):
                 step[i] -= e[i]
-            _solve(L, step)
+            _solve(R, step)
             _correlate(V, step, change)
             settled, size, offset, bend = True, y_norm, 0.0, 0.0
             for j in range(p):
@@ -190,7 +185,7 @@ def descend(
             # delta loses digits, which one refinement restores.
             for attempt in range(2 if settled or steps > 6 else 0):
                 if attempt:
-                    _solve_active(V, own, L, s, change)
+                    _solve_active(V, own, R, s, change)
                     for j in range(p):
                         b[j] = min(max(b[j] + change[j], own[LOWER, j]), own[UPPER, j])
                 solved = _is_optimal(V, y, norms, own, t, relative, rounding * size, b, change)
@@ -199,7 +194,7 @@ def descend(
         for j in range(p):
             coefs[index, j], change[j] = b[j], s[j] * own[L1, j]
         if with_slopes:
-            _solve_active(V, own, L, s, change)
+            _solve_active(V, own, R, s, change)
             for j in range(p):
                 slopes[index, j] = change[j]
     return len(ts)

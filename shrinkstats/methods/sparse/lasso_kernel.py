@@ -18,6 +18,7 @@ import numpy as np
 from numba import boolean, float64, int64, uint64
 
 from shrinkstats.arrays import Floats, Ints
+from shrinkstats.methods.sparse.column_penalties import L1, LOWER, RIDGE, UPPER
 from shrinkstats.methods.sparse.compiling import (
     CONSTANT_MATRIX,
     INDICES,
@@ -28,7 +29,6 @@ from shrinkstats.methods.sparse.compiling import (
 )
 from shrinkstats.methods.sparse.triangular import backward, forward
 
-L1, RIDGE, LOWER, UPPER = range(4)
 _BATCH = 64  # the most columns admitted in a round
 _WEAK_PIVOT = 1e-10  # squared and relative: below this a column nearly depends on the active ones
 _LEAST_PIVOT = 1e-14

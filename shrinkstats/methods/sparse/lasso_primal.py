@@ -1,7 +1,5 @@
 """The state of the active-set method between calls to its kernel."""
 
-from contextlib import suppress
-
 import numpy as np
 
 from shrinkstats.arrays import Floats, Ints
@@ -56,25 +54,6 @@ class ActiveSet:
             if self.count < len(self._triangle):
                 break
         return done
-
-    def start_from(self, coefs: Floats) -> None:
-        """Begin at coefficients that lie within their bounds, if their columns are independent."""
-        active, penalties = np.flatnonzero(coefs), self._working.penalties
-        products = self._working.gram()[np.ix_(active, active)]
-        products += np.diag(self._delta * penalties.l2[active])
-        with suppress(np.linalg.LinAlgError):
-            triangle = np.linalg.cholesky(products).T
-            self._enlarge(len(coefs) + 1)
-            self.count, self.coefs, self._signs = len(active), coefs.copy(), np.sign(coefs)
-            self._triangle[: self.count, : self.count], self._active[: self.count] = (
-                triangle,
-                active,
-            )
-
-    def solution(self, half: float) -> Floats | None:
-        """Solve at one lam/2; None if that cannot converge."""
-        into = Solutions.zeros(1, self._working.columns, with_slopes=False)
-        return into.coefs[0] if self.solve(np.array([half]), into, np.inf) else None
 
     def _enlarge(self, room: int) -> None:
         triangle = np.empty((room, room))
