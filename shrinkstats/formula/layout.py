@@ -83,9 +83,8 @@ class TermLayout:
     @cached_property
     def names(self) -> pd.Index:
         """Unique labels, none of them ``Intercept``."""
-        plain = self.header[as_slice(self.plain)]
-        plain.name = None
-        # The header has its table of names at hand, which a part of it would have to build.
+        # The header has its table of names at hand. Slicing or searching a part would build one.
+        plain: pd.Index = pd.Index(self.header.array[as_slice(self.plain)], dtype=self.header.dtype)
         if not self.products and ("Intercept" not in self.header or "Intercept" not in plain):
             return plain
         names = np.empty(self.n_columns, dtype=object)

@@ -13,12 +13,13 @@ from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.errors import DataError
 from shrinkstats.formula.cells import NUMBER, to_numbers
 from shrinkstats.formula.limits import check_memory
-from shrinkstats.formula.ownership import SMALL_CELLS, KeptTable
+from shrinkstats.formula.ownership import KeptTable
 from shrinkstats.problem.threads import one_thread
 
 _FLOAT64 = np.dtype(np.float64)
 _FEW_COLUMNS = 32
 _FEW_ROWS = 512
+_COPIED_CELLS = 2**18
 _NEVER_THREADED = 9000
 CACHE_CELLS = 2**16
 
@@ -221,7 +222,7 @@ class SourceTable:
         frame = self.frame
         for cached in ("_blanked", "_is_apart", "_small"):
             self.__dict__.pop(cached, None)
-        is_small = frame.size <= SMALL_CELLS
+        is_small = frame.size <= _COPIED_CELLS
         self._frame = (
             frame.copy() if is_small else KeptTable.of(frame, x, keep, plain, plain_at, used)
         )

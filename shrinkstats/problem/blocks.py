@@ -169,6 +169,8 @@ class Blocks:
         width, n_blocks = self.layout.width, len(self)
         wanted = max(_ROWS_PER_PRODUCT, 4 * width) * n_blocks
         step = max(_WINDOW // width, min(wanted, max(self.n_rows // 12, _LARGE_WINDOW // width)))
+        if n_blocks == 1 and self.n_rows * width > 2 * _WINDOW and self.n_rows > 2 * width:
+            step = min(step, math.ceil(self.n_rows / 2))  # so that two threads have a share
         windows = slices(self.n_rows, math.ceil(self.n_rows / math.ceil(self.n_rows / step)))
         shares = [slice(0, n_blocks)]
         if len(windows) <= 3 and n_blocks > 1 and self.n_rows * width > _WINDOW:
