@@ -75,7 +75,7 @@ class Course:
                 self.columns, data, counts, table, self._floors, self._squares, self._noise,
                 smooth, plan, fits[: first + stage], first,
             )  # fmt: skip
-            if ending == kernel.DIVERGED:
+            if ending == kernel.DIVERGED or not np.isfinite(fits[first : first + stage]).all():
                 raise DivergenceError
             if ending == kernel.UNCERTIFIED:
                 raise ConvergenceError(

@@ -67,13 +67,12 @@ def _factor(H: Floats, own: Floats, active: Ints, k: int, R: Floats) -> bool:
 @helper
 def _is_singular(R: Floats, k: int, own: Floats, data: Floats) -> bool:
     """Unpenalized columns are orthonormal, so only vanishing variances leave a tiny pivot."""
-    least = math.inf
+    pivot = lightest = math.inf
     for m in range(k):
-        least = min(least, R[m, m] ** 2 if own[RIDGE, m] == 0.0 else math.inf)
-    for weight in data[WEIGHT, : data.shape[1] * (least < math.inf)]:
-        if least >= _SINGULAR * weight:
-            return False
-    return least < math.inf
+        pivot = min(pivot, R[m, m] ** 2 if own[RIDGE, m] == 0.0 else math.inf)
+    for weight in data[WEIGHT]:
+        lightest = min(lightest, weight)
+    return pivot < _SINGULAR * lightest
 
 
 @helper
@@ -123,7 +122,7 @@ def _count_heavy(own: Floats, squares: Floats, curvatures: Floats, share: float)
     for i in range(len(curvatures)):
         largest = max(largest, curvatures[i])
     for j in range(len(squares)):
-        if squares[j] * largest >= share * own[RIDGE, j]:
+        if math.isinf(squares[j]) or squares[j] * largest >= share * own[RIDGE, j]:
             count = j + 1
     return count
 
@@ -316,11 +315,8 @@ def follow(
     is_held = np.empty(p, np.bool_)
     for j in range(p):
         is_held[j] = smooth or fits[first - 1, j] != 0.0 or table[L1, j] == 0.0
-        every[L1, j], every[LOWER, j], every[UPPER, j] = (
-            table[L1, j],
-            table[LOWER, j],
-            table[UPPER, j],
-        )
+        for row in range(len(table)):
+            every[row, j] = table[row, j]
     for index in range(first, len(fits)):
         t, coefs, is_open, prunes = plan[index, 0], fits[index], True, True
         _guess(table, plan[index, 2:], fits, index)
@@ -339,21 +335,9 @@ def follow(
                 for row in range(len(own)):
                     own[row, m] = every[row, held[m]]
             ending, H = _converge(
-                x,
-                data,
-                counts,
-                own,
-                t,
-                smooth,
-                held,
-                squares[: len(held)],
-                slack,
-                b,
-                inner,
-                g,
-                state,
-                H,
-            )
+                x, data, counts, own, t, smooth, held, squares[: len(held)], slack, b, inner, g,
+                state, H,
+            )  # fmt: skip
             if ending != SOLVED:
                 return index, ending
             for m in range(len(held)):

@@ -153,3 +153,18 @@ def test_the_lasso_is_optimal_on_spectra_that_are_all_but_singular(family, seed)
     misses = np.abs((y - means) @ scaled).max(axis=1) - halves
     assert (np.abs(misses) <= 1e-7 * halves + blur).all()
     assert (blur < 0.01 * halves).all()
+
+
+@pytest.mark.parametrize("method", FIXED)
+def test_an_offset_that_leaves_no_variance_still_gives_the_optimum(method):
+    data = simulated("binomial").assign(shift=lambda d: 800.0 * (2 * d["y"] - 1))
+    data.loc[0, "y"] = 1 - data.loc[0, "y"]
+    fit = getattr(ss, method)(
+        "y ~ 0 + x0 + x1 + offset(shift)", data, family="binomial", cv=False, **FIXED[method]
+    )
+    # Only the one wrong row pulls, with a residual of ±1.
+    x = data[["x0", "x1"]]
+    pull = (2 * data.loc[0, "y"] - 1) * x.iloc[0] / np.sqrt((x**2).mean())
+    half, delta = FIXED[method].get("lam", 0.0) / 2, FIXED[method].get("delta", 1.0)
+    expected = np.sign(pull) * (pull.abs() - half).clip(lower=0) / delta
+    np.testing.assert_allclose(fit.params_std, expected, atol=1e-9)
