@@ -64,7 +64,8 @@ def ridge_path(problem: Problem, deltas: Floats) -> Path:
     problem.require(spectrum.smallest + deltas.min(axis=1), spectrum.eigenvalues[:, 0])
     d = spectrum.d[:, :, None]
     gain = d / (np.where(d > 0, d**2, 1.0) + deltas[:, None, :])
-    details = {"delta": deltas, "df": (d.mT @ gain)[:, 0]}
+    df = np.where(deltas == 0, spectrum.rank[:, None], (d.mT @ gain)[:, 0])  # a rank is whole
+    details = {"delta": deltas, "df": df}
     return Path(gain[..., None] * spectrum.z[:, :, None, :], spectrum.basis, details)
 
 
