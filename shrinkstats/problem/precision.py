@@ -18,6 +18,8 @@ CENTRING_LIMIT = 1e-4
 RESIDUAL_LIMIT = 1e-7
 # Below this many multiplications the exact route costs no more than the fast one.
 _SMALL_WORK = 50_000
+# Up to this many numbers, the exact fit to all the rows is corrected in extended precision.
+MOST_REFINED = 50_000
 
 
 class LostPrecisionError(Exception):
