@@ -18,8 +18,7 @@ CENTRING_LIMIT = 1e-4
 RESIDUAL_LIMIT = 1e-7
 # Below this many multiplications the exact route costs no more than the fast one.
 _SMALL_WORK = 50_000
-# Up to this many numbers, the exact fit to all the rows is corrected in extended precision.
-MOST_REFINED = 50_000
+_MOST_REFINED = 10_000
 
 
 class LostPrecisionError(Exception):
@@ -33,3 +32,8 @@ class RoughRotationError(LostPrecisionError):
 def is_small(n_rows: int, n_columns: int) -> bool:
     """Tell whether a matrix is small enough to go straight to the exact route."""
     return n_rows * n_columns * min(n_rows, n_columns) <= _SMALL_WORK
+
+
+def is_refined(n_rows: int, n_columns: int) -> bool:
+    """Tell whether the exact fit to all the rows can afford a correction in extended precision."""
+    return n_rows * n_columns <= _MOST_REFINED or is_small(n_rows, n_columns)

@@ -13,10 +13,10 @@ from shrinkstats.problem.kernel import Kernel, Reduced
 from shrinkstats.problem.moments import RawSets, moments_of
 from shrinkstats.problem.path import Path
 from shrinkstats.problem.precision import (
-    MOST_REFINED,
     ROW_CONDITION_LIMIT,
     SQUARED_CONDITION_LIMIT,
     LostPrecisionError,
+    is_refined,
 )
 from shrinkstats.problem.spectrum import Spectrum
 from shrinkstats.problem.threads import product
@@ -340,7 +340,7 @@ class Problem:
 
         Large residuals otherwise cost digits in proportion to the squared condition number.
         """
-        if not (self.raw.literal and self.raw.mask.all() and self.raw.rows.size <= MOST_REFINED):
+        if not (self.raw.literal and self.raw.mask.all() and is_refined(*self.raw.rows.shape)):
             return spectrum
         everything = self.select(slice(0, len(self.layout.y_shift)), standardize_y=False)
         inverse = ratio(1.0, spectrum.d)[:, :, None]

@@ -15,10 +15,10 @@ from shrinkstats.problem.blocks import Blocks
 from shrinkstats.problem.moments import RawSets
 from shrinkstats.problem.path import Path
 from shrinkstats.problem.precision import (
-    MOST_REFINED,
     RESIDUAL_LIMIT,
     LostPrecisionError,
     RoughRotationError,
+    is_refined,
     is_small,
 )
 from shrinkstats.problem.problem import Problem
@@ -256,7 +256,7 @@ class TrainingSets:
         if rotate:
             blocks = blocks.rotated(self._exact) or blocks
         large = not is_small(blocks.n_rows, blocks.layout.width)
-        large &= self.left_out.size > 0 or blocks.n_rows * blocks.layout.width > MOST_REFINED
+        large &= self.left_out.size > 0 or not is_refined(blocks.n_rows, blocks.layout.width)
         if self._exact and large and blocks.worth_pooling(exact=True):
             blocks = blocks.factored
         return Assembler(blocks, self.left_out, self._exact, vectors, most)

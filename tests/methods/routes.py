@@ -25,7 +25,7 @@ TABLES = {
     "pooled_close": (280, 12, 4, _close),
     "tiny_folds": (130, 48, 65, None),
     "dominant_row": (130, 48, 65, _dominant_row),
-    "many_folds_close": (270, 32, 45, _close),
+    "many_folds_close": (315, 32, 45, _close),
     "wide": (36, 110, 4, None),
 }
 
