@@ -68,7 +68,7 @@ def held_out(
     offset, labels = outcomes_of(analysis).offset, plan.blocks.labels
 
     def predict(index: int, x: Floats, path: Floats) -> tuple[Ints, Floats]:
-        test = np.flatnonzero(_is_among(labels, tested[index]))
+        test = np.flatnonzero(np.isin(labels, tested[index]))
         return test, linear_predictors(path, x[test], offset[test])
 
     return _each_fit(analysis, plan, left_out, grid, predict, kept)
@@ -84,20 +84,20 @@ def _each_fit(
 ) -> Iterator[T]:
     """Fit the sets that omit some blocks, and yield ``use(position, design, path)`` of each."""
     design, outcomes, setup = analysis.study.design, outcomes_of(analysis), setup_of(analysis)
+    sets, penalties = plan.training_sets(left_out), penalties_of(grid)
+    floored = replace(setup, floor=_FLOOR * outcomes.weights.mean())
     by_column = design.x if design.recipe.learns else np.asfortranarray(design.x)
 
     def work(index: int) -> T:
-        train = np.flatnonzero(~_is_among(plan.blocks.labels, left_out[index]))
+        train = sets.training_rows(index)
         x = design.relearn(train)[1] if design.recipe.learns else by_column
         try:
             own = (kept or {}).get((plan, index)) or TrainingSet(x, train, outcomes, setup)
-            path = own.path(*penalties_of(grid), resume=True)
+            path = own.path(*penalties, resume=True)
         except DivergenceError:
-            own = TrainingSet(
-                x, train, outcomes, replace(setup, floor=_FLOOR * outcomes.weights.mean())
-            )
+            own = TrainingSet(x, train, outcomes, floored)
             try:
-                path = own.path(*penalties_of(grid), resume=True)
+                path = own.path(*penalties, resume=True)
             except DivergenceError:
                 raise separated(analysis, "a fold's predictors", "Use larger penalties") from None
         except DataError as error:
@@ -114,7 +114,3 @@ def _each_fit(
         for found in parallel_map(work, range(len(left_out)), threaded):
             advance(1)
             yield found
-
-
-def _is_among(labels: Ints, blocks: Ints) -> Bools:
-    return labels == blocks[0] if len(blocks) == 1 else np.isin(labels, blocks)

@@ -27,8 +27,8 @@ from shrinkstats.generalized.row_passes import (
 )
 from shrinkstats.methods.sparse.column_penalties import L1, LOWER, RIDGE, UPPER
 from shrinkstats.methods.sparse.compiling import MATRIX, VECTOR, helper, kernel
+from shrinkstats.methods.sparse.kernel_algebra import backward, forward
 from shrinkstats.methods.sparse.lasso_kernel import descend, excess_of
-from shrinkstats.methods.sparse.triangular import backward, forward
 from shrinkstats.methods.sparse.working_set import RELATIVE, ROUNDING
 
 SOLVED, DIVERGED, UNCERTIFIED = range(3)

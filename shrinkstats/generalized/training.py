@@ -199,9 +199,8 @@ class TrainingSet:
         return Course(columns, self.outcomes, ColumnPenalties(*table), floors, start, is_orthogonal)
 
     def _ridge(self, deltas: Floats, courses: dict[float, Course]) -> Floats:
-        if not np.isfinite(
-            self._setup.settings[1:] if self._setup.settings is not None else np.inf
-        ).any():
+        settings = self._setup.settings
+        if settings is None or np.isinf(settings[1:]).all():
             return self._smooth_fits(deltas, courses)
         return self._course(self._columns, self._given, self._null).follow(0 * deltas, deltas)
 

@@ -202,15 +202,6 @@ class Assembler:
         if sums is not None:
             sums = np.tensordot(self._holds(sets, np.arange(len(blocks))), sums, axes=1)
         return RawSets(
-            blocks.layout,
-            rows,
-            mask,
-            gram,
-            counts,
-            weights,
-            self.exact,
-            squared,
-            literal,
-            None,
-            sums,
-        )
+            blocks.layout, rows, mask, gram, counts, weights, self.exact, squared, literal,
+            sums=sums,
+        )  # fmt: skip

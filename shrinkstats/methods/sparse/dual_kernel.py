@@ -19,7 +19,7 @@ from numba import boolean, float64
 from shrinkstats.arrays import Floats
 from shrinkstats.methods.sparse.column_penalties import L1, LOWER, RIDGE, UPPER
 from shrinkstats.methods.sparse.compiling import MATRIX, VECTOR, helper, kernel
-from shrinkstats.methods.sparse.triangular import backward, forward
+from shrinkstats.methods.sparse.kernel_algebra import backward, forward
 
 _MOST_STEPS = 100
 

@@ -14,7 +14,7 @@ so the kernel stops at the first penalty where they do not. ``X`` holds the data
 import math
 
 import numpy as np
-from numba import float64, uint64
+from numba import float64
 
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.methods.sparse.compiling import (
@@ -25,20 +25,12 @@ from shrinkstats.methods.sparse.compiling import (
     helper,
     kernel,
 )
-from shrinkstats.methods.sparse.triangular import backward, forward
+from shrinkstats.methods.sparse.kernel_algebra import backward, dot, forward
 
 _MOST_STEPS = 40
 _PATIENCE = 12  # steps at one penalty before the factors are renewed
 _CLOSE = 0.95  # an idle group is watched only if its pull is this share of its threshold
 _MEMORY = 8  # steps that Anderson's method mixes
-
-
-@helper
-def _square(v: Floats, low: int, high: int) -> float:
-    total = 0.0
-    for j in range(uint64(low), uint64(high)):
-        total += v[j] * v[j]
-    return total
 
 
 @helper
@@ -154,10 +146,10 @@ def _is_optimal(
     is_met = True
     for g in range(len(ts)):
         low, high = starts[g], starts[g + 1]
-        length, miss = math.sqrt(_square(b, low, high)), 0.0
+        length, miss = math.sqrt(dot(b, b, low, high)), 0.0
         for j in range(low, high):
             miss += (c[j] - ts[g] * b[j] / length if length > 0.0 else c[j]) ** 2
-        pulls[g] = math.sqrt(_square(c, low, high))
+        pulls[g] = math.sqrt(dot(c, c, low, high))
         is_met &= math.sqrt(miss) <= slack[g] + ts[g] * (length == 0.0)
     return is_met
 
@@ -176,7 +168,7 @@ def follow(
     left = sides[0]
     pulls, group_norms = np.empty(count), np.empty(count)
     for g in range(count):
-        pulls[g], group_norms[g] = math.inf, math.sqrt(_square(norms, starts[g], starts[g + 1]))
+        pulls[g], group_norms[g] = math.inf, math.sqrt(dot(norms, norms, starts[g], starts[g + 1]))
     ts, slack, excess = np.empty(count), np.empty(count), np.empty(count)
     active, in_use = np.empty(count, dtype=np.int64), np.zeros(count, dtype=np.bool_)
     known = np.empty((count, n))
@@ -187,7 +179,9 @@ def follow(
         for j in range(n):
             path[index, n + j] = y[j] - fitted[j]
         for g in range(count):
-            path[index, 2 * n + g] = math.sqrt(_square(coefs[index], starts[g], starts[g + 1]))
+            path[index, 2 * n + g] = math.sqrt(
+                dot(coefs[index], coefs[index], starts[g], starts[g + 1])
+            )
     for index in range(2, len(halves)):
         gap = halves[index - 2] - halves[index - 1]
         reach = min((halves[index - 1] - halves[index]) / gap, 2.0) if gap > 0.0 else 0.0
@@ -195,7 +189,7 @@ def follow(
             state[j] = path[index - 1, j] + reach * (path[index - 1, j] - path[index - 2, j])
         # The last solution's objective bounds this one's penalty. Without that bound, steps that
         # diverge could pass the test, since the allowance for rounding grows with b.
-        ceiling, seen = 0.5 * _square(path[index - 1], n, 2 * n), -1
+        ceiling, seen = 0.5 * dot(path[index - 1], path[index - 1], n, 2 * n), -1
         for g in range(count):
             ts[g] = halves[index] * weights[g]
             ceiling += ts[g] * path[index - 1, 2 * n + g]
@@ -207,7 +201,7 @@ def follow(
                 low, high = starts[g], starts[g + 1]
                 if lengths[g] != 0.0 or pulls[g] > _CLOSE * ts[g]:
                     _correlate(X, r, low, high, c)
-                    pulls[g] = math.sqrt(_square(c, low, high))
+                    pulls[g] = math.sqrt(dot(c, c, low, high))
                 excess[g] = pulls[g] - ts[g]
                 # A group whose length has just passed zero sits out for a step.
                 wanted = lengths[g] > 0.0 or (lengths[g] == 0.0 and excess[g] > relative * ts[g])
@@ -222,7 +216,7 @@ def follow(
                     active[m] = g
                     m += 1
             # The exact test costs as much as a step, so it waits until it is likely to pass.
-            is_near, unexplained = penalty <= ceiling, math.sqrt(_square(left, 0, n) / n)
+            is_near, unexplained = penalty <= ceiling, math.sqrt(dot(left, left, 0, n) / n)
             for g in range(count):
                 slack[g] = relative * ts[g] + rounding * size * group_norms[g]
                 is_near &= max(excess[g], 4.0 * unexplained * group_norms[g]) <= slack[g]

@@ -21,6 +21,7 @@ from shrinkstats.methods.sparse.compiling import (
     helper,
     kernel,
 )
+from shrinkstats.methods.sparse.kernel_algebra import dot
 
 _MOST_ROUNDS = 20_000
 # Added to the Hessian's diagonal, in proportion, so that dependent columns can be exchanged.
@@ -29,14 +30,6 @@ _DAMPING = 1e-14
 _GOOD_RATE = 0.1
 _POINTS = 5  # past solutions that foretell the next
 _MEMORY = 8  # sweeps that Anderson's method mixes
-
-
-@helper
-def _dot(u: Floats, v: Floats, low: int, high: int) -> float:
-    total = 0.0
-    for j in range(uint64(low), uint64(high)):
-        total += u[j] * v[j]
-    return total
 
 
 @helper
@@ -79,7 +72,7 @@ def _update(
     if math.sqrt(pull) <= t:
         return
     least = (math.sqrt(pull) - t) / values[high - 1]
-    h = max(least, math.sqrt(_dot(b, b, low, high)))
+    h = max(least, math.sqrt(dot(b, b, low, high)))
     for _ in range(50):  # Newton's method on the inverse norm, which is nearly linear in h
         norm = slope = 0.0
         for j in range(first, end):
@@ -105,9 +98,9 @@ def _misses(starts: Ints, ts: Floats, slack: Floats, b: Floats, c: Floats) -> tu
     used = unused = 0.0
     for g in range(len(ts)):
         low, high = starts[g], starts[g + 1]
-        length = math.sqrt(_dot(b, b, low, high))
+        length = math.sqrt(dot(b, b, low, high))
         if length == 0.0:
-            unused = max(unused, (math.sqrt(_dot(c, c, low, high)) - ts[g]) / slack[g])
+            unused = max(unused, (math.sqrt(dot(c, c, low, high)) - ts[g]) / slack[g])
         else:
             total = 0.0
             for j in range(low, high):
@@ -126,7 +119,7 @@ def _hessian_factor(G: Floats, starts: Ints, ts: Floats, b: Floats, active: Ints
     first = 0
     for g in range(len(ts)):
         low, high = starts[g], starts[g + 1]
-        squared = _dot(b, b, low, high)
+        squared = dot(b, b, low, high)
         if squared > 0.0:
             curvature = ts[g] / math.sqrt(squared) if high > low + 1 else 0.0
             for i in range(high - low):
@@ -146,7 +139,7 @@ def _newton_direction(
     """Solve L L' d = c - t b/|b| on the active columns."""
     k = 0
     for g in range(len(ts)):
-        length = math.sqrt(_dot(b, b, starts[g], starts[g + 1]))
+        length = math.sqrt(dot(b, b, starts[g], starts[g + 1]))
         for j in range(starts[g], starts[g + 1]):
             d[j] = 0.0
             if length > 0.0:
@@ -169,8 +162,8 @@ def _take_if_lower(
     change = 0.0
     for g in range(len(ts)):
         low, high = starts[g], starts[g + 1]
-        old = _dot(b, b, low, high)
-        growth = 2.0 * _dot(b, step, low, high) + _dot(step, step, low, high)
+        old = dot(b, b, low, high)
+        growth = 2.0 * dot(b, step, low, high) + dot(step, step, low, high)
         if growth != 0.0:
             change += ts[g] * growth / (math.sqrt(max(old + growth, 0.0)) + math.sqrt(old))
     for j in range(len(b)):
@@ -190,8 +183,8 @@ def _advance(
     """Move along d if that lowers the objective, as far as the first group that passes zero."""
     share, blocked = 1.0, -1
     for g in range(len(ts)):
-        inward = -_dot(b, d, starts[g], starts[g + 1])
-        squared = _dot(b, b, starts[g], starts[g + 1])
+        inward = -dot(b, d, starts[g], starts[g + 1])
+        squared = dot(b, b, starts[g], starts[g + 1])
         if ts[g] > 0.0 and inward > 0.0 and squared < share * inward:
             share, blocked = squared / inward, g
     for _ in range(tries):
@@ -214,13 +207,13 @@ def _mix(history: Floats, seen: int, state: Floats, last: Floats, move: Floats) 
     for j in range(len(state)):
         move[j] = state[j] - last[j]
     for i in range(min(seen, _MEMORY)):
-        shares[i] = _dot(history[i], move, 0, p) if i != newest else 0.0
+        shares[i] = dot(history[i], move, 0, p) if i != newest else 0.0
     _subtract(history, shares, 0, min(seen, _MEMORY), move)
-    scale = 1.0 / (math.sqrt(_dot(move, move, 0, p)) + 1e-100)
+    scale = 1.0 / (math.sqrt(dot(move, move, 0, p)) + 1e-100)
     for j in range(len(state)):
         history[newest, j], move[j] = scale * move[j], 0.0
     for i in range(min(seen + 1, _MEMORY)):
-        shares[i] = _dot(history[i], state, 0, p)
+        shares[i] = dot(history[i], state, 0, p)
     _subtract(history, shares, 0, min(seen + 1, _MEMORY), move)
 
 
@@ -233,7 +226,7 @@ def _foretell(starts: Ints, halves: Floats, coefs: Floats, index: int, step: Flo
         while (
             first > max(index - points, 0)
             and halves[first - 1] > halves[first]
-            and _dot(coefs[first - 1], coefs[first - 1], low, high) > 0.0
+            and dot(coefs[first - 1], coefs[first - 1], low, high) > 0.0
         ):
             first -= 1
         for j in range(low, high):
@@ -285,9 +278,9 @@ def descend(
             k, same = 0, True
             for g in range(count):
                 low, high = starts[g], starts[g + 1]
-                floor = rounding * size * math.sqrt(_dot(norms, norms, low, high))
+                floor = rounding * size * math.sqrt(dot(norms, norms, low, high))
                 slack[g] = relative * ts[g] + floor + 1e-300
-                for j in range(low, high if _dot(b, b, low, high) > 0.0 else low):
+                for j in range(low, high if dot(b, b, low, high) > 0.0 else low):
                     same, active[k] = same and active[k] == j, j
                     k += 1
             if not same or k != len(L):
@@ -321,13 +314,13 @@ def descend(
             at, admits = 0, not by_newton or used <= 0.01 * unused or used <= 1.0
             for g in range(count):
                 low, high = starts[g], starts[g + 1]
-                in_use = _dot(b, b, low, high) > 0.0
-                if in_use or (admits and math.sqrt(_dot(c, c, low, high)) > ts[g] + slack[g]):
+                in_use = dot(b, b, low, high) > 0.0
+                if in_use or (admits and math.sqrt(dot(c, c, low, high)) > ts[g] + slack[g]):
                     _update(values, vectors, at, low, high, ts[g], b, c, z, step)
                     _subtract(G, step, low, high, c)
                     for j in range(low, high):
                         b[j] += step[j]
-                    if in_use != (_dot(b, b, low, high) > 0.0):
+                    if in_use != (dot(b, b, low, high) > 0.0):
                         seen = -1
                 at += (high - low) ** 2
             if by_newton or len(L):

@@ -27,7 +27,7 @@ from shrinkstats.methods.sparse.compiling import (
     helper,
     kernel,
 )
-from shrinkstats.methods.sparse.triangular import backward, forward
+from shrinkstats.methods.sparse.kernel_algebra import backward, forward
 
 _BATCH = 64  # the most columns admitted in a round
 _WEAK_PIVOT = 1e-10  # squared and relative: below this a column nearly depends on the active ones

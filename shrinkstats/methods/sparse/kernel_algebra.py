@@ -1,4 +1,4 @@
-"""Triangular solves that the kernels share. R is upper triangular, and its first k rows count."""
+"""Small algebra that the kernels share. R is upper triangular, and its first k rows count."""
 
 from numba import uint64
 
@@ -35,3 +35,12 @@ def backward(R: Floats, k: int, z: Floats, d: Floats) -> None:
         for j in range(uint64(i + 1), uint64(k)):
             total += R[i, j] * d[j]
         d[i] = (z[i] - total) / R[i, i]
+
+
+@helper
+def dot(u: Floats, v: Floats, low: int, high: int) -> float:
+    """Multiply two vectors over a range of their entries."""
+    total = 0.0
+    for j in range(uint64(low), uint64(high)):
+        total += u[j] * v[j]
+    return total
