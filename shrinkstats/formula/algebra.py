@@ -62,7 +62,7 @@ class Expansion:
         for symbol, links in itertools.groupby(node, key=lambda link: link[0]):
             operands = [operand for _, operand in links]
             if symbol == "+":
-                terms = _union([terms, *(self.expand(operand, adding) for operand in operands)])
+                terms = _union([terms, *self._each(operands, adding)])
             elif symbol == "-":
                 terms = self._subtract(terms, _summands(operands), adding)
             else:
@@ -77,6 +77,11 @@ class Expansion:
                         "interaction inside, as in block((a + b):g)."
                     )
         return terms
+
+    def _each(self, operands: list[Leaf | Chain], adding: bool) -> list[Terms]:
+        if columns := self._binder.columns_named(operands, self._syntax):
+            return [Terms(np.array(columns), {})]
+        return [self.expand(operand, adding) for operand in operands]
 
     def _subtract(self, terms: Terms, operands: list[Leaf | Chain], adding: bool) -> Terms:
         """Remove terms. A column that is not one goes from the spectra that are made of it."""
@@ -102,7 +107,7 @@ class Expansion:
 
     def _block(self, leaf: Leaf, adding: bool) -> Terms:
         label, n_blocks, intercept = self._syntax.label(leaf.code), len(self.blocks), self.intercept
-        terms = self.expand(self._syntax.arguments_as_terms(leaf.code))
+        terms = self.expand(self._syntax.arguments_as_terms(leaf.code, label))
         if not (adding and terms.size) or (len(self.blocks), self.intercept) != (
             n_blocks,
             intercept,
@@ -211,7 +216,7 @@ def _collect(products: Iterable[Term]) -> Terms:
 
 
 def _union(parts: list[Terms]) -> Terms:
-    parts = [part for part in parts if part.size]
+    parts = [part for part in parts if len(part.mains) or part.interactions]
     if len(parts) <= 1:
         return parts[0] if parts else _NO_TERMS
     interactions: dict[frozenset[int], Term] = {}

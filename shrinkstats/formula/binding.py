@@ -24,7 +24,7 @@ from shrinkstats.formula.functions import (
 )
 from shrinkstats.formula.limits import MAX_NESTING, too_deep
 from shrinkstats.formula.selectors import SELECTORS, matrix_columns
-from shrinkstats.formula.syntax import Leaf, Syntax, Word
+from shrinkstats.formula.syntax import Chain, Leaf, Syntax, Word
 from shrinkstats.formula.tables import SourceTable
 
 _CONSTANTS = {"TRUE": True, "True": True, "T": True, "FALSE": False, "False": False, "F": False}
@@ -71,6 +71,22 @@ class Binder:
             self._calls.append(expression)
         return np.array([self._numbers[key]])
 
+    def columns_named(self, operands: list[Leaf | Chain], syntax: Syntax) -> list[int]:
+        """Return the operands' distinct positions if each is a column's name, and else nothing."""
+        positions: dict[int, None] = {}
+        for leaf in operands:
+            if not isinstance(leaf, Leaf) or leaf.kind != "name":
+                return []
+            kind, value, typed = syntax.word(leaf.code)
+            if kind == "text" or typed == ".":
+                return []
+            try:
+                positions[self.table.position(value)] = None
+            except KeyError:
+                return []
+        self.named.update(positions)
+        return list(positions)
+
     def _translate(self, leaf: Leaf, syntax: Syntax) -> Expression:
         is_random = leaf.kind == "random"
         tree, source = syntax.expression(leaf.code[len("(1|") : -1] if is_random else leaf.code)
@@ -83,7 +99,7 @@ class Binder:
         """Tell whether an operand is a call of ``block``, whose argument is a list of terms."""
         if leaf.kind != "python" or not leaf.code.startswith("_") or not leaf.code.endswith(")"):
             return False
-        name = syntax.words_in(leaf.code)[0].value
+        name = syntax.first_word(leaf.code).value
         return name == "block" and not callable(self.context.get(name))
 
     def drop_channels(self, variables: Ints, positions: Ints) -> bool:

@@ -1,5 +1,6 @@
 """Lay terms out as columns, choosing for each factor between contrasts and a column a level."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -27,12 +28,17 @@ def lay_out(
     terms, is_plain = right.terms, right.is_plain
     interactions = sorted(terms.interactions.values(), key=len)
 
-    def is_among(some: Terms) -> Bools:
-        mains = np.isin(terms.mains, some.mains) if some.size else is_plain & False
-        crossed = np.array([frozenset(t) in some.interactions for t in interactions], dtype=bool)
-        return np.concatenate([mains, crossed])
+    @functools.cache
+    def positions() -> dict[int | frozenset[int], int]:
+        keys = [*terms.mains.tolist(), *map(frozenset, interactions)]
+        return dict(zip(keys, itertools.count()))
 
-    is_free = is_among(unpenalized)
+    def places_of(some: Terms) -> list[int]:
+        keys = (*some.mains.tolist(), *some.interactions)
+        return sorted(positions()[key] for key in keys if key in positions())
+
+    is_free = np.zeros(terms.size, dtype=bool)
+    is_free[places_of(unpenalized)] = True
     computed: list[tuple[int, Term]] = [
         *((at, (int(terms.mains[at]),)) for at in np.flatnonzero(~is_plain).tolist()),
         *enumerate(interactions, start=len(terms.mains)),
@@ -63,10 +69,11 @@ def lay_out(
     ]
     plain_at = stops[: len(is_plain)][is_plain] - 1
     free = np.repeat(is_free, widths)
-    blocks = [
-        TermBlock(label, "block", np.flatnonzero(np.repeat(is_among(its_terms), widths)))
-        for label, its_terms in right.blocks
-    ]
+    edges = [0, *stops.tolist()] if right.blocks else []
+    blocks = []
+    for label, its_terms in right.blocks:
+        columns = [j for at in places_of(its_terms) for j in range(edges[at], edges[at + 1])]
+        blocks.append(TermBlock(label, "block", np.array(columns, dtype=int)))
     for start, stop, (number, *_), _ in products:
         if kind := kind_of(expression := variables[number].expression):
             blocks.append(TermBlock(expression.label, kind, np.arange(start, stop)))
@@ -81,21 +88,21 @@ def lay_out(
 
 def _check_apart(blocks: list[TermBlock], free: Bools) -> None:
     """Refuse a column that is given two penalties, or a penalty and none."""
-    owner = np.full(len(free), -1)
-    for at, (name, _, columns) in enumerate(blocks):
-        if not len(columns):
+    owners, unpenalized = dict[int, str](), set(np.flatnonzero(free).tolist())
+    for name, _, positions in blocks:
+        if not (columns := positions.tolist()):
             raise FormulaError(f"{name} has no columns left. Remove it from the formula.")
-        if free[columns].any():
+        if not unpenalized.isdisjoint(columns):
             raise OptionError(
                 f"unpenalized names a term of {name}, which has a penalty of its own. "
                 "Leave it out of one of them."
             )
-        if (other := owner[columns].max()) >= 0:
+        if others := [owners[column] for column in columns if column in owners]:
             raise FormulaError(
-                f"{blocks[other].name} and {name} share a term, which can have only one penalty. "
+                f"{others[-1]} and {name} share a term, which can have only one penalty. "
                 "Keep it in one of them."
             )
-        owner[columns] = at
+        owners.update(dict.fromkeys(columns, name))
 
 
 def _takes_contrasts(variable: Variable, shrunk: bool, degree: int) -> bool:

@@ -143,12 +143,13 @@ def backtick_hint(formula: str, table: SourceTable) -> str:
 
 def warn_of_names_read_as_operators(syntax: Syntax, table: SourceTable) -> None:
     """Warn where a stretch such as ``Cu/Zn`` is also the name of a column."""
-    stretches = re.findall(r"\w+(?:[-+/:*^]\w+)+", syntax.masked)
+    stretches = re.findall(r"\b\w++(?:[-+/:*^]\w+)+", syntax.masked)
     stretches += [part.strip() for part in re.split("[+~]", syntax.masked)]
     for stretch in dict.fromkeys(stretches):
         if (
             not stretch.isidentifier()
             and not stretch.isdigit()
+            and stretch.count("(") == stretch.count(")")
             and (name := syntax.label(stretch)) in table.names
         ):
             warn(

@@ -16,7 +16,7 @@ def whole_terms(recipe: Recipe) -> Ints:
     """Number each column's term, giving all of a block the number of its first."""
     terms = recipe.term_of_column.copy()
     for block in recipe.blocks:
-        terms[block.columns] = terms[block.columns].min()
+        terms[block.columns] = terms[block.columns[0]]
     return terms
 
 
@@ -24,7 +24,7 @@ def whole_term_names(recipe: Recipe) -> list[str]:
     """Name the `whole_terms`."""
     names = list(recipe.term_names)
     for block in recipe.blocks:
-        names[recipe.term_of_column[block.columns].min()] = block.name
+        names[recipe.term_of_column[block.columns[0]]] = block.name
     return names
 
 

@@ -67,11 +67,15 @@ class Syntax:
 
     def word(self, alias: str) -> Word:
         """Return the word behind an alias."""
-        return self.words[int(alias.strip("_"))]
+        return self.words[int(alias[1:-1])]
 
     def words_in(self, code: str) -> list[Word]:
         """Return the words that occur in aliased code."""
-        return [self.word(alias) for alias in _ALIAS.findall(code)]
+        return [self.words[int(number)] for number in _ALIAS.findall(code)]
+
+    def first_word(self, code: str) -> Word:
+        """Return the word that aliased code starts with."""
+        return self.word(code[: code.index("_", 1) + 1])
 
     def label(self, code: str) -> str:
         """Return aliased code as the user typed it."""
@@ -79,16 +83,16 @@ class Syntax:
             for r_form, python_form in _R_TO_PYTHON.items():
                 code = code.replace(_marked(python_form), r_form)
             code = code.replace("not \t", "!")  # where a stretch of code starts with it
-        return _ALIAS.sub(lambda alias: self.word(alias[0]).typed, code)
+        return _ALIAS.sub(lambda alias: self.words[int(alias[1])].typed, code)
 
     def identity(self, code: str) -> str:
         """Return a key that is the same for all spacings and quotings of aliased code."""
         bare = code.replace(" ", "").replace("**", "^")
         return _ALIAS.sub(lambda alias: repr(self.word(alias[0]).value), bare)
 
-    def arguments_as_terms(self, code: str) -> Chain:
+    def arguments_as_terms(self, code: str, label: str) -> Chain:
         """Parse what stands between a call's brackets as terms."""
-        return _parse_side(code[code.index("(") + 1 : code.rindex(")")], self.label(code))
+        return _parse_side(code[code.index("(") + 1 : code.rindex(")")], label)
 
     def expression(self, code: str) -> tuple[ast.expr, str]:
         """Return the syntax tree of a call, and the source that its offsets refer to."""

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from shrinkstats.arrays import Floats, Ints, slices
+from shrinkstats.arrays import Floats, Ints
 from shrinkstats.problem.blocks import Blocks, stack_factor
 from shrinkstats.problem.moments import RawSets
 
@@ -172,7 +172,7 @@ class Assembler:
         return len(self.blocks) * (self.blocks.layout.n_free + 1) <= self.blocks.n_rows / 4
 
     def _split(self, sets: Ints) -> list[Ints]:
-        return [sets[part] for part in slices(len(sets), self.batch_size(len(sets)))]
+        return np.array_split(sets, math.ceil(len(sets) / self.batch_size(len(sets))))
 
     def _holds(self, sets: Ints, labels: Ints) -> Floats:
         """Give 1 where a set holds the block with a label, (sets, labels)."""

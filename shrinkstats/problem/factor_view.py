@@ -56,10 +56,10 @@ class FactorView:
 
     def columns(self, which: Ints) -> Floats:
         """Form some columns of F."""
-        columns = self.rows[:, which][self.held]
-        columns -= self.free @ self.regression[:, which]
-        columns *= self.scale[which]
-        return columns
+        columns = self.rows.T[which].take(self.held, axis=1)
+        columns -= np.dot(self.regression[:, which].T, self.free.T)
+        columns *= self.scale[which, None]
+        return columns.T
 
     def correlate(self, vectors: Floats) -> Floats:
         """Multiply row vectors (k, rows of F) by F."""

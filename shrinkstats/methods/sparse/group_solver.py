@@ -23,8 +23,14 @@ from shrinkstats.problem.factor_view import FactorView
 # Each penalty is at least this share of the one that it is solved from, down to the second share
 # of the largest.
 _STRIDE, _DEEPEST = 0.6, 1e-10
-_STAGE = 8  # penalties that share a check on the rows
-_WIDE = 1.0  # columns in use for each row, past which it is quicker to solve for the residuals
+# Penalties share a check on the rows if they are at most so many, and this share of their first.
+_STAGE, _STAGE_SPAN = 12, 0.3
+_PARTS, _MOST_CUTS = 6, 3  # a stride is cut into so many parts, so many times over
+_LEAD = 0.15  # correlations shrink with the penalty, so groups are admitted for less than a stage
+# Solving for the residuals pays once the columns in use are a share of the rows: all of them from
+# this many rows on, and fewer in proportion.
+_ROWS_FOR_SQUARE = 1500
+_ROUGH_TRACE = 1e5  # the largest trace of that kernel's M which single precision may serve
 
 
 class GroupSolver:
@@ -35,21 +41,25 @@ class GroupSolver:
         x_unit, y_unit = 2.0 ** np.frexp([equations.norms.max(), abs(equations.syy) ** 0.5])[1]
         self._half_unit, self._coef_unit = x_unit * y_unit, y_unit / x_unit
         self._equations = equations = _in_units(equations, x_unit, y_unit)
-        self._weights = weights
+        self._weights, self._finite_weights = weights, np.where(np.isinf(weights), 0.0, weights)
         self._order, self._widths = np.argsort(groups, kind="stable"), np.bincount(groups)
-        self._starts = np.cumsum(self._widths) - self._widths
+        self._starts = np.append(0, np.cumsum(self._widths))
         self._held = np.empty(0, dtype=np.int64)
         self._columns = np.empty(0, dtype=np.int64)
+        self._edges = np.zeros(1, dtype=np.int64)  # of the groups in hand, among their columns
+        # Each time that its first answer is refused, the solver turns to a surer way: from single
+        # precision to double, and from the residuals to the cross-products.
+        self._refusals = 0
         self._values, self._vectors = np.empty(0), np.empty(0)
         self._working = WorkingSet(equations)
         # The last two solutions on the columns in hand, and the correlations at the last.
         self._halves, self._coefs = np.full(2, np.inf), np.zeros((2, 0))
-        self._pulls = self._lengths(equations.sxy)
+        self._pulls, self._norms = self._lengths(equations.sxy), self._lengths(equations.norms)
         self._admit(
             np.flatnonzero(weights == 0 if equations.screened_factor else np.isfinite(weights))
         )
         if (weights == 0).any():
-            most = self._lengths(equations.norms) * self._working.y_norm
+            most = self._norms * self._working.y_norm
             self._halves[:] = ratio(most, weights).max()
             self._stage(self._halves[:1].copy())
             explained = equations.times(self._columns, self._coefs[1:])[0]
@@ -59,7 +69,9 @@ class GroupSolver:
 
     def _lengths(self, values: Floats) -> Floats:
         """Give each group's length, along the last axis."""
-        return np.sqrt(np.add.reduceat(values[..., self._order] ** 2, self._starts, axis=-1))
+        return np.sqrt(
+            np.add.reduceat(values.take(self._order, axis=-1) ** 2, self._starts[:-1], axis=-1)
+        )
 
     def solve(self, halves: Floats) -> tuple[Ints, Floats]:
         """Give the columns in use and their coefficients, for penalties in decreasing order."""
@@ -69,55 +81,86 @@ class GroupSolver:
                 rungs.append(last := last * _STRIDE)
             given.append(len(rungs))
             rungs.append(last := half)
-        stages, done, most = [], 0, _STAGE if self._equations.screened_factor else len(rungs)
+        stages, done = list[Floats](), 0
         while done < len(rungs):
-            stages.append(self._stage(np.array(rungs[done : done + most])))
+            ahead = np.array(rungs[done:])
+            if self._equations.screened_factor:
+                ahead = ahead[ahead >= _STAGE_SPAN * ahead[0]][:_STAGE]
+            stages.append(self._stage(ahead))
             done += len(stages[-1])
-        size = len(self._columns)
-        coefs = np.vstack([np.pad(part, ((0, 0), (0, size - part.shape[1]))) for part in stages])
-        used = coefs[given].any(axis=0)
-        return self._columns[used], coefs[given][:, used] * self._coef_unit
+        coefs, done = np.zeros((len(rungs), len(self._columns))), 0
+        for part in stages:
+            coefs[done : (done := done + len(part)), : part.shape[1]] = part
+        coefs = coefs if len(given) == len(rungs) else coefs[given]
+        used = np.flatnonzero(coefs.any(axis=0))
+        return self._columns[used], coefs.take(used, axis=1) * self._coef_unit
 
     def _stage(self, halves: Floats) -> Floats:
-        """Give the solutions up to the first at which a group left out should have entered."""
+        """Give the solutions up to the first that the check on the rows refuses."""
         factor = self._equations.screened_factor
         if factor:
-            self._admit(self._likely(halves[-1]))
+            self._admit(self._likely(halves[-1] * (halves[0] / halves[-1]) ** _LEAD))
         columns, both = self._columns, np.append(self._halves, halves)
         coefs = np.zeros((len(both), len(columns)))
         coefs[:2, : self._coefs.shape[1]] = self._coefs
-        self._fill(both, coefs)
-        count = 2 + self._check(halves, coefs[2:]) if factor else len(both)
+        followed = self._follow(both, coefs, _MOST_CUTS) if self._is_wide(coefs[1]) else 2
+        if followed < len(both):
+            self._descend(both[followed - 2 :], coefs[followed - 2 :])
+        count = 2 + self._check(halves, coefs[2:], followed > 2) if factor else len(both)
         self._halves, self._coefs = both[count - 2 : count], coefs[count - 2 : count]
         return coefs[2:count]
 
-    def _fill(self, halves: Floats, coefs: Floats) -> None:
-        """Solve for the rows of ``coefs`` after the second."""
-        equations, factor = self._equations, self._equations.screened_factor
-        weights, solved = self._weights[self._held], 2
-        starts = np.append(0, np.cumsum(self._widths[self._held]))
-        layout = equations.norms[self._columns], self._working.y_norm, starts, weights
-        if factor and weights.all() and np.count_nonzero(coefs[1]) > _WIDE * len(factor.response):
-            from shrinkstats.methods.sparse.group_dual_kernel import follow
+    def _is_wide(self, coefs: Floats) -> bool:
+        """Tell whether so many columns are in use that it is quicker to solve for the residuals."""
+        factor = self._equations.screened_factor
+        if not factor or self._refusals > 1 or not self._weights[self._held].all():
+            return False
+        n = len(factor.response)
+        return int(np.count_nonzero(coefs)) > n * min(n / _ROWS_FOR_SQUARE, 1.0)
 
-            with contextlib.suppress(np.linalg.LinAlgError):  # the groups in use are dependent
-                solved = follow(
-                    self._working.vectors, factor.response, *layout, RELATIVE, ROUNDING, halves,
-                    coefs,
-                )  # fmt: skip
-        if solved < len(halves):
-            from shrinkstats.methods.sparse.group_kernel import descend
+    def _descend(self, halves: Floats, coefs: Floats) -> None:
+        """Solve for the rows of ``coefs`` after the second, on the cross-products."""
+        from shrinkstats.methods.sparse.group_kernel import descend
 
-            known = solved - 2
-            self._decompose_new_groups()
-            # Rounding may have left the cross-products indefinite.
-            with contextlib.suppress(np.linalg.LinAlgError):
-                solved = known + descend(
-                    self._gram(), equations.sxy[self._columns], *layout, self._values,
-                    self._vectors, RELATIVE, ROUNDING, halves[known:], coefs[known:],
-                )  # fmt: skip
+        equations, columns, solved = self._equations, self._columns, 2
+        self._decompose_new_groups()
+        with contextlib.suppress(np.linalg.LinAlgError):  # rounding left them indefinite
+            solved = descend(
+                self._gram(), equations.sxy[columns], equations.norms[columns],
+                self._working.y_norm, self._edges, self._weights[self._held], self._values,
+                self._vectors, RELATIVE, ROUNDING, halves, coefs,
+            )  # fmt: skip
         if solved < len(halves):
             raise unconverged(halves[solved] * self._half_unit)
+
+    def _follow(self, halves: Floats, coefs: Floats, cuts: int) -> int:
+        """Solve on the residuals, and count the rows solved.
+
+        Newton's method converges from near by, so a stride that fails is cut into shorter ones.
+        """
+        from shrinkstats.methods.sparse.group_dual_kernel import follow
+
+        factor, vectors, solved = self._equations.screened_factor, self._working.vectors, 2
+        assert factor is not None
+        sizes, weights = self._norms[self._held], self._weights[self._held]
+        lengths = np.sqrt(np.add.reduceat(coefs[1] ** 2, self._edges[:-1]))
+        is_rough = lengths @ (sizes**2 / weights) < _ROUGH_TRACE * halves[-1]
+        precision = np.float32 if is_rough and not self._refusals else np.float64
+        with contextlib.suppress(np.linalg.LinAlgError):  # rounding left M indefinite
+            solved = follow(precision)(
+                vectors, vectors.astype(precision, copy=False), factor.response, sizes,
+                self._working.y_norm, self._edges, weights, RELATIVE, ROUNDING, halves, coefs,
+            )  # fmt: skip
+        if solved == len(halves) or not cuts:
+            return solved
+        finer = np.append(
+            halves[solved - 2], np.geomspace(halves[solved - 1], halves[solved], _PARTS + 1)
+        )
+        found = np.pad(coefs[solved - 2 : solved], ((0, _PARTS), (0, 0)))
+        if self._follow(finer, found, cuts - 1) < len(finer):
+            return solved
+        coefs[solved] = found[-1]
+        return solved - 1 + self._follow(halves[solved - 1 :], coefs[solved - 1 :], cuts)
 
     def _gram(self) -> Floats:
         """Give a matrix that starts with the cross-products of the columns in hand."""
@@ -133,33 +176,31 @@ class GroupSolver:
         most = 20 + len(self._held) // 2
         return np.argsort(-entering, kind="stable")[: min(np.count_nonzero(entering > half), most)]
 
-    def _check(self, halves: Floats, coefs: Floats) -> int:
+    def _check(self, halves: Floats, coefs: Floats, was_followed: bool) -> int:
         """Count the leading solutions that are optimal, judged from the rows."""
-        equations, factor = self._equations, self._equations.screened_factor
+        from shrinkstats.methods.sparse.group_check import measure
+
+        factor = self._equations.screened_factor
         assert factor is not None
-        misses = factor.correlate(factor.response - coefs @ self._working.vectors)
-        pulls, widths = self._lengths(misses), self._widths[self._held]
-        thresholds = np.where(np.isinf(self._weights), np.inf, halves[:, None]) * self._weights
-        excess = pulls - thresholds
-        if len(widths):
-            firsts = np.cumsum(widths) - widths
-            sizes = np.sqrt(np.add.reduceat(coefs**2, firsts, axis=1))
-            held = ratio(thresholds[:, self._held], sizes).repeat(widths, axis=1) * coefs
-            left = np.sqrt(np.add.reduceat((misses[:, self._columns] - held) ** 2, firsts, axis=1))
-            excess[:, self._held] = np.where(sizes > 0, left, excess[:, self._held])
+        correlations = factor.correlate(factor.response - coefs @ self._working.vectors)
+        places = np.full(len(self._weights), -1)
+        places[self._held] = self._edges[:-1]
+        pulls, excess = np.empty((2, len(halves), len(places)))
+        groups = self._order, self._starts, places, self._weights
+        measure(correlations, coefs, halves, *groups, pulls, excess)
         scale = self._working.y_norm + np.abs(coefs) @ self._working.norms
-        slack = RELATIVE * thresholds + ROUNDING * scale[:, None] * self._lengths(equations.norms)
-        wrong = (excess > CHECK_MARGIN * slack)[:, self._held].any(axis=1)
-        if wrong.any():
-            raise unconverged(halves[np.argmax(wrong)] * self._half_unit)
-        excess[:, self._held] = 0.0
-        late = (excess > slack).any(axis=1)
-        self._pulls = pulls[-1]
-        if not late.any():
-            return len(halves)
-        first = int(np.argmax(late))
-        self._pulls = pulls[first]
-        self._admit(self._likely(halves[first]))
+        slack = RELATIVE * np.outer(halves, self._finite_weights) + np.outer(
+            ROUNDING * scale, self._norms
+        )
+        is_refused = excess > np.where(places < 0, 1, CHECK_MARGIN) * slack
+        first = int(np.append(is_refused.any(axis=1), True).argmax())
+        if is_refused[0, self._held].any():
+            if not was_followed:
+                raise unconverged(halves[0] * self._half_unit)
+            self._refusals += 1
+        if first < len(halves):
+            self._pulls = pulls[first]
+            self._admit(self._likely(halves[first]))
         self._pulls = pulls[-1]
         return first
 
@@ -173,6 +214,7 @@ class GroupSolver:
             (self._starts[groups] - firsts).repeat(widths) + np.arange(widths.sum())
         ]
         self._held, self._columns = np.append(self._held, groups), np.append(self._columns, columns)
+        self._edges = np.append(self._edges, self._edges[-1] + np.cumsum(widths))
         if factor := self._equations.screened_factor:
             self._working.add(columns, factor.columns(columns), groups[:0])
 

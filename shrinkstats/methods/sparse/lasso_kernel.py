@@ -15,7 +15,7 @@ Loops count in unsigned integers: numba then omits its test for negative indices
 import math
 
 import numpy as np
-from numba import boolean, float64, int64, uint64
+from numba import boolean, float64, int64
 
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.methods.sparse.column_penalties import L1, LOWER, RIDGE, UPPER
@@ -27,7 +27,7 @@ from shrinkstats.methods.sparse.compiling import (
     helper,
     kernel,
 )
-from shrinkstats.methods.sparse.kernel_algebra import backward, forward
+from shrinkstats.methods.sparse.kernel_algebra import backward, forward, remove
 
 _BATCH = 64  # the most columns admitted in a round
 _WEAK_PIVOT = 1e-10  # squared and relative: below this a column nearly depends on the active ones
@@ -140,23 +140,6 @@ def _admit(
 
 
 @helper
-def _remove(R: Floats, active: Ints, k: int, z: Floats, place: int) -> None:
-    """Delete a column of R and restore its triangle by Givens rotations, which z shares."""
-    one = uint64(1)
-    for i in range(place + 1):
-        for j in range(uint64(place), uint64(k - 1)):
-            R[i, j] = R[i, j + one]
-    for i in range(place, k - 1):
-        active[i] = active[i + 1]
-        length = math.sqrt(R[i, i] * R[i, i] + R[i + 1, i + 1] * R[i + 1, i + 1])
-        cos, sin = R[i, i] / length, R[i + 1, i + 1] / length
-        for j in range(uint64(i), uint64(k - 1)):
-            upper, lower = R[i, j], R[i + 1, j + one]
-            R[i, j], R[i + 1, j] = cos * upper + sin * lower, cos * lower - sin * upper
-        z[i], z[i + 1] = cos * z[i] + sin * z[i + 1], cos * z[i + 1] - sin * z[i]
-
-
-@helper
 def _step(
     own: Floats, R: Floats, active: Ints, k: int, s: Floats, b: Floats, z: Floats, d: Floats
 ) -> int:
@@ -175,7 +158,7 @@ def _step(
         if blocked < 0:
             return k
         b[active[blocked]], s[active[blocked]] = rest, 0.0
-        _remove(R, active, k, z, blocked)
+        remove(R, active, k, z, blocked)
         k -= 1
 
 

@@ -1,5 +1,7 @@
 """The group lasso, judged by its optimality conditions, the lasso, and a numerical derivative."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -50,14 +52,14 @@ def test_optimality_conditions_hold_along_the_path(design, n, p, seed):
 def test_wide_paths_are_solved_on_the_residuals_or_handed_back(width, gives_up, monkeypatch):
     follow, asked, solved = group_dual_kernel.follow, [], []
 
-    def counted(*arguments):
+    def counted(precision, *arguments):
         *given, halves, coefs = arguments
-        most = 4 if gives_up else len(halves)
+        most = 2 + 2 * (len(asked) % 8 < 2) if gives_up else len(halves)
         asked.append(len(halves) - 2)
-        solved.append(follow(*given, halves[:most], coefs[:most]) - 2)
+        solved.append(follow(precision)(*given, halves[:most], coefs[:most]) - 2)
         return solved[-1] + 2
 
-    monkeypatch.setattr(group_dual_kernel, "follow", counted)
+    monkeypatch.setattr(group_dual_kernel, "follow", lambda precision: partial(counted, precision))
     random = np.random.default_rng(width)
     x, y = random.normal(size=(40, 600)), random.normal(size=40)
     groups = random.permutation(600) // width
@@ -69,6 +71,52 @@ def test_wide_paths_are_solved_on_the_residuals_or_handed_back(width, gives_up, 
         assert worst_miss(x, y, np.bincount(columns, row, 600), groups, half * weights) <= 1
     assert sum(solved) >= 5
     assert (solved != asked) == gives_up
+
+
+def test_wide_spectra_in_blocks_stay_with_the_residuals(monkeypatch):
+    """Cross-products of hundreds of collinear columns in use take a hundred times as long."""
+    descend, in_use = GroupSolver._descend, []
+
+    def counted(self, halves, coefs):
+        in_use.append(np.count_nonzero(coefs[1]))
+        descend(self, halves, coefs)
+
+    monkeypatch.setattr(GroupSolver, "_descend", counted)
+    random = np.random.default_rng(0)
+    peaks = np.exp(-(((np.linspace(0, 1, 600) - random.random((20, 1))) / 0.06) ** 2))
+    amounts = random.lognormal(size=(60, 20))
+    x = amounts @ peaks + 1e-3 * random.normal(size=(60, 600))
+    x, y = (x - x.mean(axis=0)) / x.std(axis=0), amounts[:, 0] + 0.1 * random.normal(size=60)
+    groups, weights = np.arange(600) // 20, np.full(30, 20**0.5)
+    solver = GroupSolver(equations(x, y - y.mean(), True), groups, weights)
+    halves = solver.largest_half * np.geomspace(1, 1e-7, 30)
+    columns, coefs = solver.solve(halves)
+    for half, row in zip(halves, coefs, strict=True):
+        b = np.bincount(columns, row, 600)
+        assert worst_miss(x, y - y.mean(), b, groups, half * weights) <= 1
+    assert np.count_nonzero(coefs[-1]) > 200
+    assert max(in_use) < 60
+
+
+@pytest.mark.parametrize("spoiled", [(np.float32,), (np.float32, np.float64)])
+def test_a_refused_answer_is_found_again_in_a_surer_way(spoiled, monkeypatch):
+    follow, tried = group_dual_kernel.follow, set()
+
+    def spoil(precision, *arguments):
+        tried.add(precision)
+        solved = follow(precision)(*arguments)
+        arguments[-1][2:] *= 1 + 1e-5 * (precision in spoiled)
+        return solved
+
+    monkeypatch.setattr(group_dual_kernel, "follow", lambda precision: partial(spoil, precision))
+    random = np.random.default_rng(0)
+    x, y, groups = random.normal(size=(30, 400)), random.normal(size=30), np.arange(400) // 4
+    solver = GroupSolver(equations(x, y, True), groups, np.ones(100))
+    halves = solver.largest_half * np.geomspace(1, 0.05, 40)
+    columns, coefs = solver.solve(halves)
+    for half, row in zip(halves, coefs, strict=True):
+        assert worst_miss(x, y, np.bincount(columns, row, 400), groups, np.full(100, half)) <= 1
+    assert tried == {np.float32, np.float64}
 
 
 def test_steps_that_diverge_are_not_taken_for_a_solution():
