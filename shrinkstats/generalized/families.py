@@ -66,7 +66,9 @@ class Binomial(Family):
 
     def first_intercept(self, y: Floats, weights: Floats, offset: Floats) -> float:
         """Match the mean log odds."""
-        return float(np.log(weights @ y / (weights @ (1 - y))) - np.median(offset))
+        return float(
+            np.log(weights @ y / (weights @ (1 - y))) - (offset.any() and np.median(offset))
+        )
 
 
 class Poisson(Family):

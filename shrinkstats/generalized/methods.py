@@ -22,6 +22,8 @@ _TALL = 50  # with this many rows a column, the best λ is often in a third deca
 _DELTAS_PER_DECADE, _MOST_DELTA_DECADES = 5, 12
 # Ridge starts this far above the trace of the Hessian, and ends this far below its mean eigenvalue.
 _ABOVE, _BELOW = 30.0, 1e-2
+# On collinear data it goes on to a multiple of the median eigenvalue, above which fits are cheap.
+_OVER_MEDIAN, _FURTHEST_BELOW = 5.0, 1e-5
 # The elastic net's ridge constants, as shares of that mean eigenvalue.
 _MIXTURES = np.array([0.1, 0.01, 0.001])
 
@@ -90,7 +92,8 @@ class Generalized(Columnwise):
         if deltas is None and "lam" in self.penalties:
             deltas = np.unique(mean * _MIXTURES)[::-1]
         elif deltas is None:
-            decades = np.log10(_ABOVE * max(rank, 1) / _BELOW)
+            last = np.clip(_OVER_MEDIAN / whole.collinearity, _FURTHEST_BELOW, _BELOW)
+            decades = np.log10(_ABOVE * max(rank, 1) / last)
             deltas = np.append(np.inf, _falling(_ABOVE * curvature, decades, _DELTAS_PER_DECADE))
         return self._crossed(lams, deltas)
 

@@ -107,6 +107,15 @@ class TrainingSet:
         windows = slices(len(self._x), _WINDOW // len(variances))
         return float(sum((self._x[window] ** 2 @ variances).sum() for window in windows))
 
+    @property
+    def collinearity(self) -> float:
+        """The mean eigenvalue of X'X over the median, or 1 where ridge has no use for them."""
+        x, back = self._basis
+        if not len(x) or not any(factor.ndim == 2 for factor in back):
+            return 1.0
+        squares = np.vecdot(x, x).clip(min=SQUARED_NOISE * x[0] @ x[0])
+        return float(squares.mean() / squares[len(squares) // 2])
+
     def path(self, lams: Floats, deltas: Floats, resume: bool = False) -> Floats:
         """Fit each pair of penalties, giving (candidates, 1 + predictors) in original units.
 
@@ -119,7 +128,7 @@ class TrainingSet:
             smooth = smooth[np.argsort(-deltas[smooth], kind="stable")]
             fits[smooth] = self._ridge(deltas[smooth], courses)
         is_open &= (lams > 0) & (lams < self.largest_lam if lams.any() else False)
-        for delta in np.unique(deltas[is_open]):
+        for delta in sorted(set(deltas[is_open].tolist())):
             sparse = np.flatnonzero(is_open & (deltas == delta))
             sparse = sparse[np.argsort(-lams[sparse], kind="stable")]
             fits[sparse] = self._lasso(lams[sparse] / 2, delta, courses)
@@ -164,6 +173,8 @@ class TrainingSet:
         if self._setup.layout.intercept:
             first = outcomes.family.first_intercept(outcomes.y, outcomes.weights, outcomes.offset)
             start = first * self._free.sum(axis=1)
+            if self._n_free == 1 and not (outcomes.offset.any() or self._setup.floor):
+                return start
         course = self._course(self._columns[: self._n_free], ColumnPenalties.plain(0), start)
         coefs: Floats = course.follow(np.zeros(1), np.zeros(1))[0]
         return coefs
