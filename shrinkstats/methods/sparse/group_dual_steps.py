@@ -7,6 +7,7 @@ R is that of WW'. A group's column of V is kept as it was when the group joined.
 import math
 
 import numpy as np
+from numba import uint64
 
 from shrinkstats.arrays import Bools, Floats, Ints
 from shrinkstats.methods.sparse.compiling import helper
@@ -41,8 +42,9 @@ def row_factor(X: Floats, starts: Ints, ts: Floats, lengths: Floats) -> Floats:
 def _drop(W: Floats, R: Floats, active: Ints, m: int, place: int) -> None:
     remove(R, active, m, np.zeros(m), place)
     for later in range(place, m - 1):
-        for j in range(W.shape[1]):
-            W[later, j] = W[later + 1, j]
+        kept, following = W[later], W[later + 1]
+        for j in range(len(kept)):
+            kept[j] = following[j]
 
 
 @helper
