@@ -174,7 +174,7 @@ class TrainingSet:
             first = outcomes.family.first_intercept(outcomes.y, outcomes.weights, outcomes.offset)
             start = first * self._free.sum(axis=1)
             if self._n_free == 1 and not (outcomes.offset.any() or self._setup.floor):
-                return start
+                return np.asarray(start)
         course = self._course(self._columns[: self._n_free], ColumnPenalties.plain(0), start)
         coefs: Floats = course.follow(np.zeros(1), np.zeros(1))[0]
         return coefs

@@ -9,6 +9,7 @@ from shrinkstats.errors import OptionError
 from shrinkstats.methods.base import Method
 from shrinkstats.methods.grid import Grid, Tunable, candidates
 from shrinkstats.methods.reml import Likelihood
+from shrinkstats.methods.reml_diagonal import diagonalised
 from shrinkstats.notes import Note, note
 from shrinkstats.problem import Path, Problem
 
@@ -69,18 +70,16 @@ class BlockRidge(Method):
 
     def path(self, problem: Problem, grid: Grid) -> Path:
         """Estimate the variances in each set, and give the posterior means under them."""
-        spectrum, blocks = problem.spectrum(), self._block_of_column
-        problem.require(spectrum.least_positive, spectrum.eigenvalues[:, 0])
-        directions, given = spectrum.basis.leading(), self.given_variances()
+        blocks, given = self._block_of_column, self.given_variances()
         coefficients = np.zeros((problem.n_sets, problem.p))
         variances, df = np.zeros((2, problem.n_sets, len(given)))
-        for k, rank in enumerate(spectrum.rank.clip(min=1)):
+        for k, (rows, z, rss) in enumerate(_condensed(problem)):
             units = self.units(problem.inverse_scale[k])
-            rows = (directions[k, :, :rank] * spectrum.d[k, :rank]).T * units
-            z, rss, dof = spectrum.z[k, :rank, 0], spectrum.rss[k, 0], spectrum.dof[k]
-            likelihood = Likelihood.of(rows, blocks, z, rss, dof)
+            rows *= units
+            likelihood, axes = diagonalised(Likelihood.of(rows, blocks, z, rss, problem.dof[k]))
             best = likelihood.maximum(given)
-            coefficients[k] = units * best.variances[blocks] * (best.solved @ rows)
+            solved = best.solved if axes is None else axes @ best.solved
+            coefficients[k] = units * best.variances[blocks] * (solved @ rows)
             variances[k], df[k] = best.variances, likelihood.degrees_of_freedom(best)
         details = {"df": df.sum(axis=1, keepdims=True)}
         for block in range(len(given)):
@@ -121,3 +120,16 @@ class BlockRidge(Method):
     def cost(self, n: float, p: float, grid: Grid) -> float:
         """Add Newton's steps to the cost of the spectrum."""
         return _DECOMPOSITIONS * Method.cost(self, n, p, grid)
+
+
+def _condensed(problem: Problem) -> list[tuple[Floats, Floats, float]]:
+    """Give each set as independent rows of X, with y in those rows and its squares outside them."""
+    if (triangles := problem.triangles()) is not None:
+        return [(rows, z[:, 0], float(rss[0])) for rows, z, rss in triangles]
+    spectrum = problem.spectrum()
+    problem.require(spectrum.least_positive, spectrum.eigenvalues[:, 0])
+    rows = (spectrum.basis.leading() * spectrum.d[:, None]).mT
+    return [
+        (rows[k, :rank], spectrum.z[k, :rank, 0], spectrum.rss[k, 0])
+        for k, rank in enumerate(spectrum.rank.clip(min=1))
+    ]

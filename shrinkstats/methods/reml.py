@@ -28,15 +28,15 @@ class Point(NamedTuple):
     ----------
     solved, squares
         V⁻¹z and y'V⁻¹y.
-    cholesky
-        The lower factor of V.
+    factor
+        What `Likelihood.whitened` needs: the lower Cholesky factor of V.
     """
 
     variances: Floats
     deviance: float
     solved: Floats
     squares: float
-    cholesky: Floats
+    factor: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +75,13 @@ class Likelihood:
         return np.array([root @ root.T for root in self.roots])
 
     @cached_property
-    def _membership(self) -> Floats:
+    def stacked(self) -> Floats:
+        """R."""
+        return np.hstack(self.roots)
+
+    @cached_property
+    def membership(self) -> Floats:
+        """1 where a column of R belongs to a block, (columns, blocks)."""
         return np.repeat(np.eye(len(self.roots)), [root.shape[1] for root in self.roots], axis=0)
 
     def at(self, variances: Floats) -> Point:
@@ -83,22 +89,40 @@ class Likelihood:
         covariance = np.tensordot(variances, self._kernels, axes=1) + np.eye(len(self.z))
         cholesky = np.linalg.cholesky(covariance)
         solved = scipy.linalg.cho_solve((cholesky, True), self.z, check_finite=False)
-        squares = max(self.rss + float(self.z @ solved), np.finfo(float).tiny)
-        deviance = 2 * np.log(np.diagonal(cholesky)).sum() + self.dof * np.log(squares)
-        return Point(variances, float(deviance), solved, squares, cholesky)
+        volume = 2 * np.log(np.diagonal(cholesky)).sum()
+        return self._point(variances, volume, solved, self.z @ solved, cholesky)
+
+    def _point(
+        self,
+        variances: Floats,
+        volume: float,
+        solved: Floats,
+        inside: float | Floats,
+        factor: Floats,
+    ) -> Point:
+        squares = max(self.rss + float(inside), np.finfo(float).tiny)
+        return Point(variances, float(volume + self.dof * np.log(squares)), solved, squares, factor)
 
     def whitened(self, point: Point, root: Floats) -> Floats:
         """Give W with W'W = root' V⁻¹ root."""
         solved: Floats = scipy.linalg.solve_triangular(
-            point.cholesky, root, lower=True, check_finite=False
+            point.factor, root, lower=True, check_finite=False
         )
         return solved
 
     def degrees_of_freedom(self, point: Point) -> Floats:
         """Give each block's share of the trace of the hat matrix."""
-        traces = [np.sum(self.whitened(point, root) ** 2) for root in self.roots]
-        shares: Floats = point.variances * np.array(traces)
-        return shares
+        return point.variances * self.traces_of(point, 0 * self.membership)[0]
+
+    def traces_of(self, point: Point, scores: Floats) -> tuple[Floats, Floats, Floats]:
+        """Summarise P = R'V⁻¹R: its blocks' traces and sums of squares, and scores' P scores."""
+        whitened, sums = self.whitened(point, self.stacked), self.membership
+        products = whitened.T @ whitened
+        return (
+            np.diagonal(products) @ sums,
+            sums.T @ products**2 @ sums,
+            scores.T @ products @ scores,
+        )
 
     def maximum(self, given: Floats) -> Point:
         """Find the variances that are NaN in ``given``, by Newton's method within their bounds."""
@@ -132,14 +156,13 @@ class Likelihood:
         )
 
     def _newton_step(self, point: Point, phi: Floats, is_free: Bools) -> Floats:
-        roots, sums = np.hstack(self.roots), self._membership
-        whitened = self.whitened(point, roots)
-        products, scores = whitened.T @ whitened, (point.solved @ roots)[:, None] * sums
+        scores = (point.solved @ self.stacked)[:, None] * self.membership
+        traces, squares, crossed = self.traces_of(point, scores)
         explained = (scores**2).sum(axis=0) / point.squares
         by_phi = ratio(np.exp(phi), self.traces)
-        gradient = by_phi * (np.diagonal(products) @ sums - self.dof * explained)
-        hessian = 2 * scores.T @ products @ scores / point.squares - np.outer(explained, explained)
-        hessian = self.dof * hessian - sums.T @ products**2 @ sums
+        gradient = by_phi * (traces - self.dof * explained)
+        hessian = 2 * crossed / point.squares - np.outer(explained, explained)
+        hessian = self.dof * hessian - squares
         hessian = hessian * np.outer(by_phi, by_phi) + np.diag(gradient)
 
         is_held = ((phi == 0) & (gradient > 0)) | ((phi == _LARGEST_PHI) & (gradient < 0))

@@ -20,6 +20,7 @@ from shrinkstats.problem.precision import (
 )
 from shrinkstats.problem.spectrum import Spectrum
 from shrinkstats.problem.threads import product
+from shrinkstats.problem.triangle import Triangle, triangle_of
 from shrinkstats.problem.tridiagonal import LEAST_SIZE
 
 _WINDOW = 40_000
@@ -159,6 +160,17 @@ class Problem:
                 gram, sxy = products[..., : self.p], products[..., self.p :]
                 self._reductions.append(Reduced.of(gram, sxy, self.live, None, False))
         return self._reductions[0] if self._reductions else None
+
+    def triangles(self) -> list[Triangle] | None:
+        """Condense large tall sets by Cholesky's method, at a tenth of the cost of `spectrum`.
+
+        None says to use that instead, which also settles any doubt about rank or precision.
+        """
+        if self.has_factor or self._spectra or self.p < LEAST_SIZE or self._norms() is not None:
+            return None
+        each = zip(self.gram(), self.sxy, self.syy, self.dof, strict=True)
+        found = [triangle for parts in each if (triangle := triangle_of(*parts))]
+        return found if len(found) == self.n_sets else None
 
     def require(self, smallest: Floats | float, largest: Floats | None = None) -> None:
         """Declare the smallest eigenvalue of X'X, or pivot, that a fit has had to invert.
