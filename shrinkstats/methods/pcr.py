@@ -10,11 +10,12 @@ from shrinkstats.methods.components import ComponentMethod, cumulative_path
 from shrinkstats.methods.criteria import INFORMATION_RULES
 from shrinkstats.methods.grid import Grid
 from shrinkstats.notes import Note, note
-from shrinkstats.problem import Basis, Path, Problem, Spectrum
+from shrinkstats.problem import Path, Problem, Spectrum
+from shrinkstats.problem.leading import Principal, leading_of
 
 _NEAR_TIE = 1e-3
 # Up to this share of the components, it is quicker to find just those.
-_FEW = 0.2
+_FEW = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +36,9 @@ class PCR(ComponentMethod):
 
     def path(self, problem: Problem, grid: Grid) -> Path:
         """Keep z/d for the leading directions."""
-        basis, steps, found = _steps(problem, max(int(grid["ncomp"].max()), 1))
-        path = cumulative_path(basis, steps, grid["ncomp"], found)
+        d, z, basis = _principal(problem, max(int(grid["ncomp"].max()), 1))
+        found = np.count_nonzero(d, axis=1).astype(float)
+        path = cumulative_path(basis, ratio(z, d[:, :, None]), grid["ncomp"], found)
         return replace(path, details={**path.details, "df": path.details["ncomp"]})
 
     def cost(self, n: float, p: float, grid: Grid) -> float:
@@ -45,10 +47,10 @@ class PCR(ComponentMethod):
 
     def factors(self, problem: Problem, chosen: Grid) -> Factors:
         """Give the leading principal directions."""
-        spectrum = _resolved(problem, int(chosen["ncomp"][0]))
-        count = min(int(chosen["ncomp"][0]), int(spectrum.rank.max()))
-        weights = spectrum.basis.leading(count)
-        return Factors(ratio(weights, spectrum.d[:, None, :count]), weights)
+        d, _, basis = _principal(problem, max(int(chosen["ncomp"][0]), 1))
+        count = min(int(chosen["ncomp"][0]), int(d.any(axis=0).sum()))
+        weights = basis.leading(count)
+        return Factors(ratio(weights, d[:, None, :count]), weights)
 
     def shrinkage_factors(self, eigenvalues: Floats, tuning: dict[str, float]) -> Floats:
         """Keep the leading directions whole, and nothing of the rest."""
@@ -66,16 +68,12 @@ class PCR(ComponentMethod):
         return notes
 
 
-def _steps(problem: Problem, count: int) -> tuple[Basis, Floats, Floats]:
-    """Give ``count`` or more directions, the responses' coefficients, and how many are real."""
-    reduced = problem.reduced() if count <= _FEW * problem.max_rank.min() else None
-    if reduced is not None and (leading := reduced.leading(count, problem.responses)):
-        steps, basis = leading
-        return basis, steps / problem.y_scale[:, None], np.full(problem.n_sets, float(count))
-    if reduced is not None:
-        problem.require(-np.inf)  # the spectrum of the same products would resolve no more
+def _principal(problem: Problem, count: int) -> Principal:
+    """Give ``count`` or more principal directions, as far as there are any."""
+    if count <= _FEW * problem.max_rank.min() and (leading := leading_of(problem, count)):
+        return leading
     spectrum = _resolved(problem, count)
-    return spectrum.basis, ratio(spectrum.z, spectrum.d[:, :, None]), spectrum.rank.astype(float)
+    return Principal(spectrum.d, spectrum.z, spectrum.basis)
 
 
 def _resolved(problem: Problem, count: int) -> Spectrum:

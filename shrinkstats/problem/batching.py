@@ -11,6 +11,7 @@ import numpy as np
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.problem.blocks import Blocks, stack_factor
 from shrinkstats.problem.moments import RawSets
+from shrinkstats.problem.threads import WORTH_SHARING
 
 # Numbers that the work on one batch may take.
 _BATCH_BUDGET = 1_500_000
@@ -161,7 +162,8 @@ class Assembler:
             gram = base[None]
         literal = base is None and self.blocks.are_observations
         batches, sums = self._split(sets), None
-        if len(batches) > 1 and isinstance(index, slice) and self._has_few_sums():
+        is_slow = len(batches) > 1 or (len(sets) > 1 and rows.size > WORTH_SHARING)
+        if is_slow and isinstance(index, slice) and self._has_few_sums():
             sums = self.blocks.column_sums  # which spares each batch two passes over the rows
         for batch in batches:
             mask = self._holds(batch, self.blocks.labels[index])

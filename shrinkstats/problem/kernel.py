@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from shrinkstats.arrays import Bools, Floats, Ints, ratio, slices, times
+from shrinkstats.arrays import Bools, Floats, Ints, slices, times
 from shrinkstats.problem.moments import Moments, RawSets
 from shrinkstats.problem.path import Basis
 from shrinkstats.problem.precision import (
@@ -201,15 +201,12 @@ class Reduced:
                 return slopes
         raise LostPrecisionError
 
-    def leading(self, count: int, responses: slice) -> tuple[Floats, Basis] | None:
-        """Give least squares' coefficients on the first principal directions, and their basis.
-
-        None says that some of them are too small to resolve.
-        """
+    def leading(self, count: int, responses: slice) -> tuple[Floats, Floats, Basis]:
+        """Give the first singular values, with U'Y and V, if the products can resolve them."""
+        if (np.array([form.eigenvalue(-count) for form in self.forms]) <= 2 * self.filler).any():
+            raise LostPrecisionError
         values, vectors = map(np.array, zip(*(f.leading(count) for f in self.forms), strict=True))
-        if (values[:, -1] <= 2 * self.filler).any():
-            return None
-        steps = ratio(vectors.mT @ self.sides[..., responses], values[..., None])
+        d, sides = np.sqrt(values), vectors.mT @ self.sides[..., responses]
         if self.kernel is None:
-            return steps, Basis((vectors,))
-        return steps, self.kernel.rows.times(self.kernel.on_shared_rows(vectors))
+            return d, sides / d[..., None], Basis((vectors,))
+        return d, sides, self.kernel.rows.times(self.kernel.on_shared_rows(vectors / d[:, None]))

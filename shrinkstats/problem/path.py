@@ -37,7 +37,7 @@ class Basis:
         for factor in reversed(self.factors):
             coordinates = product(factor, coordinates)
         if self.scale is not None:
-            coordinates = coordinates * self.scale[:, :, None]
+            coordinates *= self.scale[:, :, None]  # not the caller's: a scale comes with a factor
         if self.columns is None:
             return coordinates
         out = np.zeros((len(coordinates), self.n_columns, coordinates.shape[-1]))

@@ -2,12 +2,12 @@
 
 import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
 
-from shrinkstats.arrays import Bools, Floats, ratio, slices, times
+from shrinkstats.arrays import Bools, Floats, Ints, ratio, slices, times
 from shrinkstats.problem import spectrum as spectra
 from shrinkstats.problem.kernel import Kernel, Reduced
 from shrinkstats.problem.moments import RawSets, moments_of
@@ -19,11 +19,11 @@ from shrinkstats.problem.precision import (
     is_refined,
 )
 from shrinkstats.problem.spectrum import Spectrum
-from shrinkstats.problem.threads import product
+from shrinkstats.problem.threads import parallel_map, product
 from shrinkstats.problem.triangle import Triangle, triangle_of
 from shrinkstats.problem.tridiagonal import LEAST_SIZE
 
-_WINDOW = 40_000
+_WINDOW, _GATHERED = 40_000, 120_000
 # Up to this many numbers, copies of the rows are cheaper than a loop over the sets.
 _FEW_NUMBERS = 40_000
 _MOST_CENTRED_AWAY = 20
@@ -141,14 +141,22 @@ class Problem:
             self._spectra.append(self._decompose())
         return self._spectra[0].select(self.responses, self.y_scale)
 
+    @property
+    def has_large_folds(self) -> bool:
+        """Whether part of a decomposition would be quicker than `spectrum`."""
+        return self._is_large and not (self._spectra or self._is_whole)
+
+    @property
+    def _is_large(self) -> bool:
+        return bool(min(self.p, self.n.min()) >= LEAST_SIZE)
+
     def reduced(self, regardless: bool = False) -> Reduced | None:
         """Give large folds in tridiagonal form, at a third of the cost of their `spectrum`.
 
         None says to use that instead, as for all the rows, whose spectrum is wanted anyway. With
         ``regardless``, it says only that the sets are too small or are on the exact route.
         """
-        is_large = min(self.p, self.n.min()) >= LEAST_SIZE
-        if self.exact or not is_large or ((self._spectra or self._is_whole) and not regardless):
+        if self.exact or not (self._is_large if regardless else self.has_large_folds):
             return None
         if not self._reductions:
             if self._has_kernel():
@@ -258,12 +266,22 @@ class Problem:
         x, y = self.transform(rows)
         return y[:, :, None, :] - path.apply(x) * self.y_scale[:, None, None, :]
 
-    def all_residuals(self, path: Path) -> Floats:
-        """Compute them for all the rows that the sets share, held or not."""
-        rows, weights = self.raw.rows, self.fit_weights(path).transpose(0, 2, 3, 1)
-        fitted = product(weights.reshape(-1, self._x.stop), rows[:, : self._x.stop].T)
-        fitted = fitted.reshape(*weights.shape[:3], len(rows)).transpose(0, 3, 1, 2)
-        return rows[:, None, self._y] - fitted
+    def shared_residuals(self, path: Path, members: Ints) -> Floats:
+        """Compute them for some (sets, k) of the wide rows that the sets share, without a copy."""
+        rows, regression = self.raw.rows, self.moments.regression
+        slopes = path.coefficients().reshape(self.n_sets, self.p, -1)
+
+        def of_window(window: slice) -> Floats:
+            x = np.take(rows[:, self._x].T[window], members, axis=1).transpose(1, 2, 0)
+            x *= self.inverse_scale[:, None, window]
+            return x @ slopes[:, window]
+
+        windows = slices(self.p, _GATHERED // members.size)
+        fitted = reduce(np.add, parallel_map(of_window, windows, wanted=len(windows) > 3))
+        free = rows[members, : self._x.start]
+        fitted -= free @ ((regression[:, :, self._x] * self.inverse_scale[:, None]) @ slopes)
+        fitted = fitted.reshape(*members.shape, -1, self.q) * self.y_scale[:, None, None, :]
+        return (rows[members, self._y] - free @ regression[:, :, self._y])[:, :, None] - fitted
 
     def _trace(self) -> Floats:
         trace: Floats = (self.moments.spread[:, self._x] * self.inverse_scale**2).sum(axis=1)

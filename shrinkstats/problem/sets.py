@@ -70,9 +70,8 @@ class Batch:
             return self._pooled_errors(path, blocks)
         members = self.blocks.padded_members(blocks)
         n_sets, k, size = members.shape
-        if self._is_quicker_on_all_rows(path, k * size):
-            every = self.problem.all_residuals(path)
-            residuals = every[np.arange(n_sets)[:, None], members.reshape(n_sets, -1)]
+        if self._is_quicker_on_shared_rows(path, k * size):
+            residuals = self.problem.shared_residuals(path, members.reshape(n_sets, -1))
             residuals[members.reshape(n_sets, -1) < 0] = 0.0
         else:
             rows = self.blocks.padded_rows(blocks)
@@ -81,8 +80,8 @@ class Batch:
         errors: Floats = residuals.reshape(n_sets, k, size, *residuals.shape[2:]).sum(axis=2)
         return errors
 
-    def _is_quicker_on_all_rows(self, path: Path, n_tested: int) -> bool:
-        """Tell whether predicting every row costs less than gathering and scaling those tested."""
+    def _is_quicker_on_shared_rows(self, path: Path, n_tested: int) -> bool:
+        """Tell whether multiplying out the path costs less than copying the rows tested."""
         raw, n_fits = self.problem.raw, math.prod(path.coordinates.shape[2:])
         has_all = raw.literal and not raw.exact and len(raw.rows) == self.blocks.n_rows
         is_cheap = n_fits * (len(raw.rows) + _PER_CELL) < _PER_CELL * n_tested

@@ -16,6 +16,8 @@ from shrinkstats.problem import lapack
 # Smaller matrices are diagonalised, many in one call.
 LEAST_SIZE = 120
 _PANEL, _BLOCK = 12, 32
+# Beyond this share of T's eigenvectors, it is quicker to find them all.
+_FEW = 0.12
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,22 @@ class Tridiagonal:
 
     def leading(self, count: int) -> tuple[Floats, Floats]:
         """Give the largest eigenvalues, decreasing, and their vectors as columns."""
+        values, vectors = self._all() if count > _FEW * len(self.diagonal) else self._last(count)
+        return values[-count:][::-1], self._turned(vectors[-count:], "N")[::-1].T
+
+    def _all(self) -> tuple[Floats, Floats]:
+        """Give T's eigenvalues, increasing, and its vectors as rows."""
+        n, values = len(self.diagonal), self.diagonal.copy()
+        vectors, work = np.empty((n, n)), np.empty(1 + n * (n + 4))
+        indices = np.empty(3 + 5 * n, np.int64)
+        lapack.call(
+            "dstevd", "V", n, values, self.beside.copy(), vectors, n, work, len(work), indices,
+            len(indices),
+        )  # fmt: skip
+        return values, vectors
+
+    def _last(self, count: int) -> tuple[Floats, Floats]:
+        """Give only the end of `_all`."""
         n = len(self.diagonal)
         values, vectors, work = np.empty(n), np.empty((count, n)), np.empty(18 * n)
         found, support, indices = (np.zeros(size, np.int64) for size in (1, 2 * n, 10 * n))
@@ -55,7 +73,7 @@ class Tridiagonal:
             n + 1 - count, n, found, values, vectors, n, count, support, 0, work, len(work),
             indices, len(indices),
         )  # fmt: skip
-        return values[:count][::-1], self._turned(vectors, "N")[::-1].T
+        return values[:count], vectors
 
     def solve(self, shifts: Floats, sides: Floats) -> Floats:
         """Give (A + shift·I)⁻¹ sides as (rows, shifts, sides). Each sum must be definite.

@@ -160,3 +160,35 @@ def test_non_negative_ridge_on_wide_data_meets_its_conditions(delta):
     gradient = stacked.T @ (np.append(y, np.zeros(1500)) - stacked @ slopes)
     assert slopes.min() == 0
     assert np.where(slopes > 0, np.abs(gradient), gradient).max() < 1e-9 * np.abs(y @ x).max()
+
+
+def fine(n, p):
+    random = np.random.default_rng(0)
+    centres, amounts = random.uniform(0, 1, (30, 1)), random.lognormal(0, 0.4, (n, 30))
+    x = amounts @ np.exp(-(((np.linspace(0, 1, p) - centres) / 0.1) ** 2))
+    data = pd.DataFrame(x + 1e-4 * random.standard_normal(x.shape)).add_prefix("x")
+    return data.assign(x7=0.1, y=amounts[:, 0] + 0.2 * random.standard_normal(n))
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+@pytest.mark.parametrize(("n", "p"), [(302, 420), (302, 1800), (900, 205)])
+def test_small_components_of_spectra_need_no_svd_of_a_fold(n, p, standardize, decomposed):
+    data, folds, weights = fine(n, p), np.arange(n) % 4, np.linspace(0.5, 2, n)
+    counts, options = [2, 22, 30, 90], {"standardize": standardize}
+    errors = ss.pcr("y ~ .", data, ncomp=counts, cv=folds, weights=weights, **options).cv.table
+    assert set(decomposed) == {n}
+    literal = [
+        literal_errors(ss.pcr, "y ~ .", data, folds, weights, ncomp=count, **options)
+        for count in counts
+    ]
+    np.testing.assert_allclose(errors["mse"], literal, rtol=1e-8)
+
+
+def test_components_beyond_the_rank_are_left_to_the_svd():
+    random, folds, weights = np.random.default_rng(0), np.arange(302) % 4, np.ones(302)
+    x = random.standard_normal((302, 45)) @ random.standard_normal((45, 420))
+    data = pd.DataFrame(x).add_prefix("x").assign(y=random.standard_normal(302))
+    errors = ss.pcr("y ~ .", data, ncomp=[45, 60], cv=folds).cv.table["mse"]
+    np.testing.assert_allclose(
+        errors, literal_errors(ss.pcr, "y ~ .", data, folds, weights, ncomp=45)
+    )
