@@ -8,9 +8,10 @@ from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.tuning import choice, plans_of, shortcut
 from shrinkstats.arrays import Floats, Ints, slices
 from shrinkstats.formula import Recipe
+from shrinkstats.problem.threads import product
 from shrinkstats.validation.plan import Plan
 
-_WINDOW = 500_000
+_WINDOW, _FEW_FITS = 500_000, 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +105,10 @@ def _coefficients(analysis: Analysis, plan: Plan) -> Floats:
 def _predict(x: Floats, rows: Ints, coefficients: Floats, splits: Ints) -> Floats:
     """Predict each row with its own split's coefficients."""
     out: Floats = coefficients[splits, 0]
+    if len(rows) == len(x) and len(coefficients) * out.shape[1] <= _FEW_FITS:
+        # Predicting every row with every fit is quicker than gathering.
+        each = product(x, np.hstack(list(coefficients[:, 1:])))
+        return out + each.reshape(len(x), len(coefficients), -1)[rows, splits]
     for window in slices(len(rows), _WINDOW // coefficients[0].size):
         out[window] += np.einsum("ip,ipq->iq", x[rows[window]], coefficients[splits[window], 1:])
     return out

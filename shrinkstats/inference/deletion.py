@@ -10,10 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.arrays import Floats, ratio
 
 _SPARE_VECTORS, _ITERATIONS = 10, 8
-_CANCELLED = 1e-9
+_CANCELLED, _SETTLED = 1e-9, 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,19 +62,17 @@ class Deletion:
 
 
 def rescaling(
-    scaled: Floats, weights: Floats, squares: Floats, out: Ints, scale_power: float
+    rows: Floats, weights: Floats, total_weight: float, squares: Floats, scale_power: float
 ) -> Floats:
     """Give the factor on the squared length of rows left out, if the others set the scales.
 
-    ``scaled`` holds all the rows, centred, and ``squares`` its columns' weighted sums of squares.
+    The ``rows``, which are overwritten, are centred and scaled by all the rows, whose columns have
+    the weighted sums of ``squares``.
     """
-    if not scale_power:
-        return np.ones(len(out))
-    rows, its_weights = scaled[out], weights[out]
-    left = weights.sum() - its_weights.sum()
-    mean = -its_weights @ rows / left
-    variance = (squares - np.einsum("i,ij,ij->j", its_weights, rows, rows)) / left - mean**2
-    change = ratio(variance * weights.sum(), squares)
+    left = total_weight - weights.sum()
+    mean = -weights @ rows / left
+    variance = (squares - np.einsum("i,ij,ij->j", weights, rows, rows)) / left - mean**2
+    change = ratio(variance * total_weight, squares)
     # A column that only these rows vary in already counts about as a departure would.
     factors = np.where(change > _CANCELLED, change, 1.0) ** -scale_power
     rows -= mean
@@ -89,8 +87,11 @@ def _leading(diagonal: Floats, removed: Floats, count: int) -> tuple[Floats, Flo
         values, vectors = np.linalg.eigh(np.diag(diagonal) - removed.T @ removed)
         return values[-count:], vectors[:, -count:]
     basis = np.eye(len(diagonal), size)
-    for _ in range(_ITERATIONS):
-        basis = np.linalg.qr(diagonal[:, None] * basis - removed.T @ (removed @ basis))[0]
+    for done in range(1, _ITERATIONS + 1):
+        basis, growth = np.linalg.qr(diagonal[:, None] * basis - removed.T @ (removed @ basis))
+        # Each round shrinks the error by the ratio of the first eigenvalue missed to the last kept.
+        if diagonal[size] < _SETTLED ** (1 / done) * np.abs(np.diagonal(growth)[:count]).min():
+            break
     part = removed @ basis
     values, vectors = np.linalg.eigh((basis.T * diagonal) @ basis - part.T @ part)
     return values[-count:], basis @ vectors[:, -count:]

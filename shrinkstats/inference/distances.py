@@ -179,14 +179,18 @@ class Metric:
         return squares
 
 
-def ledoit_wolf_ridge(geometry: Geometry, x: Floats, n: int) -> float:
+def squared_lengths(geometry: Geometry, x: Floats) -> Floats:
+    """Measure rows of the design, once they are centred and scaled."""
+    windows = slices(len(x), _WINDOW // x.shape[1])
+    return np.concatenate([_squares(geometry.scaled(x[window])) for window in windows])
+
+
+def ledoit_wolf_ridge(geometry: Geometry, lengths: Floats, n: int) -> float:
     """Give the k for which X'X + kI is the covariance estimate of Ledoit and Wolf (2004).
 
-    ``x`` holds some or all of the ``n`` training rows.
+    ``lengths`` are the `squared_lengths` of some or all of the ``n`` training rows.
     """
     eigenvalues, p = geometry.d**2, np.count_nonzero(geometry.inverse_scale)
-    windows = slices(len(x), _WINDOW // x.shape[1])
-    lengths = np.concatenate([_squares(geometry.scaled(x[window])) for window in windows])
     # As shares, because fourth powers of the data could overflow.
     trace = eigenvalues.sum()
     squares = np.sum(ratio(eigenvalues, trace) ** 2)

@@ -72,8 +72,18 @@ class FactorModel:
     covariates: Covariates | None = None
 
     @classmethod
-    def of(cls, problem: Problem, factors: Factors, index: int = 0) -> Self:
-        """Describe the factors of one of a problem's sets."""
+    def of(cls, problem: Problem, factors: Factors) -> Self:
+        """Describe the factors of a problem of one set."""
+        return cls.of_each(problem, factors)[0]
+
+    @classmethod
+    def of_each(cls, problem: Problem, factors: Factors) -> list[Self]:
+        """Describe the factors of each of a problem's sets."""
+        loadings = problem.product(factors.rotation.mT).mT
+        return [cls._of_set(problem, factors, own, index) for index, own in enumerate(loadings)]
+
+    @classmethod
+    def _of_set(cls, problem: Problem, factors: Factors, loadings: Floats, index: int) -> Self:
         layout, y_scale = problem.layout, problem.y_scale[index]
         real = factors.rotation[index].any(axis=0)
         weights = factors.weights[index][:, real]
@@ -100,7 +110,7 @@ class FactorModel:
             y_scale,
             rotation,
             weights * signs,
-            problem.product(factors.rotation.mT)[index].T[:, real] * signs,
+            loadings[:, real] * signs,
             (problem.sxy[index] * y_scale).T @ rotation,
             float(problem.column_squares[index].sum()),
             y_squares,

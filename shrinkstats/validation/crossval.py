@@ -1,5 +1,6 @@
 """The cross-validation loop, and the rules that pick a candidate from its errors."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from shrinkstats.validation.plan import Model, Plan
 _PERCENTAGE = re.compile(r"(\d+\.?\d*|\.\d+)%")
 # Errors this close are a tie, which the simpler candidate wins.
 _TIE = 1e-10
+_MOST_KEPT = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,27 @@ class Errors:
 
 
 def split_errors(plan: Plan, model: Model, grid: Grid) -> Iterator[tuple[Ints, Floats]]:
-    """Yield splits with their test rows' squared errors, (splits, candidates, q)."""
+    """Yield splits with their test rows' squared errors, (splits, candidates, q).
+
+    A summary asks again for the errors that tuning has found, so they are kept, if not too many.
+    """
+    shape = len(plan.splits), len(grid), model.responses.stop - model.responses.start
+    if math.prod(shape) > _MOST_KEPT:
+        return _fitted_errors(plan, model, grid)
+    errors, is_known = np.empty(shape), np.zeros(len(grid), dtype=bool)
+    for seen, theirs in plan.scored.get(model, []):
+        if seen.columns.keys() == grid.columns.keys():
+            at = seen.find(grid)
+            errors[:, at >= 0] = theirs[:, at[at >= 0]]
+            is_known |= at >= 0
+    if not is_known.all():
+        for splits, found in _fitted_errors(plan, model, grid):
+            errors[splits] = found
+        plan.scored.setdefault(model, []).append((grid, errors.copy()))
+    return iter([(np.arange(len(errors)), errors)])
+
+
+def _fitted_errors(plan: Plan, model: Model, grid: Grid) -> Iterator[tuple[Ints, Floats]]:
     # Forward splits leave out many more blocks than they test.
     tested = np.sort(plan.splits.tested, axis=1)[:, -(plan.splits.tested >= 0).sum(axis=1).max() :]
 

@@ -36,6 +36,11 @@ class Plan:
     ordered: bool = False
 
     @cached_property
+    def scored(self) -> "dict[Model, list[tuple[Grid, Floats]]]":
+        """The candidates that each model has been run with, and every split's errors."""
+        return {}
+
+    @cached_property
     def sets(self) -> TrainingSets:
         """A training set for each split."""
         return self.training_sets(self.splits.left_out)

@@ -1,7 +1,6 @@
 """The folds of a large calibration, measured without fitting or decomposing each of them."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from shrinkstats.analysis.memory_study import MemoryStudy
 from shrinkstats.analysis.new_rows.calibration import left_out, remembered
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.inference.deletion import Deletion, rescaling
+from shrinkstats.problem import Geometry
 from shrinkstats.problem.threads import parallel_map
 
 # Stands in for a ridge constant of zero, as a share of the smallest eigenvalue.
@@ -61,7 +61,7 @@ def deleted_folds(analysis: Analysis, ridge: float) -> list[DeletedFold] | None:
     outs = _rows_left_out(analysis)
     if max(map(len, outs)) > len(whole.d):
         return None
-    z, stretches = _coordinates(analysis)
+    z, stretches = coordinates(analysis), _stretches(analysis)
     found = [
         DeletedFold(
             out,
@@ -82,15 +82,31 @@ def _rows_left_out(analysis: Analysis) -> list[Ints]:
 
 
 @remembered
-def _coordinates(analysis: Analysis) -> tuple[Floats, list[Floats]]:
+def coordinates(analysis: Analysis) -> Floats:
+    """Place the rows of a fit that `is_large` along its principal directions."""
     whole, design = geometry(analysis), analysis.study.design
-    scaled = design.x - (whole.layout.x_shift + whole.x_regression[0])
-    scaled *= whole.inverse_scale
-    weights, power = design.weights, whole.layout.scale_power
-    squares = np.einsum("i,ij,ij->j", weights, scaled, scaled)
-    stretch = partial(rescaling, scaled, weights, squares, scale_power=power)
-    stretches = list(parallel_map(stretch, _rows_left_out(analysis)))
     left = analysis.solve(lambda full: full.spectrum().left if full.raw.literal else None)
     if left is None:
-        return scaled @ whole.directions, stretches
-    return left[0, :, : len(whole.d)] * whole.d / np.sqrt(weights)[:, None], stretches
+        return _scaled(whole, design.x) @ whole.directions
+    return left[0, :, : len(whole.d)] * whole.d / np.sqrt(design.weights)[:, None]
+
+
+@remembered
+def _stretches(analysis: Analysis) -> list[Floats]:
+    whole, design = geometry(analysis), analysis.study.design
+    squares, power = analysis.solve(lambda full: full.column_squares[0]), whole.layout.scale_power
+    weights, x = design.weights, design.x
+
+    def stretch(out: Ints) -> Floats:
+        if not power:
+            return np.ones(len(out))
+        rows = _scaled(whole, np.take(x.T, out, axis=1).T if x.flags.f_contiguous else x[out])
+        return rescaling(rows, weights[out], float(weights.sum()), squares, power)
+
+    return list(parallel_map(stretch, _rows_left_out(analysis)))
+
+
+def _scaled(whole: Geometry, x: Floats) -> Floats:
+    scaled: Floats = x - (whole.layout.x_shift + whole.x_regression[0])
+    scaled *= whole.inverse_scale
+    return scaled

@@ -10,11 +10,17 @@ from shrinkstats.analysis.analysis import Analysis, part
 from shrinkstats.analysis.estimates import estimate, geometry
 from shrinkstats.analysis.factors import factor_model
 from shrinkstats.analysis.new_rows.calibration import left_out
-from shrinkstats.analysis.new_rows.deletion import NEARLY_ZERO, DeletedFold, deleted_folds
+from shrinkstats.analysis.new_rows.deletion import (
+    NEARLY_ZERO,
+    DeletedFold,
+    coordinates,
+    deleted_folds,
+    is_large,
+)
 from shrinkstats.analysis.tuning import choice
-from shrinkstats.arrays import Floats, Ints, ratio
+from shrinkstats.arrays import Floats, ratio
 from shrinkstats.inference.distance_laws import HeldOutLaw
-from shrinkstats.inference.distances import Metric, Scaling, ledoit_wolf_ridge
+from shrinkstats.inference.distances import Metric, Scaling, ledoit_wolf_ridge, squared_lengths
 from shrinkstats.inference.error_laws import effective_count
 from shrinkstats.inference.factors import FactorModel
 from shrinkstats.methods.base import FactorMethod
@@ -77,7 +83,11 @@ def leverage_split(analysis: Analysis) -> tuple[float, int]:
     # With few rows to spare, the leverage of least squares is too erratic to calibrate.
     if 0 < delta < np.inf or (delta == 0 and whole.dof >= 2 * len(eigenvalues)):
         return max(delta, NEARLY_ZERO * float(eigenvalues[-1])), major
-    return ledoit_wolf_ridge(whole, left_out(analysis).design.x, analysis.study.n), major
+    if is_large(analysis):
+        lengths = np.einsum("ij,ij->i", *[coordinates(analysis)] * 2)
+    else:
+        lengths = squared_lengths(whole, left_out(analysis).design.x)
+    return ledoit_wolf_ridge(whole, lengths, analysis.study.n), major
 
 
 @part("held_out_distances")
@@ -154,16 +164,17 @@ def fold_metrics(analysis: Analysis, sets: TrainingSets) -> Iterator[tuple[int, 
     split = None if isinstance(method, FactorMethod) else leverage_split(analysis)
     whole_n = metric(analysis).scaling.n
 
-    def work(batch: Batch) -> Metric:
-        problem, scaling = batch.problem, Scaling.of(batch.problem)
+    def work(batch: Batch) -> list[Metric]:
+        problem = batch.problem
         if split is not None:
-            own = Geometry.of(problem)
+            own, scaling = Geometry.of(problem), Scaling.of(problem)
             own = replace(own, d=own.d * np.sqrt(_growth(analysis, scaling.n / whole_n)))
             measured = Metric.of_leverage(replace(scaling, n=whole_n), own, *split)
-            return replace(measured, scaling=scaling)
+            return [replace(measured, scaling=scaling)]
         assert isinstance(method, FactorMethod)
-        return Metric.of_factors(scaling, FactorModel.of(problem, method.factors(problem, chosen)))
+        models = FactorModel.of_each(problem, method.factors(problem, chosen))
+        return [Metric.of_factors(Scaling.of(problem, k), own) for k, own in enumerate(models)]
 
-    index: Ints
-    for index, result in analysis.model.run(sets, chosen, work, "Calibrating", singly=True):
-        yield int(index[0]), result
+    singly = split is not None
+    for index, metrics in analysis.model.run(sets, chosen, work, "Calibrating", singly=singly):
+        yield from zip(index.tolist(), metrics, strict=True)
