@@ -24,7 +24,7 @@ from shrinkstats.display.notebook import html_view
 from shrinkstats.errors import OptionError, UnavailableError
 from shrinkstats.inference.error_laws import ErrorLaw
 from shrinkstats.results import new_rows, prediction
-from shrinkstats.results.responses import combine, rows_of_any, sharing_rows
+from shrinkstats.results.responses import combine, sharing_rows
 from shrinkstats.results.view import Place
 
 _REQUESTS = ("auto", "exact", "held-out", "jackknife+", "posterior")
@@ -43,33 +43,33 @@ class Prediction:
         missing: str,
         original_scale: bool,
     ) -> None:
-        analysis = places[0][0]
         check_missing(missing)
-        _check_method(analysis, method)
-        groups = sharing_rows(places)
-        if new is None and len(groups) > 1:
-            new = rows_of_any([group[0][0].study.design for group in groups])
-            weights = _own_weights(places) if weights is None else weights
-        table = new_rows.table_of(analysis, new)
-        pieces = [
-            pd.concat(
+        _check_method(places[0][0], method)
+        self._original_scale = original_scale
+        self._requests: list[tuple[list[Place], RowsRequest]] = []
+        # Without new rows, responses with different gaps each keep to their own.
+        self._own = places if new is None else []
+        means: dict[Any, pd.Series] = {}
+        for group in sharing_rows(places):
+            analysis = group[0][0]
+            if new is None or not self._requests:
+                table = new_rows.table_of(analysis, new)
+                its_weights = new_rows.weights_of(analysis, new, table, weights)
+            self._requests.append((group, RowsRequest(table, missing, 0.05, its_weights, method)))
+            labelled = pd.concat(
                 prediction.labelled(group, window.rows, original_scale)
-                for window in windows(group[0][0], table, missing)
+                for window in windows(analysis, table, missing)
             )
-            for group in groups
-        ]
-        weights = new_rows.weights_of(analysis, new, table, weights)
-        self._places, self._original_scale = places, original_scale
-        self._request = RowsRequest(table, missing, 0.05, weights, method)
-        self._predictions = pd.concat(pieces, axis=1) if len(pieces) > 1 else pieces[0]
+            means |= dict(pd.DataFrame(labelled).items())
+        self._predictions = self._joined(means)
 
     @property
     def predicted_mean(self) -> Any:
         """The column ``mean``: what ``predict`` gives, unless on the original scale."""
         if not self._original_scale:
             return self._predictions
-        means = [frame["mean"].rename(name) for name, frame in self._frames(0.05).items()]
-        return means[0] if len(means) == 1 else pd.concat(means, axis=1)
+        frames = self._frames(0.05)
+        return self._joined({name: frame["mean"].rename(name) for name, frame in frames.items()})
 
     def summary_frame(self, alpha: float = 0.05) -> pd.DataFrame:
         """Tabulate the predictions with their 1 - alpha intervals.
@@ -84,8 +84,8 @@ class Prediction:
             outside the calibration's fitted values. With several responses the columns are
             (response, column).
         """
-        frames = self._frames(alpha)
-        return next(iter(frames.values())) if len(frames) == 1 else combine(frames)
+        table: pd.DataFrame = self._joined(self._frames(alpha))
+        return table
 
     def conf_int(self, obs: bool = False, alpha: float = 0.05) -> pd.DataFrame:
         """Give the limits for the mean, or with ``obs`` for a new observation."""
@@ -96,24 +96,23 @@ class Prediction:
                 "This fit has no valid interval for the mean; obs=True gives one for a new "
                 "observation."
             )
-        frames = {name: frame[columns] for name, frame in frames.items()}
-        return next(iter(frames.values())) if len(frames) == 1 else combine(frames)
+        limits: pd.DataFrame = self._joined({name: each[columns] for name, each in frames.items()})
+        return limits
 
     def __repr__(self) -> str:
-        return f"<Prediction of {len(self._request.table):,} rows; see .summary_frame(alpha)>"
+        return f"<Prediction of {len(self._predictions):,} rows; see .summary_frame(alpha)>"
 
     def _repr_html_(self) -> str:
         return html_view(repr(self).strip("<>"))
 
     def _frames(self, alpha: float) -> dict[str, pd.DataFrame]:
-        return frames_of(self._places, replace(self._request, alpha=alpha), self._original_scale)
+        frames: dict[str, pd.DataFrame] = {}
+        for group, request in self._requests:
+            frames |= frames_of(group, replace(request, alpha=alpha), self._original_scale)
+        return frames
 
-
-def _own_weights(places: list[Place]) -> Floats:
-    """Give the weights of the rows that any of the responses uses."""
-    designs = [analysis.study.design for analysis, _ in places]
-    first = np.unique(np.concatenate([d.positions for d in designs]), return_index=True)[1]
-    return np.concatenate([design.weights for design in designs])[first]
+    def _joined(self, answers: dict[Any, Any]) -> Any:
+        return next(iter(answers.values())) if len(answers) == 1 else combine(answers, self._own)
 
 
 def frames_of(

@@ -119,3 +119,15 @@ def test_a_bias_is_removed_from_each_response():
     alone = ss.ridge(f"w ~ {TERMS}", DATA).adjust(NEW, method="bias")
     assert_close(adjusted.predict(NEW)["w"], alone.predict(NEW))
     assert "w" in adjusted.summary().as_text()
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_intervals_of_the_rows_used_pass_over_a_level_that_one_response_lacks(weights):
+    data = table(60, 3, responses=("y", "z")).assign(g=list("pqr") * 20, w=np.linspace(1, 2, 60))
+    data = data.assign(z=data["z"].where(data["g"] != "r")).set_axis(np.arange(60) // 2)
+    fit = ss.ridge("y + z ~ x0 + x1 + g", data, weights=weights)
+    found, known = fit.get_prediction(), data["z"].notna().to_numpy()
+    pd.testing.assert_frame_equal(found.predicted_mean, fit.predict())
+    alone = ss.ridge("z ~ x0 + x1 + g", data, weights=weights).get_prediction().summary_frame()
+    pd.testing.assert_frame_equal(found.summary_frame()["z"][known], alone)
+    assert found.conf_int(obs=True)["z"][~known].isna().all(axis=None)
