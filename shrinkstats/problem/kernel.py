@@ -16,7 +16,7 @@ from shrinkstats.problem.precision import (
     RoughRotationError,
 )
 from shrinkstats.problem.threads import parallel_map, row_products
-from shrinkstats.problem.tridiagonal import Tridiagonal
+from shrinkstats.problem.tridiagonal import Diagonal, Tridiagonal
 
 # Numbers in a window of columns, which then stays near the cache.
 _WINDOW, _PARTS = 400_000, 4
@@ -59,11 +59,8 @@ class Kernel:
         free /= np.sqrt(raw.weights)[:, None, None]
         x, matrix = raw.rows[:, layout.x], np.zeros((*held.shape, held.shape[1]))
         for index, size in enumerate(sizes):
-            matrix[index, :size, :size] = scaled_products(
-                x, held[index, :size], inverse_scale[index]
-            )
-        matrix -= times(free, free.mT @ matrix)
-        matrix -= times(matrix @ free, free.mT)
+            products = scaled_products(x, held[index, :size], inverse_scale[index])
+            _project_out(products, free[index, :size], matrix[index, :size, :size])
         y = (y - times(free, free.mT @ y)) * (moments.remaining[:, None, layout.y] > 0)
         return cls(matrix, y, free, held, real, Basis((x.T[None],), scale=inverse_scale))
 
@@ -88,6 +85,14 @@ class Kernel:
         flat = slopes.reshape(*slopes.shape[:2], -1) * self.rows.scale[..., None]
         own = np.take_along_axis(self.rows.factors[0].mT @ flat, self.held[..., None], axis=1)
         return self.centred(own * self.real[..., None]).reshape(*self.held.shape, *slopes.shape[2:])
+
+
+def _project_out(symmetric: Floats, free: Floats, out: Floats) -> None:
+    """Take orthonormal columns out of both sides of a matrix, in one pass."""
+    half = symmetric @ free
+    half -= free @ (free.T @ half) / 2
+    np.matmul(np.hstack([free, half]), np.hstack([half, free]).T, out=out)
+    np.subtract(symmetric, out, out=out)
 
 
 def scaled_products(x: Floats, held: Ints, scale: Floats) -> Floats:
@@ -152,6 +157,12 @@ class Reduced:
                 own[:] += times(filler[index] * kernel.free[index], kernel.free[index].T)
             forms.append(Tridiagonal.of(own))
         return cls(forms, sides, kernel, filler, is_rough)
+
+    @classmethod
+    def diagonal(cls, values: Floats, vectors: Floats, kernel: Kernel, is_rough: bool) -> Self:
+        """Use a kernel's eigenvalues and vectors, where those are at hand and of full rank."""
+        forms: list[Tridiagonal] = list(map(Diagonal.known, values, vectors))
+        return cls(forms, kernel.y, kernel, np.zeros(len(forms)), is_rough)
 
     @cached_property
     def _largest(self) -> Floats:

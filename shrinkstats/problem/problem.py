@@ -65,6 +65,7 @@ class Problem:
         # Shared by the views that `select` makes, so that responses share the decomposition.
         self._spectra: list[Spectrum] = []
         self._reductions: list[Reduced] = []
+        self._kernels: list[Kernel] = []
 
     def select(self, responses: slice, standardize_y: bool) -> Self:
         """View the same sets with some of the responses, scaled to unit variance or not."""
@@ -159,7 +160,12 @@ class Problem:
         if self.exact or not (self._is_large if regardless else self.has_large_folds):
             return None
         if not self._reductions:
-            if self._has_kernel():
+            if self._kernels and (self._spectra[0].rank == self.dof).all():
+                known, kernel = self._spectra[0], self._kernels[0]
+                assert known.left is not None
+                reduced = Reduced.diagonal(known.eigenvalues, known.left, kernel, self.raw.squared)
+                self._reductions.append(reduced)
+            elif self._has_kernel():
                 kernel = self._kernel()
                 reduced = Reduced.of(kernel.matrix, kernel.y, kernel.real, kernel, self.raw.squared)
                 self._reductions.append(reduced)
@@ -338,7 +344,10 @@ class Problem:
         if not self.has_factor:
             return spectra.from_cross_products(self._cross_products(), self.p, bounds)
         if self._has_kernel():
-            return spectra.from_kernel(self._kernel(), bounds)
+            spectrum = spectra.from_kernel(kernel := self._kernel(), bounds)
+            if self._is_whole:
+                self._kernels.append(replace(kernel, matrix=np.zeros(0)))
+            return spectrum
         rows = self._factor()
         x, y = rows[:, :, : self.p], rows[:, :, self.p :]
         if self.exact:

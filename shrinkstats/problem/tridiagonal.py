@@ -99,3 +99,15 @@ class Tridiagonal:
             work, len(work),
         )  # fmt: skip
         return vectors
+
+
+class Diagonal(Tridiagonal):
+    """The same for a matrix that is diagonalised already. ``reflections`` are its eigenvectors."""
+
+    @classmethod
+    def known(cls, values: Floats, vectors: Floats) -> Self:
+        """Take the eigenvalues, with vectors as columns that span all the sides to be solved."""
+        return cls(values, np.zeros(len(values) - 1), vectors, values[:0])
+
+    def _turned(self, vectors: Floats, transposed: str) -> Floats:
+        return vectors @ (self.reflections if transposed == "T" else self.reflections.T)
