@@ -80,10 +80,15 @@ def _rows(given: Any, labels: pd.Index) -> list[tuple[str, Floats]]:
     return [_by_label(dict(zip(labels, items, strict=True)), labels, None)]
 
 
+def short_names(label: str) -> tuple[str, ...]:
+    """Give ``log(Cu)`` and ``Cu`` for a label such as ``log(starts_with('C'))[Cu]``."""
+    match = _OF_SELECTED.fullmatch(label)
+    return (f"{match[1]}({match[2]})", match[2]) if match else ()
+
+
 def _short_labels(labels: pd.Index) -> dict[str, int]:
-    """Place a label such as ``log(starts_with('C'))[Cu]`` by the name ``log(Cu)``."""
-    found = [_OF_SELECTED.fullmatch(label) for label in labels.tolist()]
-    names = [match and f"{match[1]}({match[2]})" for match in found]
+    """Place labels by their short names, where those keep the function and are unambiguous."""
+    names = [next(iter(short_names(label)), None) for label in labels.tolist()]
     counts = Counter(names)
     return {name: at for at, name in enumerate(names) if name and counts[name] == 1}
 

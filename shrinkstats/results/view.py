@@ -14,9 +14,10 @@ from shrinkstats.analysis.figures import nested_score
 from shrinkstats.analysis.search import was_searched_for
 from shrinkstats.analysis.selection import open_units, selected_names
 from shrinkstats.analysis.tuning import choice, validation
-from shrinkstats.arrays import Bools, Floats, Ints
+from shrinkstats.arrays import Floats, Ints
 from shrinkstats.display.summary import Table
 from shrinkstats.errors import LimitError, OptionError, suggestion
+from shrinkstats.formula.hypotheses import short_names
 from shrinkstats.notes import Note, note
 from shrinkstats.results.uncertainty import Uncertainty, no_uncertainty
 
@@ -116,7 +117,7 @@ class View:
                 among = recipe.axis if isinstance(term, Real) else of_column
                 positions = 1 + np.flatnonzero(among == term)
             if not len(positions):
-                positions = self.positions[_made_from(labels, str(term))]
+                positions = self.positions[[str(term) in short_names(label) for label in labels]]
             if not len(positions):
                 hint = suggestion(str(term), [*labels, *recipe.term_names])
                 raise OptionError(f"The fit has no term {term!r}.{hint}")
@@ -238,16 +239,6 @@ class View:
     def extras(self) -> tuple[list[Table], list[Note]]:
         """Give further tables and notes. Responses that were fitted jointly share them."""
         return [], []
-
-
-def _made_from(labels: pd.Index, term: str) -> Bools:
-    """Mark the label ``log(selector)[Cu]``, which a user knows as ``log(Cu)`` or ``Cu``."""
-    function, _, column = term.removesuffix(")").rpartition("(")
-    return np.asarray(
-        labels.str.startswith(function)
-        & labels.str.endswith(f")[{column}]")
-        & ~labels.str.contains(":")
-    )
 
 
 def per_df(amount: float, df: float) -> float:

@@ -154,3 +154,11 @@ def test_a_contrast_takes_the_short_name_of_a_selected_column():
     spelled = ss.ols(f"tox ~ {' + '.join(f'log({c})' for c in data.loc[:, 'Cu':'Zn'])}", data)
     for given in ("log(Cu) - 2 * log(Zn)", {"log(Cu)": 1, "log(Zn)": -2}):
         assert_close(selected.contrast(given).iloc[:, :4], spelled.contrast(given).iloc[:, :4])
+
+
+def test_a_short_name_must_have_the_function_that_was_fitted():
+    fit = ss.ridge("tox ~ log10(cols(Cu, Zn))", ss.datasets.wastewater())
+    for name in ("Cu", "log10(Cu)"):
+        assert list(fit.inference(name).index) == ["log10(cols(Cu, Zn))[Cu]"]
+    with pytest.raises(ss.OptionError, match="no term 'log"):
+        fit.inference("log(Cu)")
