@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from numba.core.event import install_recorder
 from threadpoolctl import threadpool_limits
 
 HERE = Path(__file__).parent
@@ -110,10 +111,11 @@ def best_time(call):
     """Give the best of several warm runs, and the answer."""
     times = []
     while len(times) < 2 or (sum(times[1:]) < SECONDS_PER_TIMING and len(times) <= MOST_RUNS):
-        start = time.perf_counter()
-        answer = call()
-        times.append(time.perf_counter() - start)
-        if times[0] > 2 * SLOW:
+        with install_recorder("numba:compile") as compiled:
+            start = time.perf_counter()
+            answer = call()
+            times.append(time.perf_counter() - start)
+        if min(times) > 2 * SLOW and not compiled.buffer:
             break
     return min(times), answer
 
