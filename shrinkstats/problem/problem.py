@@ -2,12 +2,12 @@
 
 import copy
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from shrinkstats.arrays import Bools, Floats, Ints, ratio, slices, times
+from shrinkstats.arrays import Bools, Floats, ratio, slices, times
 from shrinkstats.problem import spectrum as spectra
 from shrinkstats.problem.kernel import Kernel, Reduced
 from shrinkstats.problem.moments import RawSets, moments_of
@@ -19,11 +19,11 @@ from shrinkstats.problem.precision import (
     is_refined,
 )
 from shrinkstats.problem.spectrum import Spectrum
-from shrinkstats.problem.threads import parallel_map, product
+from shrinkstats.problem.threads import product
 from shrinkstats.problem.triangle import Triangle, triangle_of
 from shrinkstats.problem.tridiagonal import LEAST_SIZE
 
-_WINDOW, _GATHERED = 40_000, 120_000
+_WINDOW = 40_000
 # Up to this many numbers, copies of the rows are cheaper than a loop over the sets.
 _FEW_NUMBERS = 40_000
 _MOST_CENTRED_AWAY = 20
@@ -271,23 +271,6 @@ class Problem:
         """Compute residuals of working rows (sets, k, width), as (sets, k, candidates, q)."""
         x, y = self.transform(rows)
         return y[:, :, None, :] - path.apply(x) * self.y_scale[:, None, None, :]
-
-    def shared_residuals(self, path: Path, members: Ints) -> Floats:
-        """Compute them for some (sets, k) of the wide rows that the sets share, without a copy."""
-        rows, regression = self.raw.rows, self.moments.regression
-        slopes = path.coefficients().reshape(self.n_sets, self.p, -1)
-
-        def of_window(window: slice) -> Floats:
-            x = np.take(rows[:, self._x].T[window], members, axis=1).transpose(1, 2, 0)
-            x *= self.inverse_scale[:, None, window]
-            return x @ slopes[:, window]
-
-        windows = slices(self.p, _GATHERED // members.size)
-        fitted = reduce(np.add, parallel_map(of_window, windows, wanted=len(windows) > 3))
-        free = rows[members, : self._x.start]
-        fitted -= free @ ((regression[:, :, self._x] * self.inverse_scale[:, None]) @ slopes)
-        fitted = fitted.reshape(*members.shape, -1, self.q) * self.y_scale[:, None, None, :]
-        return (rows[members, self._y] - free @ regression[:, :, self._y])[:, :, None] - fitted
 
     def _trace(self) -> Floats:
         trace: Floats = (self.moments.spread[:, self._x] * self.inverse_scale**2).sum(axis=1)

@@ -15,7 +15,6 @@ from shrinkstats.problem.blocks import Blocks
 from shrinkstats.problem.moments import RawSets
 from shrinkstats.problem.path import Path
 from shrinkstats.problem.precision import (
-    RESIDUAL_LIMIT,
     LostPrecisionError,
     RoughRotationError,
     is_refined,
@@ -24,6 +23,7 @@ from shrinkstats.problem.precision import (
 from shrinkstats.problem.problem import Problem
 from shrinkstats.problem.rotation import rotate_scaled
 from shrinkstats.problem.rows import Rows
+from shrinkstats.problem.scoring import pooled_errors, shared_residuals
 from shrinkstats.problem.threads import WORTH_SHARING, n_threads, parallel_map
 
 T = TypeVar("T")
@@ -67,11 +67,11 @@ class Batch:
     def block_errors(self, path: Path, blocks: Ints) -> Floats:
         """Sum the weighted squared residuals in blocks (sets, k), as (sets, k, candidates, q)."""
         if self.pooled:
-            return self._pooled_errors(path, blocks)
+            return pooled_errors(self.problem, path, self.blocks.grams, blocks)
         members = self.blocks.padded_members(blocks)
         n_sets, k, size = members.shape
         if self._is_quicker_on_shared_rows(path, k * size):
-            residuals = self.problem.shared_residuals(path, members.reshape(n_sets, -1))
+            residuals = shared_residuals(self.problem, path, members.reshape(n_sets, -1))
             residuals[members.reshape(n_sets, -1) < 0] = 0.0
         else:
             rows = self.blocks.padded_rows(blocks)
@@ -86,26 +86,6 @@ class Batch:
         has_all = raw.literal and not raw.exact and len(raw.rows) == self.blocks.n_rows
         is_cheap = n_fits * (len(raw.rows) + _PER_CELL) < _PER_CELL * n_tested
         return has_all and is_cheap and raw.layout.width > len(raw.rows)
-
-    def _pooled_errors(self, path: Path, blocks: Ints) -> Floats:
-        """Expand each sum as y'y - 2b'X'y + b'X'Xb, and make sure that it has not cancelled."""
-        weights, layout = self.problem.fit_weights(path), self.problem.layout
-        responses = np.arange(layout.y.start, layout.y.stop)[self.problem.responses]
-        errors = np.zeros((*blocks.shape, *weights.shape[2:]))
-        for index, slot in np.argwhere(blocks >= 0):
-            gram, own = self.blocks.grams[blocks[index, slot]], weights[index]
-            nonzero = np.flatnonzero(own.any(axis=(1, 2)))
-            used = nonzero if 2 * len(nonzero) < len(own) else slice(len(own))
-            xx, xy, yy = gram[used][:, used], gram[used][:, responses], gram[responses, responses]
-            own = own[used]
-            products = (xx @ own.reshape(len(own), yy.size * own.shape[1])).reshape(own.shape)
-            products -= 2 * xy[:, None]
-            squares = yy + np.einsum("jcq,jcq->cq", products, own)
-            terms = np.multiply(own, np.sqrt(xx.diagonal())[:, None, None], out=products)
-            if (squares < RESIDUAL_LIMIT * (yy + np.einsum("jcq,jcq->cq", terms, terms))).any():
-                raise LostPrecisionError
-            errors[index, slot] = squares
-        return errors
 
 
 class TrainingSets:
