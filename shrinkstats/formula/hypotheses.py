@@ -16,7 +16,7 @@ from shrinkstats.errors import OptionError, suggestion
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _WORD = re.compile(r"[\w.]+(\[[^\]]*\]?|\([^)]*\)?)*|\S")
 _NAME_GOES_ON = re.compile(r"\w[\w.]")
-_OF_SELECTED = re.compile(r"([\w.]+)\([^:]*\)\[([^][]+)\]")
+_OF_SELECTED = re.compile(r"([\w.]+)\([^:]*\)\[([^][]+|[^:]+)\]")
 _MOST_TOKENS = 2_000
 
 

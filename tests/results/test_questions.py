@@ -162,3 +162,11 @@ def test_a_short_name_must_have_the_function_that_was_fitted():
         assert list(fit.inference(name).index) == ["log10(cols(Cu, Zn))[Cu]"]
     with pytest.raises(ss.OptionError, match="no term 'log"):
         fit.inference("log(Cu)")
+
+
+@pytest.mark.parametrize("name", ["Cu [mg/L]", "Cu (mg/L)"])
+def test_a_short_name_may_hold_its_unit(name):
+    data = ss.datasets.wastewater().rename(columns={"Cu": name})
+    fit = ss.ridge(f"tox ~ log(cols(`{name}`, Zn))", data)
+    for short in (name, f"log({name})"):
+        assert list(fit.inference(short).index) == [fit.params.index[1]]
