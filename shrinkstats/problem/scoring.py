@@ -29,9 +29,8 @@ def shared_residuals(problem: Problem, path: Path, members: Ints) -> Floats:
     free = rows[members, : layout.x.start]
     fitted -= free @ ((regression[:, :, layout.x] * problem.inverse_scale[:, None]) @ slopes)
     fitted = fitted.reshape(*members.shape, -1, problem.q) * problem.y_scale[:, None, None, :]
-    return (rows[members[..., None], responses] - free @ regression[:, :, responses])[
-        :, :, None
-    ] - fitted
+    y = rows[members[..., None], responses] - free @ regression[:, :, responses]
+    return y[:, :, None] - fitted
 
 
 def pooled_errors(problem: Problem, path: Path, grams: Floats, blocks: Ints) -> Floats:
