@@ -58,3 +58,7 @@ print(ss.compare(lasso, ridge))
 visits = sm.datasets.randhie.load_pandas().data
 counts = ss.ridge("mdvis ~ lncoins + idp + physlm + disea", visits, family="poisson", delta=0)
 print(counts.summary())
+
+# %% [markdown]
+# The last note says that neighbouring rows are alike, so the errors may still be too small. If such
+# rows come from one person or household, name that column in `groups=`. This table has none.

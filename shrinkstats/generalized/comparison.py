@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from shrinkstats.analysis.comparison import PairedErrors, common_studies
+from shrinkstats.analysis.order import order_notes
 from shrinkstats.analysis.tuning import validation
 from shrinkstats.display.numbers import format_column, format_fixed, format_number
 from shrinkstats.display.summary import Summary, Table
@@ -81,7 +82,13 @@ class GeneralizedComparison:
             [("Observations", f"{self.best.nobs:.0f}")],
             [("Folds", folds.description)],
             [Table(list(columns), rows, optional=["tuning"])],
-            sentences([note("deviance_explained"), *folds.notes]),
+            sentences(
+                [
+                    note("deviance_explained"),
+                    *folds.notes,
+                    *order_notes(view_of(self.best).analysis),
+                ]
+            ),
         )
 
     def __repr__(self) -> str:

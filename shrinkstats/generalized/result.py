@@ -13,6 +13,7 @@ from shrinkstats.analysis import figures, tuning
 from shrinkstats.analysis.analysis import Analysis, Part
 from shrinkstats.analysis.estimates import coefficient_path, degrees_of_freedom, estimate, facts
 from shrinkstats.analysis.options import Options, check_alpha, unknown_option
+from shrinkstats.analysis.order import order_notes
 from shrinkstats.analysis.refitting import study_again
 from shrinkstats.analysis.selection import selected_names
 from shrinkstats.arrays import Floats
@@ -353,7 +354,7 @@ def saved_analysis(result: GeneralizedResult) -> Analysis:
     ]
     wanted += [figures.group_count] * ("groups" in analysis.options.row_values())
     if analysis.options.cv is not False:
-        wanted += [tuning.validation, tuning.nesting_is_quick]
+        wanted += [tuning.validation, tuning.nesting_is_quick, order_notes]
         wanted += [scores.discrimination] * (result.family == "binomial")
         with suppress(UnavailableError):
             if figures.nested_score.key in analysis.parts or tuning.nesting_is_quick(analysis):

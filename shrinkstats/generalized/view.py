@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 
 from shrinkstats.analysis.estimates import degrees_of_freedom, facts
+from shrinkstats.analysis.order import order_notes
 from shrinkstats.analysis.tuning import choice, validation
 from shrinkstats.arrays import Floats, Ints
 from shrinkstats.display.numbers import format_column, format_fixed, format_number, format_pvalue
@@ -105,7 +106,7 @@ def summarize(view: GeneralizedView, request: summaries.SummaryRequest) -> Summa
     else:
         try:
             right = _validated(view, request.nested)
-            notes += validation(analysis).notes
+            notes += [*validation(analysis).notes, *order_notes(analysis)]
         except DataError as error:
             notes.append(note("cannot_validate", reason=str(error)))
         if choice(analysis).rule and not header.shows_nested(analysis, request.nested):

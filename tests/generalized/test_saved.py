@@ -28,3 +28,16 @@ def test_no_cell_is_saved_and_nothing_moves_with_the_rows(family, grouped, metho
         np.testing.assert_allclose(
             abs(again[place]), abs(numbers[place]), 0, 1e-5 * size, err_msg=place
         )
+
+
+def test_a_series_without_dates_is_pointed_out_and_stays_so(tmp_path):
+    random = np.random.default_rng(0)
+    x = random.standard_normal(200)
+    data = {"x": x, "y": random.poisson(np.exp(3 + 0.2 * x + np.sin(np.arange(200) / 10)))}
+    fit = ss.ridge("y ~ x", data, family="poisson")
+    fit.save(tmp_path / "fit.model")
+    for each in (fit, ss.load(tmp_path / "fit.model"), ss.compare("y ~ x", data, family="poisson")):
+        assert "Neighbouring rows" in str(each.summary())
+    order = random.permutation(200)
+    shuffled = ss.ridge("y ~ x", {name: data[name][order] for name in data}, family="poisson")
+    assert "Neighbouring rows" not in str(shuffled.summary())
